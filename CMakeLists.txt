@@ -1,0 +1,67 @@
+cmake_minimum_required(VERSION 3.20)
+project(bough VERSION 0.1.0 LANGUAGES C ASM)
+
+option(BOUGH_WERROR "Treat warnings as errors" OFF)
+option(BOUGH_SANITIZE "Build under ASan and UBSan, but for code that runs inside other programs" OFF)
+option(BOUGH_TESTS "Build the tests" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE BOUGH_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${BOUGH_WERROR}>:-Werror>)
+include_directories(include src)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libzstd zlib libarchive)
+pkg_check_modules(TOOL_LIBRARIES REQUIRED IMPORTED_TARGET libdw jansson)
+
+# Every target that runs in bough's own processes links this.
+add_library(hosted INTERFACE)
+target_link_libraries(hosted INTERFACE Threads::Threads m)
+if(BOUGH_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  target_compile_options(hosted INTERFACE ${sanitizers})
+  target_link_options(hosted INTERFACE ${sanitizers})
+endif()
+
+function(sources_in result)
+  list(TRANSFORM ARGN APPEND /*.c OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${patterns})
+  set(${result} ${files} PARENT_SCOPE)
+endfunction()
+
+# libbough: reading and writing traces.
+sources_in(library_sources src/base src/trace src/formats)
+add_library(library_objects OBJECT ${library_sources})
+target_link_libraries(library_objects PUBLIC hosted PkgConfig::LIBRARIES)
+add_library(libbough SHARED)
+target_link_libraries(libbough PRIVATE library_objects)
+set_target_properties(libbough PROPERTIES OUTPUT_NAME bough VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+# All of bough below the command line, for the program and the unit tests.
+sources_in(toolkit_sources src/symbols src/predict src/analysis src/record src/report)
+add_library(toolkit STATIC ${toolkit_sources} $<TARGET_OBJECTS:library_objects>)
+target_link_libraries(toolkit PUBLIC hosted PkgConfig::LIBRARIES PkgConfig::TOOL_LIBRARIES
+                      stdc++ ${CMAKE_DL_LIBS})
+
+if(BOUGH_TESTS)
+  enable_testing()
+endif()
+
+# A file for each further program or generated part.
+file(GLOB parts CONFIGURE_DEPENDS cmake/*.cmake)
+foreach(part ${parts})
+  include(${part})
+endforeach()
+
+if(BOUGH_TESTS)
+  add_subdirectory(tests)
+endif()

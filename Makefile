@@ -1,0 +1,30 @@
+# A short front for CMake. Only `demo`, `test` and `lint` install anything.
+BUILD ?= build
+CMAKE_FLAGS ?=
+
+.PHONY: all demo test lint format clean
+
+all:
+	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
+	@cmake --build $(BUILD)
+
+demo:
+	@scripts/install-packages build demo
+	@$(MAKE) --no-print-directory all
+	@scripts/demo $(BUILD)
+
+test:
+	@scripts/install-packages build demo test
+	@$(MAKE) --no-print-directory all CMAKE_FLAGS="-DBOUGH_TESTS=ON $(CMAKE_FLAGS)"
+	@scripts/run-tests $(BUILD)
+
+lint:
+	@scripts/install-packages build test lint
+	@$(MAKE) --no-print-directory all CMAKE_FLAGS="-DBOUGH_TESTS=ON $(CMAKE_FLAGS)"
+	@scripts/lint $(BUILD)
+
+format:
+	@git ls-files -co --exclude-standard '*.c' '*.h' '*.cc' | xargs clang-format -i
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,35 @@
+/* From an ELF address in one module to its symbol, source line and inline chain. */
+#ifndef BOUGH_SYMBOLS_SYMBOLIZER_H
+#define BOUGH_SYMBOLS_SYMBOLIZER_H
+
+#include <bough/trace.h>
+
+struct symbolizer;
+
+enum symbol_reach {
+    /* The file and a debug file that it links to beside it: what a rebuild would destroy. */
+    SYMBOLS_OWN,
+    /* Also debug files installed by build id, which may be large and can be consulted later. */
+    SYMBOLS_INSTALLED,
+};
+
+/* Takes over `fd`, which is open on `path`. Returns NULL if it is not ELF. Reads tables only when
+ * first asked. Use a symbolizer from one thread at a time. */
+struct symbolizer *symbolizer_open(int fd, const char *path, enum symbol_reach reach);
+void symbolizer_close(struct symbolizer *symbolizer);
+
+/* Lower-case hex, or empty. */
+const char *symbolizer_build_id(struct symbolizer *symbolizer);
+
+/* The demangled symbol around an address, or "". Sets *start, if there is one, to its address.
+ * The text lasts as long as the symbolizer. */
+const char *symbolizer_symbol(struct symbolizer *symbolizer, uint64_t address, uint64_t *start);
+
+/* The result lasts until the next call. Fastest when addresses come in rising order. */
+const struct bough_position *symbolizer_position(struct symbolizer *symbolizer, uint64_t address);
+
+/* Whether a user's --function GLOB names this symbol: all of it, or without its parameter list or
+ * a compiler's suffix such as ".cold". */
+bool symbol_matches(const char *glob, const char *symbol);
+
+#endif

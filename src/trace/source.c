@@ -1,0 +1,92 @@
+/* The part of <bough/reader.h> that is the same for every format. */
+#include "trace/source.h"
+
+#include "base/error.h"
+
+#include <string.h>
+
+void bough_reader_close(struct bough_reader *reader)
+{
+    if (!reader)
+        return;
+    reader->operations->close(reader);
+    catalog_free(&reader->catalog);
+    free(reader->name);
+    free(reader);
+}
+
+const struct bough_summary *bough_reader_summary(const struct bough_reader *reader)
+{
+    return &reader->catalog.summary;
+}
+
+const struct bough_site *bough_reader_sites(const struct bough_reader *reader, uint32_t *count)
+{
+    *count = (uint32_t)reader->catalog.sites.count;
+    return reader->catalog.sites.items;
+}
+
+const struct bough_counts *bough_reader_counts(const struct bough_reader *reader)
+{
+    return reader->catalog.counts.items;
+}
+
+const struct bough_position *bough_reader_position(const struct bough_reader *reader, uint32_t site)
+{
+    return catalog_position(&reader->catalog, site);
+}
+
+const struct bough_module *bough_reader_module(const struct bough_reader *reader, uint32_t index)
+{
+    return index < reader->catalog.modules.count ? &reader->catalog.modules.items[index] : NULL;
+}
+
+const struct bough_stream *bough_reader_stream(const struct bough_reader *reader, uint32_t index)
+{
+    return index < reader->catalog.streams.count ? &reader->catalog.streams.items[index] : NULL;
+}
+
+const struct bough_chunk *bough_reader_chunk(const struct bough_reader *reader, uint64_t index)
+{
+    return index < reader->catalog.chunks.count ? &reader->catalog.chunks.items[index] : NULL;
+}
+
+const char *bough_reader_note(const struct bough_reader *reader, size_t index, const char **key)
+{
+    if (index >= reader->catalog.notes.count)
+        return NULL;
+    *key = reader->catalog.notes.items[index].key;
+    return reader->catalog.notes.items[index].text;
+}
+
+struct bough_pass *bough_pass_open(struct bough_reader *reader,
+                                   const struct bough_pass_options *options,
+                                   struct bough_error *error)
+{
+    struct bough_pass_options whole = {0};
+    if (options && (options->size == 0 || options->size > sizeof whole)) {
+        error_set(error, "pass options of %zu bytes; set their size, or use a newer libbough",
+                  options->size);
+        return NULL;
+    }
+    if (options)
+        memcpy(&whole, options, options->size);
+    whole.facts &= reader->catalog.summary.facts;
+    struct bough_pass *pass = reader->operations->open_pass(reader, &whole, error);
+    if (pass)
+        pass->reader = reader;
+    return pass;
+}
+
+bool bough_pass_next(struct bough_pass *pass, const struct bough_batch **batch,
+                     struct bough_error *error)
+{
+    *batch = NULL;
+    return pass->reader->operations->next_batch(pass, batch, error);
+}
+
+void bough_pass_close(struct bough_pass *pass)
+{
+    if (pass)
+        pass->reader->operations->close_pass(pass);
+}

@@ -1,0 +1,20 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+find_program(BATS bats REQUIRED)
+
+# Each unit/NAME.c is a cmocka program.
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.c)
+foreach(source ${unit_tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(unit_${name} ${source})
+  target_link_libraries(unit_${name} PRIVATE toolkit PkgConfig::CMOCKA)
+  add_test(NAME unit/${name} COMMAND unit_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endforeach()
+
+# Each cli/NAME.bats uses the program as a user would.
+file(GLOB cli_tests CONFIGURE_DEPENDS cli/*.bats)
+foreach(script ${cli_tests})
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME cli/${name} COMMAND ${BATS} --print-output-on-failure ${script})
+  set_tests_properties(cli/${name} PROPERTIES TIMEOUT 600
+                       ENVIRONMENT BOUGH_BUILD=${PROJECT_BINARY_DIR})
+endforeach()
