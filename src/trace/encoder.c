@@ -1,0 +1,285 @@
+#include "trace/encoder.h"
+
+#include "trace/positions.h"
+
+#include <string.h>
+#include <zlib.h>
+
+enum {
+    DEFAULT_LEVEL = 3,
+    DEFAULT_CHUNK_CONDITIONALS = 100000,
+    FLUSH_SIZE = 64 << 10,
+    DEFINITIONS_SIZE = 4 << 20,
+};
+
+void encoder_fail(struct encoder *encoder, const char *reason)
+{
+    if (!encoder->failed)
+        error_set(&encoder->error, "%s: %s", encoder->output.path, reason);
+    encoder->failed = true;
+}
+
+void encoder_flush(struct encoder *encoder)
+{
+    byte_array *bytes = &encoder->unwritten;
+    if (!encoder->failed)
+        encoder->failed =
+            !output_write(&encoder->output, bytes->items, bytes->count, &encoder->error);
+    bytes->count = 0;
+}
+
+void encoder_end_section(struct encoder *encoder, enum section_tag tag)
+{
+    byte_array *payload = &encoder->payload;
+    if (payload->count > MAX_SECTION_SIZE)
+        encoder_fail(encoder, "a section is over 256 MiB; record less of the program");
+    struct section_header header = {tag, (uint32_t)payload->count,
+                                    (uint32_t)crc32_z(0, payload->items, payload->count), 0};
+    header.header_crc =
+        (uint32_t)crc32_z(0, (const Bytef *)&header, offsetof(struct section_header, header_crc));
+    put_bytes(&encoder->unwritten, &header, sizeof header);
+    put_bytes(&encoder->unwritten, payload->items, payload->count);
+    payload->count = 0;
+    encoder->sections++;
+    if (encoder->unwritten.count >= FLUSH_SIZE)
+        encoder_flush(encoder);
+}
+
+/* Consumes `content`. */
+static void write_packed_section(struct encoder *encoder, enum section_tag tag, byte_array *content)
+{
+    if (content->count > MAX_SECTION_SIZE)
+        encoder_fail(encoder, "a table is over 256 MiB; record less of the program");
+    put_packed(&encoder->payload, content->items, content->count, encoder->compressor);
+    encoder_end_section(encoder, tag);
+    free(content->items);
+    *content = (byte_array){0};
+}
+
+bool encoder_open(struct encoder *encoder, const char *path,
+                  const struct bough_writer_options *options, struct bough_error *error)
+{
+    *encoder = (struct encoder){.nodes_written = 1};
+    if (!output_open(&encoder->output, path, error))
+        return false;
+    encoder->chunk_conditionals =
+        options->chunk_conditionals ? options->chunk_conditionals : DEFAULT_CHUNK_CONDITIONALS;
+    encoder->compressor = ZSTD_createCCtx();
+    if (!encoder->compressor)
+        out_of_memory();
+    ZSTD_CCtx_setParameter(encoder->compressor, ZSTD_c_compressionLevel,
+                           options->compression_level ? options->compression_level : DEFAULT_LEVEL);
+    ZSTD_CCtx_setParameter(encoder->compressor, ZSTD_c_checksumFlag, 1);
+    encoder->catalog.summary = (struct bough_summary){.facts = options->facts, .complete = true};
+    encoder_node(encoder);
+
+    struct file_header header = {TRACE_MAGIC, TRACE_VERSION};
+    put_bytes(&encoder->unwritten, &header, sizeof header);
+    put_number(&encoder->payload, options->facts);
+    encoder_end_section(encoder, SECTION_HEAD);
+    return true;
+}
+
+void encoder_note(struct encoder *encoder, const char *key, const char *text)
+{
+    put_string(&encoder->payload, key);
+    put_string(&encoder->payload, text);
+    encoder_end_section(encoder, SECTION_NOTE);
+}
+
+uint32_t encoder_module(struct encoder *encoder, const struct bough_module *module)
+{
+    uint32_t index = catalog_add_module(&encoder->catalog, module);
+    module = &encoder->catalog.modules.items[index];
+    put_string(&encoder->payload, module->path);
+    put_string(&encoder->payload, module->build_id);
+    put_number(&encoder->payload, module->base);
+    encoder_end_section(encoder, SECTION_MODULE);
+    return index;
+}
+
+uint32_t encoder_site(struct encoder *encoder, const struct bough_site *site)
+{
+    if (encoder->catalog.sites.count == MAX_SITES) {
+        encoder_fail(encoder, "more than 2^26 distinct branches; record less of the program");
+        return 0;
+    }
+    return catalog_intern_site(&encoder->catalog, site);
+}
+
+uint32_t encoder_thread(struct encoder *encoder, uint32_t process, uint32_t pid, uint32_t tid)
+{
+    struct bough_summary *summary = &encoder->catalog.summary;
+    summary->processes = MAX(summary->processes, process);
+    put_number(&encoder->payload, process);
+    put_number(&encoder->payload, pid);
+    put_number(&encoder->payload, tid);
+    encoder_end_section(encoder, SECTION_THREAD);
+    return ++summary->threads;
+}
+
+uint32_t encoder_node(struct encoder *encoder)
+{
+    if (encoder->successor_counts.count == MAX_EDGES) {
+        encoder_fail(encoder, "more than 2^27 distinct blocks; record less of the program");
+        return START_NODE;
+    }
+    array_extend(&encoder->successor_counts, encoder->successor_counts.count + 1);
+    return (uint32_t)encoder->successor_counts.count - 1;
+}
+
+/* Frame 0 is the bottom of every call stack, so return points count from 1. */
+static uint32_t return_point(struct encoder *encoder, uint64_t address)
+{
+    uint32_t point = intern(&encoder->return_points, &address, sizeof address, NULL) + 1;
+    array_extend(&encoder->call_sites, point + 1);
+    return point;
+}
+
+static void add_step_to_move(struct encoder *encoder, const struct step *step, struct move *move)
+{
+    uint32_t id = bough_event_site(step->event);
+    const struct bough_site *site = &encoder->catalog.sites.items[id];
+    move->instructions += step->distance;
+    move->conditionals += site_is_conditional(site);
+    if (site->kind == BOUGH_CALL && bough_event_taken(step->event)) {
+        uint32_t point = return_point(encoder, site->pc + site->length);
+        encoder->call_sites.items[point] = id;
+        move->frame = point * FRAME_SCALE;
+        move->stack_change = (int8_t)sizeof move->frame;
+    } else if (site->kind == BOUGH_RETURN && bough_event_taken(step->event)) {
+        move->frame = return_point(encoder, step->target) * FRAME_SCALE;
+        move->stack_change = -(int8_t)sizeof move->frame;
+    }
+}
+
+static void put_step(struct encoder *encoder, const struct step *step)
+{
+    byte_array *out = &encoder->unwritten_edges;
+    uint32_t id = bough_event_site(step->event);
+    const struct bough_site *site = &encoder->catalog.sites.items[id];
+    bool has_target = step->target != site->target;
+    put_number(out, zigzag((uint64_t)id - encoder->last_site) << STEP_FLAG_BITS |
+                        (has_target ? STEP_HAS_TARGET : 0) |
+                        (bough_event_taken(step->event) ? STEP_TAKEN : 0));
+    put_number(out, step->distance);
+    if (has_target)
+        put_number(out, zigzag(step->target - site->pc));
+    encoder->last_site = id;
+}
+
+uint32_t encoder_edge(struct encoder *encoder, uint32_t from, uint32_t to, const struct step *steps,
+                      size_t count, uint32_t trailing, struct move *move)
+{
+    uint32_t rank = encoder->successor_counts.items[from]++;
+    if (rank == MAX_SUCCESSORS || encoder->edges.count == MAX_EDGES)
+        encoder_fail(encoder, "too many distinct branch outcomes; record less of the program");
+    *move = (struct move){.code = rank < LONG_CODE ? rank : rank << 8 | LONG_CODE,
+                          .code_size = rank < LONG_CODE ? 1 : LONG_CODE_SIZE,
+                          .instructions = trailing};
+    *array_push(&encoder->edges) = (struct encoded_edge){
+        .first_event = (uint32_t)encoder->edge_events.count, .event_count = (uint32_t)count};
+
+    byte_array *out = &encoder->unwritten_edges;
+    put_number(out, zigzag((uint64_t)from - encoder->last_node));
+    put_number(out, zigzag((uint64_t)to - from));
+    put_number(out, count);
+    for (size_t i = 0; i < count; i++) {
+        put_step(encoder, &steps[i]);
+        add_step_to_move(encoder, &steps[i], move);
+        *array_push(&encoder->edge_events) = steps[i].event;
+    }
+    put_number(out, trailing);
+    encoder->last_node = to;
+    if (out->count >= DEFINITIONS_SIZE)
+        encoder_write_definitions(encoder);
+    return (uint32_t)encoder->edges.count - 1;
+}
+
+static void write_sites(struct encoder *encoder)
+{
+    byte_array out = {0};
+    uint64_t last_pc = 0;
+    while (encoder->sites_written < encoder->catalog.sites.count && out.count < DEFINITIONS_SIZE) {
+        const struct bough_site *site = &encoder->catalog.sites.items[encoder->sites_written++];
+        put_number(&out, zigzag(site->pc - last_pc));
+        put_number(&out, site->module + 1u);
+        put_number(&out, site->kind);
+        put_number(&out, site->flags);
+        put_number(&out, site->length);
+        put_number(&out, site->version);
+        put_number(&out, site->target != 0);
+        if (site->target != 0)
+            put_number(&out, zigzag(site->target - site->pc));
+        last_pc = site->pc;
+    }
+    write_packed_section(encoder, SECTION_SITES, &out);
+}
+
+void encoder_write_definitions(struct encoder *encoder)
+{
+    while (encoder->sites_written < encoder->catalog.sites.count)
+        write_sites(encoder);
+    byte_array *edges = &encoder->unwritten_edges;
+    size_t new_nodes = encoder->successor_counts.count - encoder->nodes_written;
+    if (edges->count == 0 && new_nodes == 0)
+        return;
+    put_number(&encoder->payload, new_nodes);
+    write_packed_section(encoder, SECTION_EDGES, edges);
+    encoder->nodes_written += new_nodes;
+    encoder->last_node = encoder->last_site = 0;
+}
+
+static void write_counts(struct encoder *encoder)
+{
+    size_t site_count = encoder->catalog.sites.count;
+    struct bough_counts *counts = allocate(site_count, sizeof *counts);
+    for (size_t i = 0; i < encoder->edges.count; i++) {
+        const struct encoded_edge *edge = &encoder->edges.items[i];
+        for (uint32_t k = 0; k < edge->event_count; k++) {
+            uint32_t event = encoder->edge_events.items[edge->first_event + k];
+            counts[bough_event_site(event)].executed += edge->executed;
+            counts[bough_event_site(event)].taken += bough_event_taken(event) ? edge->executed : 0;
+        }
+    }
+    byte_array out = {0};
+    for (size_t i = 0; i < site_count; i++) {
+        put_number(&out, counts[i].taken);
+        put_number(&out, counts[i].executed - counts[i].taken);
+    }
+    free(counts);
+    write_packed_section(encoder, SECTION_COUNTS, &out);
+}
+
+void encoder_finish(struct encoder *encoder)
+{
+    encoder_write_definitions(encoder);
+    if (encoder->catalog.positions.count > 0) {
+        byte_array positions = {0};
+        put_positions(&positions, &encoder->catalog);
+        write_packed_section(encoder, SECTION_POSITIONS, &positions);
+    }
+    write_counts(encoder);
+    const struct bough_summary *summary = &encoder->catalog.summary;
+    put_number(&encoder->payload, encoder->sections);
+    put_number(&encoder->payload, summary->complete ? 0 : END_INCOMPLETE);
+    put_number(&encoder->payload, summary->untraced_processes);
+    put_number(&encoder->payload, summary->instructions);
+    encoder_end_section(encoder, SECTION_END);
+    encoder_flush(encoder);
+}
+
+void encoder_free(struct encoder *encoder)
+{
+    output_close(&encoder->output);
+    catalog_free(&encoder->catalog);
+    free(encoder->successor_counts.items);
+    free(encoder->edges.items);
+    free(encoder->edge_events.items);
+    interner_free(&encoder->return_points);
+    free(encoder->call_sites.items);
+    free(encoder->unwritten_edges.items);
+    free(encoder->payload.items);
+    free(encoder->unwritten.items);
+    ZSTD_freeCCtx(encoder->compressor);
+}

@@ -1,0 +1,79 @@
+/* Writes a native trace. A trace is a graph, whose edges each stand for a few events, and a walk
+ * through it for each thread. The recorder and <bough/writer.h> differ in how they find the edges.
+ */
+#ifndef BOUGH_TRACE_ENCODER_H
+#define BOUGH_TRACE_ENCODER_H
+
+#include "base/output.h"
+#include "trace/catalog.h"
+#include "trace/layout.h"
+#include "trace/wire.h"
+
+#include <bough/writer.h>
+
+/* All that a walk needs to know in order to take an edge. */
+struct move {
+    uint32_t code; /* Its first code_size bytes go into the chunk. */
+    uint32_t instructions;
+    uint32_t
+        frame; /* The return point that a call pushes or a return expects, times FRAME_SCALE. */
+    uint8_t code_size, conditionals;
+    int8_t stack_change; /* In bytes: one frame up, one down, or none. */
+};
+
+enum { FRAME_SCALE = 8 };
+
+struct encoded_edge {
+    uint64_t executed;
+    uint32_t first_event, event_count;
+};
+
+struct encoder {
+    struct output output;
+    bool failed; /* Then `error` says why, and nothing more is written. */
+    struct bough_error error;
+    struct catalog catalog;
+    uint32_t chunk_conditionals;
+
+    ARRAY(uint32_t) successor_counts; /* By node. */
+    ARRAY(struct encoded_edge) edges;
+    ARRAY(uint32_t) edge_events;
+    struct interner return_points; /* Addresses that calls return to. */
+    ARRAY(uint32_t) call_sites;    /* By return point. */
+
+    size_t sites_written, nodes_written;
+    byte_array unwritten_edges;
+    uint32_t last_node, last_site; /* Edges are stored as differences from these. */
+
+    uint64_t sections;
+    byte_array payload, unwritten;
+    ZSTD_CCtx *compressor;
+};
+
+bool encoder_open(struct encoder *encoder, const char *path,
+                  const struct bough_writer_options *options, struct bough_error *error);
+/* Writes the positions, the counts and the end, whose figures come from the catalog's summary. */
+void encoder_finish(struct encoder *encoder);
+/* Removes the file unless its output was published. */
+void encoder_free(struct encoder *encoder);
+void encoder_fail(struct encoder *encoder, const char *reason);
+
+void encoder_note(struct encoder *encoder, const char *key, const char *text);
+uint32_t encoder_module(struct encoder *encoder, const struct bough_module *module);
+uint32_t encoder_site(struct encoder *encoder, const struct bough_site *site);
+/* Returns the thread's number. */
+uint32_t encoder_thread(struct encoder *encoder, uint32_t process, uint32_t pid, uint32_t tid);
+uint32_t encoder_node(struct encoder *encoder);
+/* Adds an edge with at most MAX_EDGE_STEPS steps, no more than one of them a call or a return,
+ * and then `trailing` instructions. Returns its index in `edges`. */
+uint32_t encoder_edge(struct encoder *encoder, uint32_t from, uint32_t to, const struct step *steps,
+                      size_t count, uint32_t trailing, struct move *move);
+
+/* Writes the sites and edges that are not yet in the file. */
+void encoder_write_definitions(struct encoder *encoder);
+/* Ends a section whose content is in `payload`, and empties that. */
+void encoder_end_section(struct encoder *encoder, enum section_tag tag);
+/* Hands the finished sections to the system. */
+void encoder_flush(struct encoder *encoder);
+
+#endif

@@ -1,0 +1,58 @@
+/* One thread's walk through the encoder's graph, cut into chunks as it goes. */
+#ifndef BOUGH_TRACE_WALK_H
+#define BOUGH_TRACE_WALK_H
+
+#include "trace/encoder.h"
+
+#include <string.h>
+
+/* At most this many moves may pass between two calls of walk_checkpoint. */
+enum { WALK_RUN = 2048 };
+
+/* What each move changes. A hot loop keeps a copy in registers and stores it back. */
+struct walk_head {
+    uint8_t *next_code;
+    uint32_t *top_frame;
+    uint64_t conditionals, instructions;
+};
+
+struct walk {
+    struct walk_head head;
+    struct encoder *encoder;
+    uint32_t thread;
+    uint8_t *codes;
+    size_t code_capacity;
+    uint32_t *frames;
+
+    /* How things stood when the chunk began. */
+    uint32_t first_node;
+    uint64_t conditionals_before, instructions_before;
+    byte_array stored_calls;
+};
+
+void walk_begin(struct walk *walk, struct encoder *encoder, uint32_t thread);
+/* Makes room for another run of moves. The walk now stands at `node`. */
+void walk_checkpoint(struct walk *walk, uint32_t node);
+/* Writes out the chunk so far, however short. */
+void walk_end_chunk(struct walk *walk, uint32_t node);
+void walk_end(struct walk *walk);
+
+/* For a return that does not match the top frame: the frame that it should pop. */
+uint32_t *walk_unwind(const struct walk *walk, uint32_t *top_frame, uint32_t frame);
+
+/* Branch-free but for a return that skips frames. Frames are multiples of 8 and a change is 4, -4
+ * or 0, so the change, as a mask, lets a difference through only for a return. */
+static inline void walk_move(const struct walk *walk, struct walk_head *head,
+                             const struct move *move)
+{
+    memcpy(head->next_code, &move->code, sizeof move->code);
+    head->next_code += move->code_size;
+    head->conditionals += move->conditionals;
+    head->instructions += move->instructions;
+    if (__builtin_expect(((*head->top_frame ^ move->frame) & (uint32_t)move->stack_change) != 0, 0))
+        head->top_frame = walk_unwind(walk, head->top_frame, move->frame);
+    head->top_frame[1] = move->frame;
+    head->top_frame = (uint32_t *)((char *)head->top_frame + move->stack_change);
+}
+
+#endif
