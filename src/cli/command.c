@@ -1,0 +1,206 @@
+#include "cli/command.h"
+
+#include "base/memory.h"
+#include "cli/messages.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+
+enum {
+    OPTION_FORMAT = 0x1000,
+    OPTION_TOP,
+    OPTION_FROM,
+    OPTION_PARTIAL,
+    OPTION_MODULE,
+    OPTION_FUNCTION,
+    OPTION_PROCESS,
+    OPTION_THREAD,
+    OPTION_HELP,
+};
+
+static const struct argp_option table_options[] = {
+    {NULL, 0, NULL, 0, "Output:", 10},
+    {"format", OPTION_FORMAT, "FORMAT", 0, "text (the default), csv or json", 0},
+    {"top", OPTION_TOP, "N", 0, "Rows of text to show (20; 0 for all). CSV and JSON hold all", 0},
+    {0},
+};
+
+static const struct argp_option input_options[] = {
+    {NULL, 0, NULL, 0, "Input:", 11},
+    {"from", OPTION_FROM, "FORMAT", 0, "The trace's format, if its content does not tell", 0},
+    {"partial", OPTION_PARTIAL, NULL, 0, "Read what there is of a trace that was cut short", 0},
+    {0},
+};
+
+static const struct argp_option filter_options[] = {
+    {NULL, 0, NULL, 0, "Filters:", 12},
+    {"module", OPTION_MODULE, "GLOB", 0, "Only modules whose file name matches", 0},
+    {"function", OPTION_FUNCTION, "GLOB", 0, "Only functions whose name matches", 0},
+    {"process", OPTION_PROCESS, "N", 0, "Only the Nth process, counting from 1", 0},
+    {"thread", OPTION_THREAD, "N", 0, "Only the Nth thread, counting from 1", 0},
+    {0},
+};
+
+static const struct argp_option help_options[] = {
+    {"help", OPTION_HELP, NULL, 0, "Show this help", -1},
+    {0},
+};
+
+/* A process runs one command. */
+static const struct command *current;
+static struct arguments parsed = {.render.top = DEFAULT_TOP};
+
+void usage_error(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char problem[1024];
+    vsnprintf(problem, sizeof problem, format, arguments);
+    va_end(arguments);
+    print_message("%s; see 'bough %s --help'", problem, current->name);
+    exit(current->traits & RUNS_PROGRAM ? EXIT_BOUGH_FAILED : EXIT_BAD_INPUT);
+}
+
+uint64_t parse_count(const char *option, const char *value, uint64_t least, uint64_t most)
+{
+    char *end;
+    errno = 0;
+    uint64_t count = strtoull(value, &end, 10);
+    if (!isdigit((unsigned char)*value) || *end || errno || count < least || count > most)
+        usage_error("%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", option,
+                    least, most, value);
+    return count;
+}
+
+static enum table_format parse_format(const char *value)
+{
+    static const char *const names[] = {
+        [FORMAT_TEXT] = "text", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(value, names[i]) == 0)
+            return (enum table_format)i;
+    usage_error("--format takes text, csv or json, not '%s'", value);
+}
+
+static error_t take_shared_option(int key, char *value, struct argp_state *state)
+{
+    switch (key) {
+    case OPTION_FORMAT:
+        parsed.render.format = parse_format(value);
+        return 0;
+    case OPTION_TOP:
+        parsed.render.top = parse_count("--top", value, 0, UINT32_MAX);
+        return 0;
+    case OPTION_FROM:
+        parsed.from = value;
+        return 0;
+    case OPTION_PARTIAL:
+        parsed.open_flags |= BOUGH_OPEN_PARTIAL;
+        return 0;
+    case OPTION_MODULE:
+        parsed.filter.module = value;
+        return 0;
+    case OPTION_FUNCTION:
+        parsed.filter.function = value;
+        return 0;
+    case OPTION_PROCESS:
+        parsed.filter.process = (uint32_t)parse_count("--process", value, 1, UINT32_MAX);
+        return 0;
+    case OPTION_THREAD:
+        parsed.filter.thread = (uint32_t)parse_count("--thread", value, 1, UINT32_MAX);
+        return 0;
+    case OPTION_HELP: {
+        char name[64];
+        snprintf(name, sizeof name, "bough %s", current->name);
+        argp_help(state->root_argp, stdout, ARGP_HELP_STD_HELP, name);
+        exit(finish_output());
+    }
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static error_t take_own_option(int key, char *value, struct argp_state *state)
+{
+    if (key == ARGP_KEY_INIT) {
+        state->err_stream = NULL; /* No second line of advice, and no exit. */
+    } else if (key == ARGP_KEY_ARGS) {
+        parsed.operands = state->argv + state->next;
+        parsed.operand_count = state->argc - state->next;
+    } else if (key > 0 && key < OPTION_FORMAT) {
+        current->take_option(key, value);
+    } else {
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+/* getopt writes its complaint, with the user's bytes as they are, to stderr. glibc lets that
+ * variable be set, so the line is caught and printed like any other. */
+static void parse_words(const struct argp *argp, int argc, char **argv)
+{
+    static char complaint[1024];
+    FILE *real_stderr = stderr;
+    stderr = fmemopen(complaint, sizeof complaint - 1, "w");
+    if (!stderr) {
+        stderr = real_stderr;
+        out_of_memory();
+    }
+    unsigned flags = ARGP_NO_HELP | (current->traits & RUNS_PROGRAM ? ARGP_IN_ORDER : 0);
+    error_t failure = argp_parse(argp, argc, argv, flags, NULL, NULL);
+    fclose(stderr);
+    stderr = real_stderr;
+    if (!failure)
+        return;
+    const char *after_name = strstr(complaint, ": ");
+    if (!after_name)
+        usage_error("%s", strerror(failure));
+    usage_error("%.*s", (int)strlen(after_name) - 3, after_name + 2);
+}
+
+int run_command(const struct command *command, int argc, char **argv)
+{
+    static const struct {
+        unsigned trait;
+        struct argp argp;
+    } groups[] = {
+        {TAKES_TABLE_OPTIONS, {.options = table_options, .parser = take_shared_option}},
+        {TAKES_INPUT_OPTIONS, {.options = input_options, .parser = take_shared_option}},
+        {TAKES_FILTERS, {.options = filter_options, .parser = take_shared_option}},
+        {0, {.options = help_options, .parser = take_shared_option}},
+    };
+    struct argp_child children[COUNT_OF(groups) + 1] = {{0}};
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(groups); i++)
+        if ((command->traits & groups[i].trait) == groups[i].trait)
+            children[count++].argp = &groups[i].argp;
+
+    current = command;
+    parsed.operands = argv + argc;
+    struct argp argp = {.options = command->options,
+                        .parser = take_own_option,
+                        .args_doc = command->operands,
+                        .doc = command->help,
+                        .children = children};
+    parse_words(&argp, argc, argv);
+    return command->run(&parsed);
+}
+
+const char *trace_operand(const struct arguments *arguments)
+{
+    if (arguments->operand_count > 1)
+        usage_error("%s reads one trace, but '%s' is a second", current->name,
+                    arguments->operands[1]);
+    return arguments->operand_count ? arguments->operands[0] : "trace.bough";
+}
+
+int finish_table(struct table *table, bool done, struct bough_error *error)
+{
+    progress_clear();
+    if (!done)
+        render_abandon(table);
+    return done && render_close(table, error) ? EXIT_SUCCESS : print_error(error);
+}
