@@ -17,3 +17,4 @@ const struct command *const commands[] = {@command_addresses@NULL};
 sources_in(cli_sources src/cli)
 add_executable(bough ${cli_sources} ${PROJECT_BINARY_DIR}/generated/commands.c)
 target_link_libraries(bough PRIVATE toolkit)
+target_link_options(bough PRIVATE -Wl,--gc-sections)
