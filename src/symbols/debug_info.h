@@ -1,0 +1,16 @@
+/* Source lines and inline chains from DWARF. */
+#ifndef BOUGH_SYMBOLS_DEBUG_INFO_H
+#define BOUGH_SYMBOLS_DEBUG_INFO_H
+
+#include "symbols/elf_file.h"
+
+struct debug_info;
+
+/* NULL if the file, which must outlive the result, has no DWARF. */
+struct debug_info *debug_info_open(const struct elf_file *file);
+void debug_info_close(struct debug_info *info);
+
+/* The innermost frame at an address, or NULL. It lasts until the next call. */
+const struct bough_frame *debug_info_find(struct debug_info *info, uint64_t address);
+
+#endif

@@ -1,0 +1,112 @@
+#include "symbols/locator.h"
+
+#include "symbols/elf_file.h"
+#include "trace/catalog.h"
+
+#include <string.h>
+
+struct consulted_module {
+    bool opened;
+    struct symbolizer *symbolizer; /* NULL if no file matches. */
+};
+
+struct locator {
+    const struct bough_reader *reader;
+    ARRAY(struct consulted_module) modules;
+    ARRAY(bool) located; /* By site: `found` has its position. */
+    struct catalog found;
+};
+
+struct locator *locator_open(const struct bough_reader *reader)
+{
+    struct locator *locator = allocate(1, sizeof *locator);
+    locator->reader = reader;
+    return locator;
+}
+
+void locator_close(struct locator *locator)
+{
+    if (!locator)
+        return;
+    for (size_t i = 0; i < locator->modules.count; i++)
+        symbolizer_close(locator->modules.items[i].symbolizer);
+    free(locator->modules.items);
+    free(locator->located.items);
+    catalog_free(&locator->found);
+    free(locator);
+}
+
+const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static const struct bough_site *site_of(const struct locator *locator, uint32_t site)
+{
+    uint32_t count;
+    return &bough_reader_sites(locator->reader, &count)[site];
+}
+
+struct site_address locator_address(const struct locator *locator, uint32_t site)
+{
+    const struct bough_site *entry = site_of(locator, site);
+    const struct bough_module *module = bough_reader_module(locator->reader, entry->module);
+    if (!module)
+        return (struct site_address){"", entry->pc};
+    return (struct site_address){base_name(module->path), entry->pc - module->base};
+}
+
+static struct symbolizer *open_if_same_build(int fd, const struct bough_module *module)
+{
+    struct symbolizer *symbolizer = symbolizer_open(fd, module->path, SYMBOLS_INSTALLED);
+    if (symbolizer && strcmp(symbolizer_build_id(symbolizer), module->build_id) == 0)
+        return symbolizer;
+    symbolizer_close(symbolizer);
+    return NULL;
+}
+
+static struct symbolizer *symbolizer_of(struct locator *locator, uint32_t site)
+{
+    uint32_t index = site_of(locator, site)->module;
+    const struct bough_module *module = bough_reader_module(locator->reader, index);
+    /* Without a build id nothing shows that the file is still the one that ran. */
+    if (!module || !*module->build_id)
+        return NULL;
+    array_extend(&locator->modules, index + 1);
+    struct consulted_module *consulted = &locator->modules.items[index];
+    if (!consulted->opened) {
+        consulted->opened = true;
+        consulted->symbolizer = open_if_same_build(open_regular_file(module->path), module);
+        if (!consulted->symbolizer)
+            consulted->symbolizer =
+                open_if_same_build(open_installed_debug_file(module->build_id), module);
+    }
+    return consulted->symbolizer;
+}
+
+const char *locator_symbol(struct locator *locator, uint32_t site)
+{
+    const struct bough_position *stored = bough_reader_position(locator->reader, site);
+    struct symbolizer *symbolizer = *stored->symbol ? NULL : symbolizer_of(locator, site);
+    if (!symbolizer)
+        return stored->symbol;
+    return symbolizer_symbol(symbolizer, locator_address(locator, site).address, NULL);
+}
+
+struct bough_position locator_position(struct locator *locator, uint32_t site)
+{
+    const struct bough_position *stored = bough_reader_position(locator->reader, site);
+    struct symbolizer *symbolizer = stored->frame ? NULL : symbolizer_of(locator, site);
+    if (!symbolizer)
+        return *stored;
+    array_extend(&locator->located, site + 1);
+    if (!locator->located.items[site]) {
+        struct bough_position position =
+            *symbolizer_position(symbolizer, locator_address(locator, site).address);
+        position.symbol = locator_symbol(locator, site);
+        catalog_set_position(&locator->found, site, &position);
+        locator->located.items[site] = true;
+    }
+    return *catalog_position(&locator->found, site);
+}

@@ -1,0 +1,27 @@
+/* A module's functions by address, from its ELF symbols and PLT stubs. */
+#ifndef BOUGH_SYMBOLS_SYMBOL_TABLE_H
+#define BOUGH_SYMBOLS_SYMBOL_TABLE_H
+
+#include "base/interner.h"
+#include "symbols/elf_file.h"
+#include "symbols/spans.h"
+
+struct symbol {
+    const char *raw, *demangled; /* The second is NULL until asked for. */
+};
+
+struct symbol_table {
+    ARRAY(struct symbol) symbols;
+    struct spans sized;
+    struct spans labels; /* Assembly labels, which reach to the next symbol. */
+    struct interner strings;
+};
+
+/* `debug` may be closed. Both files must outlive the table, which starts zeroed. */
+void symbol_table_load(struct symbol_table *table, const struct elf_file *module,
+                       const struct elf_file *debug);
+/* As symbolizer_symbol. */
+const char *symbol_table_find(struct symbol_table *table, uint64_t address, uint64_t *start);
+void symbol_table_free(struct symbol_table *table);
+
+#endif

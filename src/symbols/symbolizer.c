@@ -1,0 +1,67 @@
+#include "symbols/symbolizer.h"
+
+#include "symbols/debug_info.h"
+#include "symbols/symbol_table.h"
+
+struct symbolizer {
+    char *path;
+    enum symbol_reach reach;
+    struct elf_file module, debug;
+    bool has_symbols, has_lines; /* Whether each has been looked for. */
+    struct symbol_table symbols;
+    struct debug_info *lines;
+    struct bough_position position;
+};
+
+struct symbolizer *symbolizer_open(int fd, const char *path, enum symbol_reach reach)
+{
+    struct elf_file module;
+    if (!elf_file_open(&module, fd))
+        return NULL;
+    struct symbolizer *symbolizer = allocate(1, sizeof *symbolizer);
+    *symbolizer = (struct symbolizer){.path = copy_string(path), .reach = reach, .module = module};
+    return symbolizer;
+}
+
+void symbolizer_close(struct symbolizer *symbolizer)
+{
+    if (!symbolizer)
+        return;
+    debug_info_close(symbolizer->lines);
+    symbol_table_free(&symbolizer->symbols);
+    elf_file_close(&symbolizer->debug);
+    elf_file_close(&symbolizer->module);
+    free(symbolizer->path);
+    free(symbolizer);
+}
+
+const char *symbolizer_build_id(struct symbolizer *symbolizer)
+{
+    return symbolizer->module.build_id;
+}
+
+const char *symbolizer_symbol(struct symbolizer *symbolizer, uint64_t address, uint64_t *start)
+{
+    if (!symbolizer->has_symbols) {
+        GElf_Shdr header;
+        if (!elf_file_section(&symbolizer->module, ".debug_info", &header))
+            open_debug_file(&symbolizer->debug, &symbolizer->module, symbolizer->path,
+                            symbolizer->reach);
+        symbol_table_load(&symbolizer->symbols, &symbolizer->module, &symbolizer->debug);
+        symbolizer->has_symbols = true;
+    }
+    return symbol_table_find(&symbolizer->symbols, address, start);
+}
+
+const struct bough_position *symbolizer_position(struct symbolizer *symbolizer, uint64_t address)
+{
+    symbolizer->position.symbol = symbolizer_symbol(symbolizer, address, NULL);
+    if (!symbolizer->has_lines) {
+        symbolizer->lines =
+            debug_info_open(symbolizer->debug.elf ? &symbolizer->debug : &symbolizer->module);
+        symbolizer->has_lines = true;
+    }
+    symbolizer->position.frame =
+        symbolizer->lines ? debug_info_find(symbolizer->lines, address) : NULL;
+    return &symbolizer->position;
+}
