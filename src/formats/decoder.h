@@ -1,0 +1,100 @@
+/* What a foreign format implements: a test of a file's first bytes, and a decoder of its records.
+ */
+#ifndef BOUGH_FORMATS_DECODER_H
+#define BOUGH_FORMATS_DECODER_H
+
+#include "formats/input.h"
+#include "formats/site_index.h"
+
+#include <endian.h>
+#include <string.h>
+
+enum { DECODER_BATCH = 4096 };
+
+/* The batch being filled. Hot loops work on a local copy, which stays in registers. */
+struct emitter {
+    uint32_t *events;
+    uint64_t *targets;
+    uint32_t *distances;
+    size_t count, conditionals;
+    uint64_t instructions; /* From the start of the stream. */
+    uint64_t emitted_at;   /* `instructions` at the last event that was kept. */
+    bool keeps_unconditionals;
+};
+
+struct decoder {
+    struct input input;
+    struct emitter out;
+    struct site_index *sites;
+    const char *path;             /* NULL for standard input. */
+    unsigned facts;               /* Those that the pass asked for. */
+    uint64_t stated_instructions; /* The format's own total, if it has one. */
+    bool finished;                /* Set by `decode` at the proper end of the trace. */
+    void *state;                  /* The format's own, zeroed at first. */
+};
+
+struct format {
+    const char *name;
+    unsigned facts;
+    size_t state_size;
+    /* `start` is the whole file, or its first INPUT_MAX_WANTED bytes. NULL if only ever named. */
+    bool (*recognise)(const uint8_t *start, size_t size);
+    /* Reads the header. May be NULL, as may `release`, which frees what the state points to. */
+    bool (*start)(struct decoder *decoder, struct bough_error *error);
+    /* Uses some input, adding events while the batch has room, or sets `finished`. */
+    bool (*decode)(struct decoder *decoder, struct bough_error *error);
+    void (*release)(void *state);
+};
+
+extern const struct format text_format, ucsd7_format, bt9_format, sbbt_format, champsim_format,
+    cloudsuite_format, cbp2025_format, cbp_ng_format, cbp2_format;
+
+static inline size_t emitter_room(const struct emitter *out)
+{
+    return DECODER_BATCH - out->count;
+}
+
+/* Adds an event without its target and distance. One that is not wanted is written and then
+ * overwritten, which is cheaper than a hard-to-predict branch. */
+static inline void emit_bare(struct emitter *out, uint32_t event, bool conditional)
+{
+    out->events[out->count] = event;
+    out->count += conditional | out->keeps_unconditionals;
+    out->conditionals += conditional;
+}
+
+/* Adds an event at `out->instructions`, which must count the branch itself. */
+static inline void emit(struct emitter *out, uint32_t event, bool conditional, uint64_t target)
+{
+    out->targets[out->count] = target;
+    out->distances[out->count] = (uint32_t)MIN(out->instructions - out->emitted_at, UINT32_MAX);
+    out->emitted_at = conditional | out->keeps_unconditionals ? out->instructions : out->emitted_at;
+    emit_bare(out, event, conditional);
+}
+
+/* For formats that show a branch's target only when it is taken, and 0 otherwise. */
+static inline void emit_branch(struct decoder *decoder, uint64_t pc, unsigned class_bits,
+                               bool taken, uint64_t target)
+{
+    uint32_t id = site_index_find(decoder->sites, pc, class_bits, target);
+    struct bough_site *site = &decoder->sites->catalog->sites.items[id];
+    if (site->target == 0 && !(site->flags & BOUGH_INDIRECT))
+        site->target = target;
+    emit(&decoder->out, bough_event(id, taken), class_bits & CLASS_CONDITIONAL, target);
+}
+
+static inline uint64_t load_le64(const uint8_t *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return le64toh(word);
+}
+
+static inline uint32_t load_le32(const uint8_t *bytes)
+{
+    uint32_t word;
+    memcpy(&word, bytes, sizeof word);
+    return le32toh(word);
+}
+
+#endif

@@ -1,0 +1,47 @@
+/* Lines and fields of the text formats, as people and their tools save them. */
+#ifndef BOUGH_FORMATS_LINES_H
+#define BOUGH_FORMATS_LINES_H
+
+#include "formats/input.h"
+
+enum { MAX_LINE = 4096, NOT_A_DIGIT = 16 };
+
+struct span {
+    const uint8_t *next, *end;
+};
+
+static inline bool span_is_empty(struct span span)
+{
+    return span.next == span.end;
+}
+
+/* The value of a hex digit, or NOT_A_DIGIT. */
+extern const uint8_t hex_values_less_16[256];
+
+static inline unsigned hex_value(uint8_t byte)
+{
+    return (uint8_t)(hex_values_less_16[byte] + NOT_A_DIGIT);
+}
+
+/* Drops a UTF-8 byte order mark from the front. */
+void skip_byte_order_mark(struct span *text);
+/* Cuts the first line from `text`, and returns it without its LF, CR LF or CR. */
+struct span cut_line(struct span *text);
+/* Cuts the next field, which is empty if there is none. Blanks, commas, semicolons, bars and
+ * quotes part the fields, and # starts a comment. */
+struct span cut_field(struct span *line);
+
+/* Compares without regard to letter case. */
+bool field_is(struct span field, const char *word);
+/* Hex, with or without 0x. These fail on anything else, and on more than 64 bits. */
+bool field_to_hex(struct span field, uint64_t *value);
+/* Decimal, or hex after 0x. */
+bool field_to_number(struct span field, uint64_t *value);
+
+/* Takes the next line and counts it in *number. At the end of the input line->next is NULL. */
+bool read_line(struct input *input, uint64_t *number, struct span *line, struct bough_error *error);
+/* Sets "NAME: line NUMBER: expected WHAT, but found "LINE"" and is false. */
+bool fail_on_line(const struct input *input, uint64_t number, struct span line, const char *what,
+                  struct bough_error *error);
+
+#endif
