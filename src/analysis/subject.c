@@ -1,0 +1,177 @@
+#include "analysis/subject.h"
+
+#include "symbols/symbolizer.h"
+
+#include <fnmatch.h>
+#include <sched.h>
+#include <string.h>
+
+enum verdict { UNJUDGED, SELECTED, REJECTED };
+
+static unsigned core_count(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
+}
+
+void subject_init(struct subject *subject, const char *name, struct bough_reader *reader,
+                  const struct filter *filter)
+{
+    unsigned cores = core_count();
+    *subject = (struct subject){.name = name,
+                                .reader = reader,
+                                .locator = locator_open(reader),
+                                .filter = *filter,
+                                .workers = cores > 1 ? cores : 0};
+}
+
+void subject_close(struct subject *subject)
+{
+    locator_close(subject->locator);
+    bough_reader_close(subject->reader);
+    free(subject->verdicts.items);
+    *subject = (struct subject){0};
+}
+
+static bool passes_filter(struct subject *subject, uint32_t site)
+{
+    const char *module = locator_address(subject->locator, site).module;
+    const struct filter *filter = &subject->filter;
+    if (filter->module && strcmp(filter->module, module) != 0 &&
+        fnmatch(filter->module, module, 0) != 0)
+        return false;
+    return !filter->function ||
+           symbol_matches(filter->function, locator_symbol(subject->locator, site));
+}
+
+bool subject_selects(struct subject *subject, uint32_t site)
+{
+    if (!subject->filter.module && !subject->filter.function)
+        return true;
+    if (site >= subject->verdicts.count)
+        array_extend(&subject->verdicts, site + 1);
+    uint8_t *verdict = &subject->verdicts.items[site];
+    if (*verdict == UNJUDGED)
+        *verdict = passes_filter(subject, site) ? SELECTED : REJECTED;
+    return *verdict == SELECTED;
+}
+
+bool subject_selects_stream(const struct subject *subject, const struct bough_stream *stream)
+{
+    const struct filter *filter = &subject->filter;
+    return (!filter->thread || filter->thread == stream->thread) &&
+           (!filter->process || filter->process == stream->process);
+}
+
+const struct bough_site *subject_site(const struct subject *subject, uint32_t site)
+{
+    uint32_t count;
+    return &bough_reader_sites(subject->reader, &count)[site];
+}
+
+uint32_t subject_site_count(const struct subject *subject)
+{
+    uint32_t count;
+    bough_reader_sites(subject->reader, &count);
+    return count;
+}
+
+const char *subject_note(const struct subject *subject, const char *key)
+{
+    const char *text, *found;
+    for (size_t i = 0; (text = bough_reader_note(subject->reader, i, &found)); i++)
+        if (strcmp(found, key) == 0)
+            return text;
+    return NULL;
+}
+
+static struct bough_stream selected_totals(const struct subject *subject)
+{
+    const struct bough_summary *summary = bough_reader_summary(subject->reader);
+    if ((!subject->filter.thread && !subject->filter.process) || summary->threads <= 1)
+        return (struct bough_stream){.instructions = summary->instructions,
+                                     .conditionals = summary->conditionals};
+    struct bough_stream totals = {0};
+    const struct bough_stream *stream;
+    for (uint32_t i = 0; (stream = bough_reader_stream(subject->reader, i)); i++) {
+        if (subject_selects_stream(subject, stream)) {
+            totals.instructions += stream->instructions;
+            totals.conditionals += stream->conditionals;
+        }
+    }
+    return totals;
+}
+
+uint64_t subject_instructions(const struct subject *subject)
+{
+    return selected_totals(subject).instructions;
+}
+
+uint64_t subject_conditionals(const struct subject *subject)
+{
+    return selected_totals(subject).conditionals;
+}
+
+int subject_compare_sites(const struct subject *subject, uint32_t a, uint32_t b)
+{
+    struct site_address left = locator_address(subject->locator, a);
+    struct site_address right = locator_address(subject->locator, b);
+    int order = left.module == right.module ? 0 : strcmp(left.module, right.module);
+    if (order != 0)
+        return order;
+    if (left.address != right.address)
+        return left.address < right.address ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+static bool check_streams(const struct subject *subject, struct bough_error *error)
+{
+    const struct bough_summary *summary = bough_reader_summary(subject->reader);
+    const struct filter *filter = &subject->filter;
+    if (!summary->totals_known)
+        return true;
+    if (filter->thread > summary->threads || filter->process > summary->processes) {
+        bool thread = filter->thread > summary->threads;
+        return fail(error, "%s: has no %s %u; 'bough info --threads' lists them", subject->name,
+                    thread ? "thread" : "process", thread ? filter->thread : filter->process);
+    }
+    const struct bough_stream *stream =
+        filter->thread ? bough_reader_stream(subject->reader, filter->thread - 1) : NULL;
+    if (stream && !subject_selects_stream(subject, stream))
+        return fail(error, "%s: thread %u is in process %u; drop --process", subject->name,
+                    stream->thread, stream->process);
+    return true;
+}
+
+bool subject_scan(struct subject *subject, const struct scan *scan, struct bough_error *error)
+{
+    if (!check_streams(subject, error))
+        return false;
+    struct bough_pass_options options = {.size = sizeof options,
+                                         .facts = scan->facts,
+                                         .thread = subject->filter.thread,
+                                         .process = subject->filter.process,
+                                         .workers = subject->workers,
+                                         .chunks = scan->chunks,
+                                         .chunk_count = scan->chunk_count};
+    struct bough_pass *pass = bough_pass_open(subject->reader, &options, error);
+    if (!pass)
+        return false;
+    bool is_native = bough_reader_chunk(subject->reader, 0) != NULL;
+    uint64_t total = is_native ? subject_conditionals(subject) : 0, done = 0;
+    const struct bough_batch *batch;
+    bool read;
+    while ((read = bough_pass_next(pass, &batch, error)) && batch &&
+           scan->take(scan->context, batch)) {
+        if (!is_native)
+            done += batch->count;
+        else if (batch->starts_chunk)
+            done += bough_reader_chunk(subject->reader, batch->chunk)->conditionals;
+        if (subject->progress)
+            subject->progress(done, total);
+    }
+    bough_pass_close(pass);
+    if (subject->progress)
+        subject->progress(1, 1);
+    return read && check_streams(subject, error);
+}

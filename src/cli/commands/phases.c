@@ -1,0 +1,73 @@
+#include "analysis/phases.h"
+#include "cli/view.h"
+
+#include <string.h>
+
+#define VIEW_OPTION(view) (FIRST_LONG_OPTION + (view))
+
+static const struct argp_option options[] = {
+    {"granularity", 'g', "N,N...", 0, "Executions in a sample (1000,500,100)", 0},
+    {NULL, 0, NULL, 0, "Views, in place of a row per branch:", 1},
+    {"summary", VIEW_OPTION(PHASES_SUMMARY), NULL, 0, "The share of branches that are phased", 0},
+    {"cdf", VIEW_OPTION(PHASES_CDF), NULL, 0, "The distribution of phases per branch", 0},
+    {"list", VIEW_OPTION(PHASES_LIST), NULL, 0, "A row per phase", 0},
+    {"samples", VIEW_OPTION(PHASES_SAMPLES), NULL, 0, "A row per sample, with its grades", 0},
+    {0},
+};
+
+static struct granularities granularities;
+static enum phase_view view = PHASES_BY_BRANCH;
+
+static void add_granularity(uint32_t size)
+{
+    for (size_t i = 0; i < granularities.count; i++)
+        if (granularities.sizes[i] == size)
+            return;
+    if (granularities.count == MAX_GRANULARITIES)
+        usage_error("-g takes at most %d granularities", MAX_GRANULARITIES);
+    granularities.sizes[granularities.count++] = size;
+}
+
+static void take_option(int key, const char *value)
+{
+    if (key == 'g') {
+        char *list = copy_string(value);
+        for (char *rest = list; rest;)
+            add_granularity((uint32_t)parse_count("-g", strsep(&rest, ","), 1, MAX_GRANULARITY));
+        free(list);
+        return;
+    }
+    enum phase_view wanted = (enum phase_view)(key - FIRST_LONG_OPTION);
+    if (view != PHASES_BY_BRANCH && view != wanted)
+        usage_error("give only one of --summary, --cdf, --list and --samples");
+    view = wanted;
+}
+
+static bool tabulate(struct subject *subject, struct table *table, struct bough_error *error)
+{
+    return tabulate_phases(subject, granularities.count ? &granularities : &default_granularities,
+                           view, table, error);
+}
+
+static int run(const struct arguments *arguments)
+{
+    return view_trace(arguments, tabulate);
+}
+
+const struct command command_phases = {
+    .name = "phases",
+    .summary = "find the branches whose bias changes over time",
+    .operands = "[TRACE]",
+    .help = "Cuts each branch's outcomes into samples, labels each sample taken, not-taken or "
+            "neither, and counts the runs of one label: the phases. Branches are ranked by gain, "
+            "the mispredictions that a direction per phase would save over a single direction. "
+            "'By chance' is the count that a steady, random branch would show.\v"
+            "Examples:\n"
+            "  bough phases\n"
+            "  bough phases --summary -g 10000,1000,100\n"
+            "  bough phases --list -g 1000 --function inflate",
+    .traits = VIEWS_TRACE,
+    .options = options,
+    .take_option = take_option,
+    .run = run,
+};

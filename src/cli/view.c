@@ -1,0 +1,42 @@
+#include "cli/view.h"
+
+#include "cli/messages.h"
+
+bool open_subject(struct subject *subject, const struct arguments *arguments, const char *path,
+                  struct bough_error *error)
+{
+    *subject = (struct subject){0};
+    struct bough_reader *reader = open_trace(arguments, path, error);
+    if (!reader)
+        return false;
+    subject_init(subject, path, reader, &arguments->filter);
+    subject->progress = progress_show;
+    return true;
+}
+
+static void warn_if_nothing_selected(struct subject *subject)
+{
+    if (!subject->filter.module && !subject->filter.function)
+        return;
+    for (uint32_t site = 0; site < subject_site_count(subject); site++)
+        if (subject_selects(subject, site))
+            return;
+    print_message("%s: no branch matches the filters; 'bough branches' shows the names",
+                  subject->name);
+}
+
+int view_trace(const struct arguments *arguments,
+               bool (*tabulate)(struct subject *subject, struct table *table,
+                                struct bough_error *error))
+{
+    struct bough_error error;
+    struct subject subject;
+    if (!open_subject(&subject, arguments, trace_operand(arguments), &error))
+        return print_error(&error);
+    struct table *table = render_open(stdout, &arguments->render);
+    int status = finish_table(table, tabulate(&subject, table, &error), &error);
+    if (status == EXIT_SUCCESS)
+        warn_if_nothing_selected(&subject);
+    subject_close(&subject);
+    return status;
+}

@@ -1,0 +1,18 @@
+/* What the commands that look at a trace have in common. */
+#ifndef BOUGH_CLI_VIEW_H
+#define BOUGH_CLI_VIEW_H
+
+#include "analysis/subject.h"
+#include "cli/command.h"
+
+/* open_trace, with the filters and a progress display. A failure leaves the subject zeroed. */
+bool open_subject(struct subject *subject, const struct arguments *arguments, const char *path,
+                  struct bough_error *error);
+
+/* Opens the TRACE operand, has `tabulate` fill a table on standard output, and returns the exit
+ * status. */
+int view_trace(const struct arguments *arguments,
+               bool (*tabulate)(struct subject *subject, struct table *table,
+                                struct bough_error *error));
+
+#endif
