@@ -85,6 +85,22 @@ static enum table_format parse_format(const char *value)
     usage_error("--format takes text, csv or json, not '%s'", value);
 }
 
+static int print_help(const struct argp *argp)
+{
+    char name[64], *text;
+    size_t size;
+    FILE *page = open_memstream(&text, &size);
+    if (!page)
+        out_of_memory();
+    snprintf(name, sizeof name, "bough %s", current->name);
+    argp_help(argp, page, ARGP_HELP_STD_HELP, name);
+    fclose(page);
+    /* argp may leave the last line of the examples unended. */
+    printf("%s%s", text, size > 0 && text[size - 1] == '\n' ? "" : "\n");
+    free(text);
+    return finish_output();
+}
+
 static error_t take_shared_option(int key, char *value, struct argp_state *state)
 {
     switch (key) {
@@ -93,6 +109,7 @@ static error_t take_shared_option(int key, char *value, struct argp_state *state
         return 0;
     case OPTION_TOP:
         parsed.render.top = parse_count("--top", value, 0, UINT32_MAX);
+        parsed.top_given = true;
         return 0;
     case OPTION_FROM:
         parsed.from = value;
@@ -112,12 +129,8 @@ static error_t take_shared_option(int key, char *value, struct argp_state *state
     case OPTION_THREAD:
         parsed.filter.thread = (uint32_t)parse_count("--thread", value, 1, UINT32_MAX);
         return 0;
-    case OPTION_HELP: {
-        char name[64];
-        snprintf(name, sizeof name, "bough %s", current->name);
-        argp_help(state->root_argp, stdout, ARGP_HELP_STD_HELP, name);
-        exit(finish_output());
-    }
+    case OPTION_HELP:
+        exit(print_help(state->root_argp));
     default:
         return ARGP_ERR_UNKNOWN;
     }

@@ -26,6 +26,7 @@ enum command_trait {
 /* What the shared options said. */
 struct arguments {
     struct render_options render;
+    bool top_given;
     const char *from;    /* NULL to recognise the format. */
     unsigned open_flags; /* enum bough_open_flag */
     struct filter filter;
