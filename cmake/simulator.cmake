@@ -1,0 +1,29 @@
+# The predictors' and decoders' loops are written for the vectoriser and the unroller.
+sources_in(hot_sources src/predict src/formats)
+set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS
+                            $<$<NOT:$<OR:$<CONFIG:Debug>,$<BOOL:${BOUGH_SANITIZE}>>>:-O3>)
+
+# The files that plug-ins are compiled with, built into the program.
+set(kit_entries "")
+function(add_to_plugin_kit folder)
+  foreach(name ${ARGN})
+    set(path ${PROJECT_SOURCE_DIR}/${folder}/${name})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    file(SIZE ${path} size)
+    file(READ ${path} bytes HEX)
+    string(REGEX REPLACE ".." "0x\\0," bytes ${bytes})
+    string(APPEND kit_entries "    {\"${name}\", (const unsigned char[]){${bytes}}, ${size}},\n")
+  endforeach()
+  set(kit_entries "${kit_entries}" PARENT_SCOPE)
+endfunction()
+add_to_plugin_kit(include bough/error.h bough/trace.h bough/predictor.h bough/predictor_parts.h)
+add_to_plugin_kit(src/predict/kit own_random.inc cbp2016/adapter.cc cbp2016/utils.h cbp2016/bt9.h
+                  cbp2016/bt9_reader.h)
+file(CONFIGURE OUTPUT generated/plugin_kit.c CONTENT [[
+#include "predict/plugin.h"
+
+const struct kit_file plugin_kit[] = {
+@kit_entries@    {0},
+};
+]] @ONLY)
+target_sources(toolkit PRIVATE ${PROJECT_BINARY_DIR}/generated/plugin_kit.c)

@@ -1,0 +1,55 @@
+// Presents a CBP2016 entry's PREDICTOR class as a plug-in. Compiled with the entry, at run time.
+#include <bough/predictor.h>
+#include <new>
+
+#include "utils.h"
+
+namespace bough_adapter
+{
+static OpType kind_of(const bough_branch *branch)
+{
+    int kind = branch->kind == BOUGH_RETURN ? OPTYPE_RET_UNCOND
+               : branch->kind == BOUGH_CALL ? OPTYPE_CALL_DIRECT_UNCOND + branch->indirect
+                                            : OPTYPE_JMP_DIRECT_UNCOND + branch->indirect;
+    return OpType(kind + (branch->conditional ? OPTYPE_RET_COND - OPTYPE_RET_UNCOND : 0));
+}
+} // namespace bough_adapter
+
+// Entries define short macros freely, so the names below are long.
+#include BOUGH_ENTRY_HEADER
+
+namespace bough_adapter
+{
+static bool last_prediction;
+
+static void start_entry(void *state)
+{
+    new (state) PREDICTOR;
+}
+
+static void stop_entry(void *state)
+{
+    static_cast<PREDICTOR *>(state)->~PREDICTOR();
+}
+
+static bool predict_with_entry(void *state, uint64_t address)
+{
+    return last_prediction = static_cast<PREDICTOR *>(state)->GetPrediction(address);
+}
+
+static void update_entry(void *state, const bough_branch *branch)
+{
+    static_cast<PREDICTOR *>(state)->UpdatePredictor(branch->pc, kind_of(branch), branch->taken,
+                                                     last_prediction, branch->target);
+}
+
+static void track_in_entry(void *state, const bough_branch *branch)
+{
+    static_cast<PREDICTOR *>(state)->TrackOtherInst(branch->pc, kind_of(branch), branch->taken,
+                                                    branch->target);
+}
+} // namespace bough_adapter
+
+BOUGH_PREDICTOR(sizeof(PREDICTOR), 0, bough_adapter::predict_with_entry,
+                bough_adapter::update_entry, bough_adapter::track_in_entry,
+                bough_adapter::start_entry, bough_adapter::stop_entry)

@@ -1,0 +1,1 @@
+// Entries include this name, but use nothing from it.

@@ -1,0 +1,28 @@
+/* Users' own predictors: C files, CBP2016 entries and shared objects. */
+#ifndef BOUGH_PREDICT_PLUGIN_H
+#define BOUGH_PREDICT_PLUGIN_H
+
+#include "predict/spec.h"
+
+typedef ARRAY(char) file_image;
+
+/* Whether a predictor's name is meant as a path. */
+bool names_plugin(const char *name);
+
+/* Gives the bytes of the plug-in's shared object, compiling it with the settings as macros. */
+bool plugin_build(const struct spec *spec, file_image *object, struct bough_error *error);
+
+/* A name under $TMPDIR for mkstemp or mkdtemp, to free. */
+char *plugin_scratch_pattern(void);
+
+/* The headers and adapters that are built into bough, so that it needs no installed copy. The list
+ * is generated from src/predict/kit/ and include/, and ends with a NULL name. */
+struct kit_file {
+    const char *name;
+    const unsigned char *bytes;
+    size_t size;
+};
+
+extern const struct kit_file plugin_kit[];
+
+#endif

@@ -1,0 +1,126 @@
+/* How TAGE-SC-L's tagged tables learn: allocation after a miss, ageing, and the counters. */
+#ifndef BOUGH_PREDICT_TAGE_SC_L_TRAINING_H
+#define BOUGH_PREDICT_TAGE_SC_L_TRAINING_H
+
+#include "predict/tage_sc_l/tables.h"
+
+enum { MAX_ALLOCATIONS = 2, TICK_LIMIT = 1024 };
+
+struct allocation {
+    bool taken;
+    int successes, penalty;
+};
+
+/* Whether an entry gives way. One that does not is worn down, or adds to the penalty. */
+static inline bool gives_way(struct tables *tables, bool big, struct entry *entry, int *penalty)
+{
+    if (big) {
+        if (entry->useful == 0 && strength(entry) <= 3)
+            return true;
+        if (entry->useful == 0)
+            bough_signed_train(&entry->counter, COUNTER_BITS, entry->counter < 0);
+        *penalty += entry->useful;
+        return false;
+    }
+    if (entry->useful == 0) {
+        entry->useful = draw(tables, big) % 32 == 0;
+        return true;
+    }
+    bool fragile = entry->useful == 1 && strength(entry) == 1;
+    *penalty += fragile ? 1 : 2;
+    if (fragile && draw(tables, big) % 8 == 0)
+        entry->useful = 0;
+    return false;
+}
+
+static inline bool try_table(struct tables *tables, bool big, unsigned table,
+                             struct allocation *tally)
+{
+    if (tables->lanes.of_table[table] == NO_LANE)
+        return false;
+    uint8_t lane = (uint8_t)tables->lanes.of_table[table];
+    struct entry *entry = &tables->entries[tables->slots[lane]];
+    if (!gives_way(tables, big, entry, &tally->penalty))
+        return false;
+    entry->tag = (uint16_t)tables->tags[lane];
+    entry->counter = tally->taken ? 0 : -1;
+    tally->successes++;
+    return true;
+}
+
+static inline void allocate_entries(struct tables *tables, bool big, unsigned hit_table, bool taken)
+{
+    struct allocation tally = {.taken = taken};
+    unsigned pairs_ahead = draw(tables, big) % 128 < 32 ? 2 : 1;
+    unsigned place = ((hit_table + 2 * pairs_ahead - 1) & ~1u) | (draw(tables, big) & 1);
+    for (; place < shapes[big].tables && tally.successes < MAX_ALLOCATIONS; place += 2) {
+        if (!big && tables->lanes.of_table[place + 1] == NO_LANE)
+            continue;
+        bool succeeded = try_table(tables, big, place + 1, &tally);
+        place += succeeded ? 2 : 0;
+        if (tally.successes < MAX_ALLOCATIONS && !(big && succeeded))
+            place += try_table(tables, big, (place ^ 1) + 1, &tally) ? 2 : 0;
+    }
+    tables->tick += tally.penalty - (big ? 2 : 5) * tally.successes;
+    tables->tick = MAX(tables->tick, 0);
+    if (tables->tick < TICK_LIMIT)
+        return;
+    tables->tick = 0;
+    size_t entries = (size_t)(shapes[big].short_banks + shapes[big].long_banks)
+                     << shapes[big].row_bits;
+    for (size_t i = 0; i < entries; i++)
+        tables->entries[i].useful -= tables->entries[i].useful > 0;
+}
+
+ALWAYS_INLINE void train_base(struct tables *tables, const struct lookup *found, bool taken)
+{
+    uint8_t value = found->base;
+    train(&value, taken);
+    tables->directions[found->base_index] = value >> 1;
+    tables->hysteresis[found->base_index / 4] = value & 1;
+}
+
+ALWAYS_INLINE void train_hit(struct tables *tables, bool big, const struct lookup *found,
+                             bool taken)
+{
+    struct entry *hit = found->hit, *alternate = found->alternate;
+    bool right = found->by_longest == taken, alternate_right = found->by_alternate == taken;
+    if (found->low && !right && alternate) {
+        bool was_weak = strength(alternate) == 1;
+        bough_signed_train(&alternate->counter, COUNTER_BITS, taken);
+        if (!big && (was_weak || strength(alternate) == 1))
+            alternate->useful = 0;
+    } else if (found->low && !right) {
+        train_base(tables, found, taken);
+    }
+    bough_signed_train(&hit->counter, COUNTER_BITS, taken);
+    if (strength(hit) == 1 || (!big && found->low))
+        hit->useful = 0;
+    if (hit->useful == 1 && alternate && strength(alternate) == 7 && alternate_right && right)
+        hit->useful = 0;
+    if (right && !alternate_right)
+        bough_counter_train(&hit->useful, shapes[big].useful_bits, true);
+}
+
+ALWAYS_INLINE void tables_update(struct tables *tables, bool big, const struct lookup *found,
+                                 const struct outcome *outcome)
+{
+    bool taken = outcome->taken;
+    bool allocates = found->guess != taken && found->hit_table < shapes[big].tables;
+    if (found->hit && found->low) {
+        allocates &= found->by_longest != taken;
+        if (found->by_longest != found->by_alternate)
+            bough_signed_train(found->prefers_alternate, ALTERNATE_BITS,
+                               found->by_alternate == taken);
+    }
+    if (outcome->final == taken)
+        allocates &= draw(tables, big) % 32 == 0;
+    if (allocates)
+        allocate_entries(tables, big, found->hit_table, taken);
+    if (found->hit)
+        train_hit(tables, big, found, taken);
+    else
+        train_base(tables, found, taken);
+}
+
+#endif

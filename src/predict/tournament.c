@@ -1,0 +1,76 @@
+/* A local and a global predictor, chosen between by global history (Kessler 1999). */
+#include "predict/model.h"
+
+enum { HISTORY, LOCAL_HISTORY, REGISTERS, SHIFT, LOCAL_COUNTER };
+enum { MAX_BITS = 24 };
+
+struct tournament {
+    const int *values;
+    uint8_t *global, *choosers, *local;
+    uint32_t registers[];
+};
+
+static bool settle(struct design *design, struct bough_error *error)
+{
+    (void)error;
+    const int *values = design->values;
+    design->storage_bits = 4 * table_size(values[HISTORY]) + values[HISTORY] +
+                           table_size(values[LOCAL_HISTORY]) * values[LOCAL_COUNTER] +
+                           table_size(values[REGISTERS]) * values[LOCAL_HISTORY];
+    return true;
+}
+
+static void *create(const struct design *design, struct bough_error *error)
+{
+    (void)error;
+    const int *values = design->values;
+    size_t registers = table_size(values[REGISTERS]), global = table_size(values[HISTORY]);
+    size_t local = table_size(values[LOCAL_HISTORY]);
+    struct tournament *state =
+        allocate(1, sizeof *state + registers * sizeof(uint32_t) + 2 * global + local);
+    state->values = values;
+    state->global = memset(state->registers + registers, WEAKLY_NOT_TAKEN, global);
+    state->choosers = memset(state->global + global, WEAKLY_TAKEN, global);
+    state->local = memset(state->choosers + global, (1 << (values[LOCAL_COUNTER] - 1)) - 1, local);
+    return state;
+}
+
+ALWAYS_INLINE size_t tournament(struct tournament *state, const struct view *view, uint32_t *misses)
+{
+    const int *values = state->values;
+    uint64_t global_mask = low_mask(values[HISTORY]), local_mask = low_mask(values[LOCAL_HISTORY]);
+    uint64_t register_mask = low_mask(values[REGISTERS]);
+    unsigned shift = values[SHIFT], width = values[LOCAL_COUNTER];
+    uint8_t *globals = state->global, *choosers = state->choosers, *locals = state->local;
+    size_t count = 0;
+    for (size_t i = 0, total = view->count; i < total; i++) {
+        bool taken = view_taken(view, i);
+        uint32_t *history = &state->registers[view->pcs[i] >> shift & register_mask];
+        uint8_t *local = &locals[*history & local_mask];
+        uint8_t *global = &globals[view->histories[i] & global_mask];
+        uint8_t *chooser = &choosers[view->histories[i] & global_mask];
+        bool by_local = bough_counter_taken(*local, width), by_global = says_taken(*global);
+        count = note_miss(misses, count, view, i,
+                          (says_taken(*chooser) ? by_global : by_local) != taken);
+        if (by_local != by_global)
+            train(chooser, by_global == taken);
+        bough_counter_train(local, width, taken);
+        train(global, taken);
+        *history = 2 * *history + taken;
+    }
+    return count;
+}
+
+VECTORISED_RUN(run, tournament(state, view, misses))
+
+const struct model tournament_model = {
+    .name = "tournament",
+    .summary = "local against global history, chosen by global history",
+    .keys = {NUMBER_KEY("history", 12, 0, MAX_BITS, "bits of global history"),
+             NUMBER_KEY("local-history", 10, 0, MAX_BITS, "bits of each local history"),
+             NUMBER_KEY("registers", 10, 0, MAX_BITS, "log2 of the local histories"), SHIFT_KEY,
+             NUMBER_KEY("local-counter", 2, 1, 8, "bits of a local counter")},
+    .settle = settle,
+    .create = create,
+    .run = run,
+};
