@@ -1,0 +1,99 @@
+/* The code cache: translated blocks, the exits that link them, and the table that indirect
+ * branches look their targets up in. Changes need the engine's lock.
+ *
+ * Code is only ever added, and then changed in two ways: a jump's displacement, within one cache
+ * line, and a table entry. Both are single stores, so other threads may be running meanwhile.
+ * Memory is reused only by a flush, which first brings every thread out of the cache. */
+#ifndef BOUGH_ENGINE_CACHE_H
+#define BOUGH_ENGINE_CACHE_H
+
+#include "engine/thread.h"
+
+enum {
+    MAX_BLOCK_BYTES = 512,
+    MAX_BLOCK_INSTRUCTIONS = 120,
+    MAX_BLOCK_CODE = 16 << 10,
+    LOOKUP_SLOTS = 1 << 16,
+};
+
+/* How to find the guest's state if an instruction's translation faults. */
+struct step {
+    uint8_t guest_length, host_length;
+    bool r11_is_guest : 1; /* And the cursor is in the thread. */
+    bool rax_is_saved : 1;
+    bool has_scratch : 1;
+    uint8_t scratch_register : 4;
+};
+
+/* Blocks and exits refer to each other by index, and index 0 is none. Code is by offset. */
+struct block {
+    uint64_t pc;
+    uint32_t id;
+    uint32_t start; /* Where a lookup arrives, for VARIANT_INDIRECT. */
+    uint32_t first_step;
+    uint32_t first_incoming;
+    uint32_t next_by_pc, next_by_page, next_by_slot;
+    uint16_t size; /* Of the guest's code. */
+    uint16_t entry,
+        record; /* From `start`: where linked exits arrive, and where it writes its id. */
+    uint8_t variant, instructions;
+    bool retired : 1, in_lookup : 1;
+    bool unfetchable : 1; /* Stands for code that cannot be fetched at pc + size. Never kept. */
+};
+
+enum exit_kind {
+    EXIT_DIRECT,
+    EXIT_SYSCALL, /* `target` is the instruction after it. */
+    EXIT_STALE,   /* The block's source has changed. */
+    EXIT_UNSUPPORTED,
+};
+
+struct exit {
+    uint64_t target;
+    uint32_t displacement; /* Where its jump's is. */
+    uint32_t block;
+    uint32_t next_incoming;
+    uint8_t kind, variant;
+    bool linked;
+};
+
+struct cache {
+    uint8_t *code, *next_code;
+    const uint8_t *miss_routine;
+    const uint8_t **lookup; /* Below 2 GiB, so that one instruction can index it. */
+    struct block *blocks;
+    struct exit *exits;
+    struct step *steps;
+    _Atomic uint32_t block_count;
+    uint32_t exit_count, step_count;
+    uint32_t flushes; /* Indexes mean nothing once this has changed. */
+    _Atomic bool flushing;
+};
+
+extern struct cache cache;
+
+void cache_init(void);
+struct block *cache_find(uint64_t pc, uint8_t variant);
+/* The block whose code holds this address, or NULL. A thread in the cache needs no lock. */
+const struct block *cache_block_at(uint64_t address);
+
+/* Returns the next block, zeroed, with room for its code at next_code. May flush. */
+struct block *cache_begin_block(void);
+/* Adds an exit to the block begun, for the jump whose displacement is the four bytes before `end`.
+ */
+void cache_add_exit(uint8_t *end, enum exit_kind kind, uint64_t target, uint8_t variant);
+void cache_end_block(struct block *block, uint8_t *end);
+
+static inline const uint8_t *block_entry(const struct block *block)
+{
+    return cache.code + block->start + block->entry;
+}
+
+void cache_link(uint32_t exit, struct block *block);
+void cache_add_to_lookup(struct block *block);
+void cache_retire(struct block *block);
+void cache_retire_range(uint64_t start, uint64_t end);
+/* Moves the lookup table if the guest is about to take these addresses. */
+void cache_make_way(uint64_t start, uint64_t end);
+
+#endif

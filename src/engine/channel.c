@@ -1,0 +1,249 @@
+#include "engine/channel.h"
+
+#include <linux/futex.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+#include <sys/stat.h>
+
+enum { PATIENCE_NS = 100 * 1000 * 1000, LOG_DOORBELL_BYTES = LOG_SIZE / 4 };
+
+struct channel *channel;
+int channel_id;
+
+static uint32_t log_slot = SPARE_SLOT, logged_blocks, logged_mappings;
+
+static uint8_t *slot_memory(uint32_t slot)
+{
+    return (uint8_t *)channel + slot_offset(slot);
+}
+
+void channel_attach(int id)
+{
+    long address = sys(SYS_shmat, id, NULL, 0);
+    if (is_error(address) || ((struct channel *)address)->magic != CHANNEL_MAGIC)
+        die("the engine cannot reach its recorder; start it through `bough record`");
+    channel = (struct channel *)address;
+    channel_id = id;
+    sys(SYS_madvise, channel, slot_offset(SLOT_COUNT), MADV_DONTDUMP);
+}
+
+bool channel_is_open(void)
+{
+    /* A robust mutex begins with the futex word that the kernel marks. */
+    uint32_t owner = *(volatile uint32_t *)&channel->recorder_life;
+    return !channel->closed && !(owner & FUTEX_OWNER_DIED);
+}
+
+static bool in_namespace(const char *path, uint64_t inode)
+{
+    struct stat status = {0};
+    return sys(SYS_stat, path, &status) == 0 && status.st_ino == inode;
+}
+
+bool channel_is_reachable(void)
+{
+    /* Capabilities that open the segment to another user do not survive an exec. */
+    struct shmid_ds status = {0};
+    long user = sys(SYS_geteuid);
+    return in_namespace("/proc/self/ns/ipc", channel->ipc_namespace) &&
+           sys(SYS_shmctl, channel_id, IPC_STAT, &status) == 0 &&
+           (status.shm_perm.uid == user || user == 0);
+}
+
+static void ring_doorbell(void)
+{
+    channel->doorbell++;
+    if (channel->recorder_sleeps)
+        sys(SYS_futex, &channel->doorbell, FUTEX_WAKE, 1);
+}
+
+/* Waits until at most `limit` is unconsumed, or nobody will consume it. */
+static void wait_for_recorder(struct slot *slot, uint32_t limit)
+{
+    for (;;) {
+        uint32_t consumed = slot->consumed;
+        if (slot->produced - consumed <= limit || !channel_is_open())
+            return;
+        slot->producer_waits = true;
+        ring_doorbell();
+        sys(SYS_futex, &slot->consumed, FUTEX_WAIT, consumed,
+            &(struct timespec){.tv_nsec = PATIENCE_NS});
+    }
+}
+
+static uint32_t claim_slot(uint32_t first)
+{
+    for (uint32_t slot = first; slot < SPARE_SLOT && channel_is_open(); slot++) {
+        uint32_t expected = SLOT_FREE;
+        if (channel->slots[slot].state == SLOT_FREE &&
+            atomic_compare_exchange_strong(&channel->slots[slot].state, &expected, SLOT_CLAIMED))
+            return slot;
+    }
+    channel->unrecorded_threads++;
+    return SPARE_SLOT;
+}
+
+uint32_t channel_claim_ring(void)
+{
+    return claim_slot(0);
+}
+
+uint32_t channel_claim_log(void)
+{
+    return claim_slot(LARGE_SLOT_COUNT);
+}
+
+void channel_finish_slot(uint32_t slot)
+{
+    channel->slots[slot].state = SLOT_DONE;
+    ring_doorbell();
+}
+
+void channel_return_slot(uint32_t slot)
+{
+    channel->slots[slot].state = SLOT_FREE;
+}
+
+bool ring_open(struct thread *thread, uint32_t slot)
+{
+    /* With an old size of 0, mremap maps shared memory a second time. */
+    long view = sys(SYS_mremap, slot_memory(slot), 0, slot_size(slot), MREMAP_MAYMOVE);
+    if (is_error(view))
+        return false;
+    for (size_t guard = segment_size(slot); guard < slot_size(slot); guard += segment_stride(slot))
+        if (sys(SYS_mprotect, view + guard, PAGE, PROT_NONE) != 0) {
+            sys(SYS_munmap, view, slot_size(slot));
+            return false;
+        }
+    thread->ring.slot = slot;
+    thread->ring.view = (uint8_t *)view;
+    thread->cursor = thread->ring.view + segment_offset(slot, channel->slots[slot].produced);
+    thread->ring.segment = thread->cursor;
+    return true;
+}
+
+void ring_unmap(struct thread *thread)
+{
+    sys(SYS_munmap, thread->ring.view, slot_size(thread->ring.slot));
+}
+
+void ring_introduce(struct thread *thread)
+{
+    static long checked_pid;
+    static bool same_namespace;
+    long pid = sys(SYS_getpid);
+    if (pid != checked_pid)
+        same_namespace = in_namespace("/proc/self/ns/pid", channel->pid_namespace);
+    checked_pid = pid;
+    ring_slot(thread)->tid = thread->tid;
+    ring_slot(thread)->pid = same_namespace ? (uint32_t)pid : 0;
+}
+
+void ring_advance(struct thread *thread)
+{
+    uint32_t number = thread->ring.slot;
+    struct slot *slot = ring_slot(thread);
+    uint32_t serial = 0;
+    if (number != SPARE_SLOT) {
+        serial = ++slot->produced;
+        ring_doorbell();
+        wait_for_recorder(slot, (uint32_t)(slot_size(number) / segment_stride(number)) - 1);
+    }
+    thread->cursor = thread->ring.view + segment_offset(number, serial);
+    thread->ring.segment = thread->cursor;
+}
+
+/* The engine writes through the channel's own mapping, which is never armed. */
+static uint32_t *take_room(struct thread *thread, size_t size)
+{
+    if (thread->cursor + size > thread->ring.segment + segment_size(thread->ring.slot))
+        ring_advance(thread);
+    uint8_t *room = slot_memory(thread->ring.slot) + (thread->cursor - thread->ring.view);
+    thread->cursor += size;
+    return (uint32_t *)room;
+}
+
+void ring_write_id(struct thread *thread, uint32_t id)
+{
+    *take_room(thread, sizeof id) = id;
+}
+
+void ring_write_escape(struct thread *thread, enum escape_kind kind, struct escape escape)
+{
+    struct escape *room = (struct escape *)take_room(thread, sizeof escape);
+    /* The first word comes last, so that a thread killed here leaves no half of an escape. */
+    *room = escape;
+    atomic_signal_fence(memory_order_seq_cst);
+    room->word = FIRST_ESCAPE + kind;
+}
+
+void ring_write_cut(struct thread *thread, uint32_t completed)
+{
+    ring_write_escape(thread, ESCAPE_CUT, (struct escape){.first = completed});
+}
+
+void ring_arm(struct thread *thread)
+{
+    sys(SYS_mprotect, thread->ring.segment, segment_size(thread->ring.slot), PROT_NONE);
+}
+
+void ring_mend(struct thread *thread)
+{
+    size_t size = segment_size(thread->ring.slot);
+    if (thread->cursor == thread->ring.segment + size)
+        ring_advance(thread);
+    else if (sys(SYS_mprotect, thread->ring.segment, size, PROT_READ | PROT_WRITE) != 0)
+        die("the program has forbidden mprotect, which the engine needs; run it unrecorded");
+}
+
+void log_open(uint32_t slot)
+{
+    log_slot = slot;
+}
+
+bool log_is_recorded(void)
+{
+    return log_slot != SPARE_SLOT;
+}
+
+static void log_append(struct record_header *record, enum record_type type, size_t size)
+{
+    if (!log_is_recorded())
+        return;
+    struct slot *slot = &channel->slots[log_slot];
+    *record = (struct record_header){type, (uint16_t)size};
+    wait_for_recorder(slot, LOG_SIZE - (uint32_t)size);
+    uint32_t start = slot->produced, end = start + (uint32_t)size;
+    size_t before_wrap = MIN(size, LOG_SIZE - start % LOG_SIZE);
+    copy_bytes(slot_memory(log_slot) + start % LOG_SIZE, record, before_wrap);
+    if (before_wrap < size)
+        copy_bytes(slot_memory(log_slot), (uint8_t *)record + before_wrap, size - before_wrap);
+    atomic_store_explicit(&slot->produced, end, memory_order_release);
+    /* A mapped file may soon be deleted, so the recorder should open it now. */
+    if (type == RECORD_MAPPING || start / LOG_DOORBELL_BYTES != end / LOG_DOORBELL_BYTES)
+        ring_doorbell();
+}
+
+uint32_t log_block(struct block_record *record)
+{
+    if (logged_blocks == FIRST_ESCAPE - 1)
+        die("the program has run more than four billion distinct blocks; record less of it");
+    log_append(&record->header, RECORD_BLOCK,
+               offsetof(struct block_record, branches) +
+                   record->branch_count * sizeof *record->branches);
+    return ++logged_blocks;
+}
+
+uint32_t log_mapping(struct mapping_record *record)
+{
+    log_append(&record->header, RECORD_MAPPING,
+               offsetof(struct mapping_record, path) + text_length(record->path) + 1);
+    return ++logged_mappings;
+}
+
+void log_counts(uint32_t *blocks, uint32_t *mappings)
+{
+    *blocks = logged_blocks;
+    *mappings = logged_mappings;
+}

@@ -1,0 +1,52 @@
+/* The engine's end of the channel: its threads' rings, and its address space's log. */
+#ifndef BOUGH_ENGINE_CHANNEL_H
+#define BOUGH_ENGINE_CHANNEL_H
+
+#include "engine/thread.h"
+
+extern struct channel *channel;
+extern int channel_id;
+
+void channel_attach(int id);
+bool channel_is_open(void);
+/* Whether a new engine could attach, with this process's present user and namespace. */
+bool channel_is_reachable(void);
+/* These return SPARE_SLOT if there is none, or no use in one. */
+uint32_t channel_claim_ring(void);
+uint32_t channel_claim_log(void);
+/* Tells the recorder that a slot it knows of will get nothing more. */
+void channel_finish_slot(uint32_t slot);
+/* Gives back a slot that the recorder has not been told of. */
+void channel_return_slot(uint32_t slot);
+
+static inline struct slot *ring_slot(const struct thread *thread)
+{
+    return &channel->slots[thread->ring.slot];
+}
+
+bool ring_open(struct thread *thread, uint32_t slot);
+void ring_unmap(struct thread *thread);
+/* Tells the recorder which process and thread the caller is. */
+void ring_introduce(struct thread *thread);
+/* Hands the segment to the recorder, and waits until the next is free. */
+void ring_advance(struct thread *thread);
+void ring_write_id(struct thread *thread, uint32_t id);
+void ring_write_escape(struct thread *thread, enum escape_kind kind, struct escape escape);
+void ring_write_cut(struct thread *thread, uint32_t completed);
+
+/* Makes the thread's next record fault, which brings it to the engine at a block's beginning. A
+ * segment stays armed until it faults; one fault too many does no harm. */
+void ring_arm(struct thread *thread);
+/* After a fault at the cursor, makes the cursor writable. */
+void ring_mend(struct thread *thread);
+
+/* The log needs the engine's lock. */
+void log_open(uint32_t slot);
+bool log_is_recorded(void);
+/* These return the new id. */
+uint32_t log_block(struct block_record *record);
+uint32_t log_mapping(struct mapping_record *record);
+/* What a forked child inherits. */
+void log_counts(uint32_t *blocks, uint32_t *mappings);
+
+#endif

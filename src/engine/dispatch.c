@@ -1,0 +1,77 @@
+/* Where translated code comes for what it cannot do itself. Each way in ends by naming the
+ * translation to go on at. */
+#include "engine/signals.h"
+#include "engine/switch.h"
+#include "engine/syscalls.h"
+#include "engine/translate.h"
+
+#include <stdatomic.h>
+
+/* The caller holds the lock. */
+static struct block *find_or_translate(const struct thread *thread)
+{
+    struct block *block = cache_find(thread->pc, thread->variant);
+    return block ? block : translate(thread->pc, thread->variant, thread->registers[RSP]);
+}
+
+/* Releases the lock. Under it, so that no flush can come between finding a block and entering it.
+ */
+static const uint8_t *enter(struct thread *thread, const struct block *block)
+{
+    const uint8_t *entry = block_entry(block);
+    atomic_store_explicit(&thread->in_cache, true, memory_order_relaxed);
+    engine_unlock();
+    return entry;
+}
+
+static void leave(struct thread *thread)
+{
+    atomic_store_explicit(&thread->in_cache, false, memory_order_release);
+}
+
+const uint8_t *dispatch_pc(struct thread *thread)
+{
+    leave(thread);
+    /* The engine may have moved on to a segment that the signal's handler did not arm. */
+    signals_recheck(thread);
+    engine_lock();
+    return enter(thread, find_or_translate(thread));
+}
+
+const uint8_t *dispatch_miss(struct thread *thread, uint64_t target)
+{
+    leave(thread);
+    thread->pc = target;
+    thread->variant = VARIANT_INDIRECT;
+    engine_lock();
+    struct block *block = find_or_translate(thread);
+    cache_add_to_lookup(block);
+    return enter(thread, block);
+}
+
+const uint8_t *dispatch_exit(struct thread *thread)
+{
+    /* Read before leaving: from then on another thread may flush the cache. */
+    struct exit exit = cache.exits[thread->exit];
+    uint32_t flushes = cache.flushes, instructions = cache.blocks[exit.block].instructions;
+    leave(thread);
+    thread->pc = exit.target;
+    thread->variant = exit.variant;
+    if (exit.kind == EXIT_UNSUPPORTED) {
+        complain("the program ran a far jump, iret or %gs form that cannot be recorded; run it "
+                 "unrecorded");
+        signals_kill(SIGILL, NULL);
+    }
+    if (exit.kind == EXIT_SYSCALL) {
+        thread->variant = VARIANT_INDIRECT;
+        run_system_call(thread, instructions);
+        return dispatch_pc(thread);
+    }
+    engine_lock();
+    if (exit.kind == EXIT_STALE && cache.flushes == flushes)
+        cache_retire(&cache.blocks[exit.block]);
+    struct block *block = find_or_translate(thread);
+    if (exit.kind == EXIT_DIRECT && cache.flushes == flushes)
+        cache_link(thread->exit, block);
+    return enter(thread, block);
+}

@@ -1,0 +1,68 @@
+#include "engine/elf_file.h"
+
+#include "engine/channel.h"
+
+#include <sys/stat.h>
+
+bool elf_read(int fd, struct elf_file *elf)
+{
+    const Elf64_Ehdr *header = &elf->header;
+    elf->header = (Elf64_Ehdr){0};
+    if (sys(SYS_pread64, fd, &elf->header, sizeof *header, 0) != sizeof *header ||
+        !after_prefix((const char *)header->e_ident, ELFMAG) ||
+        header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != EM_X86_64 ||
+        (header->e_type != ET_EXEC && header->e_type != ET_DYN) ||
+        header->e_phentsize != sizeof *elf->segments || header->e_phnum > MAX_SEGMENTS)
+        return false;
+    long size = header->e_phnum * (long)sizeof *elf->segments;
+    return sys(SYS_pread64, fd, elf->segments, size, header->e_phoff) == size &&
+           elf_segment(elf, PT_LOAD);
+}
+
+const Elf64_Phdr *elf_segment(const struct elf_file *elf, uint32_t type)
+{
+    for (size_t i = 0; i < elf->header.e_phnum; i++)
+        if (elf->segments[i].p_type == type)
+            return &elf->segments[i];
+    return NULL;
+}
+
+bool elf_read_interpreter(int fd, const Elf64_Phdr *segment, char path[PAGE])
+{
+    long size = (long)segment->p_filesz;
+    clear_bytes(path, PAGE);
+    return size >= 2 && size <= PAGE &&
+           sys(SYS_pread64, fd, path, size, segment->p_offset) == size && path[size - 1] == '\0';
+}
+
+void path_of_descriptor(int fd, char path[PAGE])
+{
+    char link[48];
+    append_number(append_text(link, "/proc/thread-self/fd/"), (uint64_t)fd);
+    long length = sys(SYS_readlink, link, path, PAGE - 1);
+    path[MAX(length, 0)] = '\0';
+}
+
+uint32_t log_module(int fd, uint64_t bias)
+{
+    struct stat status = {0};
+    sys(SYS_fstat, fd, &status);
+    struct mapping_record record = {.bias = bias, .file = file_identity_of(&status)};
+    path_of_descriptor(fd, record.path);
+    return log_mapping(&record);
+}
+
+uint32_t log_mapped_file(int fd, uint64_t offset, uint64_t address)
+{
+    struct elf_file elf;
+    const Elf64_Phdr *found = NULL;
+    if (!elf_read(fd, &elf))
+        return 0;
+    /* Two segments may share a page of the file; the executable one is meant. */
+    for (const Elf64_Phdr *segment = elf.segments; segment < elf.segments + elf.header.e_phnum;
+         segment++)
+        if (segment->p_type == PT_LOAD && page_floor(segment->p_offset) <= offset &&
+            offset < segment->p_offset + segment->p_filesz && !(found && found->p_flags & PF_X))
+            found = segment;
+    return found ? log_module(fd, address - (found->p_vaddr - found->p_offset + offset)) : 0;
+}

@@ -1,0 +1,18 @@
+/* Maps a program and its interpreter as the kernel would. */
+#ifndef BOUGH_ENGINE_LOADER_H
+#define BOUGH_ENGINE_LOADER_H
+
+#include "engine/system.h"
+
+struct loaded_program {
+    uint64_t start; /* The first instruction: the interpreter's entry, if there is one. */
+    uint64_t entry, headers, header_count, interpreter_base;
+    uint64_t low, high;
+    bool is_fixed, wants_executable_stack;
+};
+
+/* Closes `fd`. Past the point where an exec can fail, so any trouble ends the process. */
+struct loaded_program load_program(int fd);
+void note_vdso(uint64_t address);
+
+#endif

@@ -1,0 +1,183 @@
+/* The channel between the engine, inside each recorded process, and the recorder.
+ *
+ * It is one System V segment: a header, then the memory of its slots. A slot serves as a thread's
+ * ring or as an address space's log. The engine claims slots, and the recorder frees them. The
+ * recorder makes the first ring and learns of every other slot from an escape in a ring. */
+#ifndef BOUGH_ENGINE_PROTOCOL_H
+#define BOUGH_ENGINE_PROTOCOL_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+#define ENGINE_NAME "bough-engine"
+#define CHANNEL_MAGIC 0x316e6168636762ull
+
+enum {
+    PAGE = 4096,
+    SLOT_COUNT = 4096,
+    /* Large rings are few, so that a thousand busy threads still fit in about 200 MB. */
+    LARGE_SLOT_COUNT = 16,
+    LARGE_SLOT_SIZE = 2 << 20,
+    LARGE_SLOT_SEGMENTS = 8,
+    SMALL_SLOT_SIZE = 128 << 10,
+    SMALL_SLOT_SEGMENTS = 4,
+    LOG_SIZE = SMALL_SLOT_SIZE,
+    /* Shared by all that is not being recorded, and never read. */
+    SPARE_SLOT = SLOT_COUNT - 1,
+};
+
+enum slot_state { SLOT_FREE, SLOT_CLAIMED, SLOT_DONE };
+
+/* Why a program was left to run without the engine. */
+enum untraced_reason {
+    TRACED,
+    UNTRACED_FOREIGN,    /* Not a 64-bit x86 executable or a script for one. */
+    UNTRACED_PRIVILEGED, /* Set-uid, set-gid or with file capabilities. */
+    UNTRACED_UNREADABLE,
+    UNTRACED_OUT_OF_REACH, /* The user, root or IPC namespace has changed. */
+    UNTRACED_ENGINE_FAILED,
+    UNTRACED_REASONS,
+};
+
+struct slot {
+    _Atomic uint32_t state;
+    /* Counts that wrap: of segments in a ring, of bytes in a log. */
+    _Atomic uint32_t produced, consumed;
+    _Atomic uint32_t producer_waits;
+    /* The rest is for rings. The pid is 0 where the recorder's namespace has another for it. */
+    _Atomic uint32_t pid, tid;
+    _Atomic uint32_t in_system_call; /* If the thread dies now, its last block ran to its end. */
+    _Atomic uint32_t ends_process;   /* Its last call took the other threads with it. */
+    /* Set before an exec without the engine, and cleared if that fails. */
+    _Atomic uint32_t untraced;
+    char program[212];
+    uint64_t ignored_signals; /* What one engine hands to the next across an exec. */
+};
+
+struct channel {
+    uint64_t magic;
+    /* Robust, and held by the recorder: the kernel marks it if the recorder dies. */
+    pthread_mutex_t recorder_life;
+    _Atomic uint32_t closed;
+    _Atomic uint32_t doorbell, recorder_sleeps;
+    _Atomic uint32_t unrecorded_threads; /* For want of a slot. */
+    _Atomic uint32_t launch_error;       /* An errno, if the first program could not be started. */
+    uint64_t pid_namespace, ipc_namespace;
+    uint64_t engine_device, engine_inode;
+    char engine_path[PAGE];
+    _Alignas(PAGE) struct slot slots[SLOT_COUNT];
+};
+
+static inline size_t slot_offset(uint32_t slot)
+{
+    size_t large = slot < LARGE_SLOT_COUNT ? slot : LARGE_SLOT_COUNT;
+    return sizeof(struct channel) + large * LARGE_SLOT_SIZE + (slot - large) * SMALL_SLOT_SIZE;
+}
+
+static inline size_t slot_size(uint32_t slot)
+{
+    return slot < LARGE_SLOT_COUNT ? LARGE_SLOT_SIZE : SMALL_SLOT_SIZE;
+}
+
+/* A ring is a cycle of segments, each followed by a page that the engine makes a guard. */
+static inline size_t segment_stride(uint32_t slot)
+{
+    return slot_size(slot) / (slot < LARGE_SLOT_COUNT ? LARGE_SLOT_SEGMENTS : SMALL_SLOT_SEGMENTS);
+}
+
+static inline size_t segment_offset(uint32_t slot, uint32_t serial)
+{
+    return serial * segment_stride(slot) % slot_size(slot);
+}
+
+static inline size_t segment_size(uint32_t slot)
+{
+    return segment_stride(slot) - PAGE;
+}
+
+/* A segment holds 32-bit words: the id of each block as it begins, and escapes. It ends at its
+ * guard or at the first zero where an id could be; the recorder zeroes it before giving it back.
+ * Ids count from 1 in the order of the log's block records. */
+#define FIRST_ESCAPE 0xffffff00u
+
+enum escape_kind {
+    ESCAPE_CUT,             /* The last block took no exit, and completed `first` instructions. */
+    ESCAPE_SIGNAL,          /* The next block is the handler of signal `first`. */
+    ESCAPE_SIGNAL_RETURN,   /* The next block is where a handler returned to. */
+    ESCAPE_THREAD,          /* A thread will use ring `first`. */
+    ESCAPE_SHARING_PROCESS, /* So will a process that shares this address space. */
+    ESCAPE_FORK, /* A process will use ring `first` and log `second`, after inheriting `third`
+                  * blocks and `fourth` mappings. */
+    ESCAPE_BORN, /* The process last announced has pid `first`. It may be killed before it says. */
+    ESCAPE_EXEC, /* This thread now lives in a new address space, with log `first`. */
+};
+
+struct escape {
+    uint32_t word; /* FIRST_ESCAPE plus the kind. */
+    uint32_t first, second, third, fourth;
+};
+
+/* Where several ways lead from a block to one address, each enters its own copy of the block
+ * there, so that two ids in a row always tell which was taken. A direct exit's variant is the
+ * number of earlier exits with the same target. */
+enum { VARIANT_INDIRECT = 255 };
+
+enum { MAX_BLOCK_CONDITIONALS = 4, MAX_BLOCK_BRANCHES = MAX_BLOCK_CONDITIONALS + 1 };
+
+enum branch_form {
+    BRANCH_CONDITIONAL,
+    BRANCH_JUMP,
+    BRANCH_CALL,
+    BRANCH_INDIRECT_JUMP,
+    BRANCH_INDIRECT_CALL,
+    BRANCH_RETURN,
+    BRANCH_FORMS,
+};
+
+struct block_branch {
+    int32_t displacement; /* Of a direct branch, from its own end. */
+    uint16_t offset;      /* In the block. */
+    uint8_t index;        /* The instructions before it. */
+    uint8_t form, length, opcode;
+    uint8_t unused[2];
+};
+
+/* A log is a cycle of bytes that holds records. A record is written before anything refers to it.
+ */
+enum record_type { RECORD_BLOCK = 1, RECORD_MAPPING };
+
+struct record_header {
+    uint16_t type, size;
+};
+
+struct block_record {
+    struct record_header header;
+    uint32_t mapping; /* From 1, in the order of the mapping records; 0 for generated code. */
+    uint64_t pc;
+    uint8_t variant, instructions, branch_count, unused;
+    struct block_branch branches[MAX_BLOCK_BRANCHES]; /* Only branch_count are present. */
+};
+
+struct file_identity {
+    uint64_t device, inode, size, modified;
+};
+
+static inline struct file_identity file_identity_of(const struct stat *status)
+{
+    uint64_t modified =
+        (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
+    return (struct file_identity){status->st_dev, status->st_ino, (uint64_t)status->st_size,
+                                  modified};
+}
+
+struct mapping_record {
+    struct record_header header;
+    uint64_t bias; /* A run-time address less this is the ELF address. */
+    struct file_identity file;
+    char path[PAGE]; /* Present up to its zero. */
+};
+
+#endif

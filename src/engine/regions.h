@@ -1,0 +1,31 @@
+/* What the engine knows of the guest's memory: what may run, what may change unseen, and which
+ * file it came from. All of it needs the engine's lock. */
+#ifndef BOUGH_ENGINE_REGIONS_H
+#define BOUGH_ENGINE_REGIONS_H
+
+#include "engine/system.h"
+
+enum region_flag { REGION_EXECUTABLE = 1, REGION_WRITABLE = 2, REGION_SHARED = 4 };
+
+/* A region reaches to the start of the next, and together they cover all addresses. Writability is
+ * kept only for executable regions, so that ordinary data all counts as one kind. */
+struct region {
+    uint64_t start;
+    uint32_t flags;
+    uint32_t mapping; /* Its id in the log, or 0. */
+};
+
+void regions_init(void);
+const struct region *region_at(uint64_t address);
+
+static inline uint64_t region_end(const struct region *region)
+{
+    return region[1].start;
+}
+
+/* These retire the translations that the change outdates. */
+void regions_map(uint64_t start, uint64_t end, int protection, bool shared, uint32_t mapping);
+void regions_protect(uint64_t start, uint64_t end, int protection);
+void regions_discard_content(uint64_t start, uint64_t end);
+
+#endif

@@ -1,0 +1,30 @@
+/* Decides what a block is: which of the guest's instructions it takes in, and how it ends. */
+#ifndef BOUGH_ENGINE_SCAN_H
+#define BOUGH_ENGINE_SCAN_H
+
+#include "engine/cache.h"
+#include "engine/decode.h"
+
+struct source {
+    uint64_t pc;
+    uint32_t mapping;
+    bool may_change; /* It lies in writable or shared memory. */
+    /* With no instructions, `size` is how many bytes could be fetched. */
+    size_t size, count;
+    uint8_t bytes[MAX_BLOCK_BYTES + MAX_INSTRUCTION_LENGTH + 1]; /* Padded for whole-word copies. */
+    struct shape shapes[MAX_BLOCK_INSTRUCTIONS];
+};
+
+/* Needs the engine's lock. */
+void scan_block(struct source *source, uint64_t pc, uint64_t stack_pointer);
+
+/* The address that a RIP-relative operand names. `end` is the guest's next instruction. */
+static inline uint64_t rip_target(const uint8_t *bytes, struct shape shape, uint64_t end)
+{
+    int32_t displacement;
+    __builtin_memcpy(&displacement, bytes + shape.modrm_offset + 1, sizeof displacement);
+    uint64_t target = end + (uint64_t)displacement;
+    return shape.traits & ADDRESS_32 ? (uint32_t)target : target;
+}
+
+#endif

@@ -1,0 +1,46 @@
+#include "engine/syscalls.h"
+
+char guest_executable[PAGE];
+
+/* Long enough for "/proc/PID/task/TID/exe". */
+enum { LONGEST_SPELLING = 48 };
+
+bool names_own_executable(const char *path)
+{
+    const char *process = after_prefix(path, "/proc/");
+    if (!process)
+        return false;
+    const char *rest = after_prefix(process, "self");
+    rest = rest ? rest : after_prefix(process, "thread-self");
+    if (!rest) {
+        rest = process;
+        if ((long)take_number(&rest) != sys(SYS_getpid))
+            return false;
+    }
+    const char *task = after_prefix(rest, "/task/");
+    if (task && take_number(&task) != 0)
+        rest = task;
+    return texts_equal(rest, "/exe");
+}
+
+static bool is_own_executable(uint64_t address)
+{
+    char path[LONGEST_SPELLING];
+    return address && read_guest_text(path, address, sizeof path) > 0 && names_own_executable(path);
+}
+
+long call_with_path(struct system_call *call, int path_argument)
+{
+    if (is_own_executable(call->arguments[path_argument]))
+        call->arguments[path_argument] = (uint64_t)guest_executable;
+    return pass_to_kernel(call);
+}
+
+long emulate_readlink(struct system_call *call, int path_argument)
+{
+    const uint64_t *arguments = &call->arguments[path_argument];
+    if (!is_own_executable(arguments[0]) || (int)arguments[2] <= 0)
+        return pass_to_kernel(call);
+    size_t length = MIN(text_length(guest_executable), (uint32_t)arguments[2]);
+    return write_guest(arguments[1], guest_executable, length) ? (long)length : -EFAULT;
+}

@@ -1,0 +1,169 @@
+/* The one real handler. It runs on the thread's own signal stack, with %fs and %gs as it finds
+ * them. */
+#include "engine/signals.h"
+
+#include "engine/cache.h"
+#include "engine/channel.h"
+#include "engine/emit.h"
+#include "engine/switch.h"
+
+#include <sys/mman.h>
+
+enum { FLAG_ZERO = 0x40, TRAP_PAGE_FAULT = 14, FAULT_USER_FETCH = 0x14, FAULT_PRESENT = 1 };
+
+static void defer(struct thread *thread, const siginfo_t *info, struct signal_context *context)
+{
+    greg_t *pc = &context->machine.gregs[REG_RIP];
+    thread->signals.pending_info[info->si_signo] = *info;
+    thread->signals.pending |= SIGNAL_BIT(info->si_signo);
+    thread->interrupted = true;
+    ring_arm(thread);
+    /* Others stay in the kernel meanwhile. A blocked fault would kill, so those are let in. */
+    context->mask = (context->mask | ~(FAULT_SIGNALS | SIGNAL_BIT(SIGSYS))) & ~MEMORY_SIGNALS;
+    if (*pc >= (greg_t)interruptible_start && *pc <= (greg_t)interruptible_syscall)
+        *pc = (greg_t)interruptible_abandon;
+}
+
+/* As the kernel does, a fault that cannot be handled kills, and a frame that cannot be written
+ * becomes a SIGSEGV. */
+static void force(struct thread *thread, const siginfo_t *info, struct signal_context *context)
+{
+    int number = info->si_signo;
+    if (thread->signals.actions[number].handler <= HANDLER_IGNORE ||
+        thread->signals.mask & SIGNAL_BIT(number))
+        signals_kill(number, info);
+    if (enter_handler(thread, info, context))
+        return;
+    if (number == SIGSEGV)
+        signals_kill(SIGSEGV, info);
+    force(thread, &(siginfo_t){.si_signo = SIGSEGV, .si_code = SI_KERNEL}, context);
+}
+
+/* Takes the first waiting signal that needs a handler or kills. Returns 0 if there is none. */
+static int take_deliverable(struct thread *thread)
+{
+    struct thread_signals *signals = &thread->signals;
+    for (uint64_t ready; (ready = signals->pending & ~signals->mask);) {
+        int number = __builtin_ctzll(ready) + 1;
+        signals->pending &= ~SIGNAL_BIT(number);
+        uint64_t handler = signals->actions[number].handler;
+        if (handler > HANDLER_IGNORE ||
+            (handler == HANDLER_DEFAULT && FAULT_SIGNALS & SIGNAL_BIT(number)))
+            return number;
+        if (handler == HANDLER_DEFAULT) /* It lost its handler while it waited. */
+            sys(SYS_tkill, thread->tid, number);
+    }
+    return 0;
+}
+
+static void save_registers(struct thread *thread, const struct signal_context *context,
+                           bool r11_is_guest)
+{
+    uint64_t guest_r11 = thread->registers[R11];
+    registers_from_context(thread, context);
+    if (r11_is_guest)
+        return;
+    thread->cursor = (uint8_t *)thread->registers[R11];
+    thread->registers[R11] = guest_r11;
+}
+
+static void on_record_fault(struct thread *thread, const struct block *block,
+                            struct signal_context *context)
+{
+    thread->cursor = (uint8_t *)context->machine.gregs[REG_R11];
+    ring_mend(thread);
+    context->machine.gregs[REG_R11] = (greg_t)thread->cursor;
+    if (!thread->interrupted && !cache.flushing)
+        return;
+
+    thread->interrupted = false;
+    context->machine.gregs[REG_EFL] &= ~(greg_t)FLAG_RESUME;
+    save_registers(thread, context, false);
+    thread->pc = block->pc;
+    thread->variant = block->variant;
+    int number = take_deliverable(thread);
+    if (number) {
+        /* The id completes the block before; this one is cut before it does anything. */
+        ring_write_id(thread, block->id);
+        ring_write_cut(thread, 0);
+        force(thread, &thread->signals.pending_info[number], context);
+    } else if (thread->signals.mask_is_temporary) {
+        thread->signals.mask = thread->signals.lasting_mask;
+        thread->signals.mask_is_temporary = false;
+    }
+    aim_context_at_engine(thread, context);
+}
+
+static void describe_fetch_fault(uint64_t address, siginfo_t *info, struct signal_context *context)
+{
+    bool mapped = sys(SYS_msync, page_floor(address), PAGE, MS_ASYNC) == 0;
+    info->si_code = mapped ? SEGV_ACCERR : SEGV_MAPERR;
+    info->si_addr = (void *)address;
+    context->machine.gregs[REG_TRAPNO] = TRAP_PAGE_FAULT;
+    context->machine.gregs[REG_ERR] = FAULT_USER_FETCH | (mapped ? FAULT_PRESENT : 0);
+    context->machine.gregs[REG_CR2] = (greg_t)address;
+}
+
+/* `offset` is from the end of the block's record. For a trap it is that of the next instruction. */
+static void on_guest_fault(struct thread *thread, const struct block *block, size_t offset,
+                           siginfo_t *info, struct signal_context *context)
+{
+    bool is_trap = info->si_signo == SIGTRAP;
+    const struct step *steps = &cache.steps[block->first_step];
+    uint32_t completed = 0;
+    thread->pc = block->pc;
+    while (completed < block->instructions && offset >= steps[completed].host_length) {
+        offset -= steps[completed].host_length;
+        thread->pc += steps[completed++].guest_length;
+    }
+    struct step step = block->unfetchable ? (struct step){0} : steps[completed - is_trap];
+    uint64_t saved_rax = thread->registers[RAX];
+    save_registers(thread, context, step.r11_is_guest);
+    if (step.rax_is_saved)
+        thread->registers[RAX] = saved_rax;
+    if (step.has_scratch)
+        thread->registers[step.scratch_register] = thread->scratch;
+
+    if (block->unfetchable)
+        describe_fetch_fault(block->pc + block->size, info, context);
+    else if (info->si_addr == (void *)context->machine.gregs[REG_RIP])
+        info->si_addr = (void *)thread->pc;
+    ring_write_cut(thread, completed);
+    force(thread, info, context);
+    aim_context_at_engine(thread, context);
+}
+
+void handle_signal(int number, siginfo_t *info, void *raw_context)
+{
+    struct thread *thread = current_thread();
+    struct signal_context *context = raw_context;
+    greg_t *registers = context->machine.gregs, pc = registers[REG_RIP];
+    /* A crash handler may send itself a fault's own siginfo. That arrives in a system call. */
+    bool in_call = pc >= (greg_t)interruptible_start && pc <= (greg_t)interruptible_abandon;
+    if (!(FAULT_SIGNALS & SIGNAL_BIT(number)) || info->si_code <= 0 || in_call) {
+        defer(thread, info, context);
+        return;
+    }
+    if (pc == (greg_t)guarded_copy_move) {
+        registers[REG_RIP] = (greg_t)guarded_copy_stop;
+        return;
+    }
+    const struct block *block = cache_block_at((uint64_t)pc - (number == SIGTRAP));
+    if (!block || registers[REG_EFL] & FLAG_TRAP) {
+        complain(
+            registers[REG_EFL] & FLAG_TRAP
+                ? "the program single-steps itself, which cannot be recorded; run it unrecorded"
+                : "a fault inside the engine; the program may have overwritten the engine's "
+                  "memory");
+        signals_kill(number, info);
+    }
+    size_t offset = (size_t)pc - (size_t)(cache.code + block->start);
+    if (offset < block->record) {
+        registers[REG_RIP] = (greg_t)after_source_read((const uint8_t *)pc);
+        registers[REG_EFL] &= ~(greg_t)FLAG_ZERO;
+    } else if (offset == block->record) {
+        on_record_fault(thread, block, context);
+    } else {
+        on_guest_fault(thread, block, offset - block->record - RECORD_SIZE, info, context);
+    }
+}

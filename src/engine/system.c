@@ -1,0 +1,143 @@
+#include "engine/system.h"
+
+#include <linux/futex.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+
+enum { UNLOCKED, LOCKED, CONTENDED };
+enum { SPINS_BEFORE_SLEEP = 200, ENGINE_FAILED = 125 };
+
+static _Atomic uint32_t lock_state;
+
+void complain(const char *reason)
+{
+    struct iovec parts[] = {{"bough: ", 7}, {(void *)reason, text_length(reason)}, {"\n", 1}};
+    sys(SYS_writev, 2, parts, COUNT_OF(parts));
+}
+
+void die(const char *reason)
+{
+    complain(reason);
+    for (;;)
+        sys(SYS_exit_group, ENGINE_FAILED);
+}
+
+void *try_reserve(size_t size, int protection, int flags)
+{
+    long address = sys(SYS_mmap, 0, size, protection,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
+    return is_error(address) ? NULL : (void *)address;
+}
+
+void *reserve(size_t size)
+{
+    void *memory = try_reserve(size, PROT_READ | PROT_WRITE, 0);
+    if (!memory)
+        die("the engine is out of address space; raise ulimit -v and ulimit -d");
+    return memory;
+}
+
+void engine_lock(void)
+{
+    for (int spin = 0; spin < SPINS_BEFORE_SLEEP; spin++) {
+        uint32_t expected = UNLOCKED;
+        if (lock_state == UNLOCKED && atomic_compare_exchange_weak(&lock_state, &expected, LOCKED))
+            return;
+        __asm__ volatile("pause");
+    }
+    while (atomic_exchange(&lock_state, CONTENDED) != UNLOCKED)
+        sys(SYS_futex, &lock_state, FUTEX_WAIT_PRIVATE, CONTENDED, NULL);
+}
+
+void engine_unlock(void)
+{
+    if (atomic_exchange(&lock_state, UNLOCKED) == CONTENDED)
+        sys(SYS_futex, &lock_state, FUTEX_WAKE_PRIVATE, 1);
+}
+
+void copy_bytes(void *to, const void *from, size_t size)
+{
+    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
+}
+
+void move_bytes(void *to, const void *from, size_t size)
+{
+    if ((uintptr_t)to - (uintptr_t)from >= size) {
+        copy_bytes(to, from, size);
+        return;
+    }
+    for (; size >= 8; size -= 8) {
+        uint64_t word;
+        __builtin_memcpy(&word, (const char *)from + size - 8, 8);
+        __builtin_memcpy((char *)to + size - 8, &word, 8);
+    }
+    while (size-- > 0)
+        ((char *)to)[size] = ((const char *)from)[size];
+}
+
+void clear_bytes(void *bytes, size_t size)
+{
+    __asm__ volatile("rep stosb" : "+D"(bytes), "+c"(size) : "a"(0) : "memory");
+}
+
+size_t text_length(const char *text)
+{
+    size_t length = 0;
+    while (text[length])
+        length++;
+    return length;
+}
+
+const char *after_prefix(const char *text, const char *prefix)
+{
+    while (*prefix)
+        if (*text++ != *prefix++)
+            return NULL;
+    return text;
+}
+
+bool texts_equal(const char *a, const char *b)
+{
+    const char *rest = after_prefix(a, b);
+    return rest && !*rest;
+}
+
+char *append_text(char *end, const char *text)
+{
+    while (*text)
+        *end++ = *text++;
+    *end = '\0';
+    return end;
+}
+
+char *append_number(char *end, uint64_t number)
+{
+    if (number >= 10)
+        end = append_number(end, number / 10);
+    *end++ = (char)('0' + number % 10);
+    *end = '\0';
+    return end;
+}
+
+uint64_t take_number(const char **text)
+{
+    uint64_t number = 0;
+    for (; **text >= '0' && **text <= '9'; ++*text)
+        number = number * 10 + (uint64_t)(**text - '0');
+    return number;
+}
+
+long read_guest_text(char *to, uint64_t from, size_t size)
+{
+    enum { STRIDE = 256 }; /* Aligned, so that no read strays into a page beyond the text. */
+    for (size_t length = 0; length < size;) {
+        size_t end = MIN(length + STRIDE - (from + length) % STRIDE, size);
+        if (!read_guest(to + length, from + length, end - length))
+            return -EFAULT;
+        for (; length < end; length++)
+            if (to[length] == '\0')
+                return (long)length;
+    }
+    return -ENAMETOOLONG;
+}

@@ -1,0 +1,122 @@
+/* A guest thread's context. %gs points at it whenever the thread runs.
+ *
+ * In the code cache every register holds the guest's value but r11, which is the ring's cursor;
+ * the guest's r11 stays in `registers`. In the engine all of them are in `registers`. The vector
+ * registers and %fs are the guest's throughout. */
+#ifndef BOUGH_ENGINE_THREAD_H
+#define BOUGH_ENGINE_THREAD_H
+
+#define THREAD_REGISTER(number) (8 * (number))
+#define THREAD_FLAGS 128
+#define THREAD_CURSOR 136
+#define THREAD_SCRATCH 144
+#define THREAD_GUEST_GS 152
+#define THREAD_RESUME 160
+#define THREAD_STACK_TOP 168
+#define THREAD_SELF 176
+#define THREAD_EXIT 184
+#define THREAD_INTERRUPTED 188
+
+/* What interruptible_call returns if a signal came first. The kernel keeps this errno to itself. */
+#define CALL_NOT_STARTED (-513)
+
+#ifndef __ASSEMBLER__
+
+#include "engine/system.h"
+
+#include <signal.h>
+
+enum {
+    RAX,
+    RCX,
+    RDX,
+    RBX,
+    RSP,
+    RBP,
+    RSI,
+    RDI,
+    R8,
+    R9,
+    R10,
+    R11,
+    R12,
+    R13,
+    R14,
+    R15,
+    REGISTER_COUNT
+};
+enum { FLAG_TRAP = 0x100, FLAG_DIRECTION = 0x400, FLAG_RESUME = 0x10000, INITIAL_FLAGS = 0x202 };
+enum { SIGNAL_LIMIT = 65 };
+
+/* As the kernel has it, which is not as the C library does. */
+struct signal_action {
+    uint64_t handler, flags, restorer, mask;
+};
+
+struct ring {
+    uint32_t slot;
+    uint8_t *view; /* The slot's memory mapped again, with guards, for translated code. */
+    uint8_t *_Atomic segment;
+};
+
+struct thread_signals {
+    uint64_t mask; /* The guest's. */
+    /* While a call such as sigsuspend has swapped the mask, the one to go back to. */
+    bool mask_is_temporary;
+    uint64_t lasting_mask;
+    _Atomic uint64_t pending; /* Taken from the kernel and not yet given to the guest. */
+    stack_t alternate_stack;
+    struct signal_action *actions; /* Shared as the kernel would share them. */
+    siginfo_t pending_info[SIGNAL_LIMIT];
+};
+
+struct thread {
+    uint64_t registers[REGISTER_COUNT];
+    uint64_t flags;
+    uint8_t *cursor;  /* In the ring's view, while r11 does not hold it. */
+    uint64_t scratch; /* A register that one instruction's translation has borrowed. */
+    uint64_t guest_gs;
+    uint64_t resume;
+    uint64_t stack_top;
+    struct thread *self;
+    uint32_t exit;                /* The one by which it left the cache. */
+    _Atomic uint32_t interrupted; /* A signal waits for the next block's beginning. */
+
+    /* Where the guest goes on, whenever the engine is entered afresh. */
+    uint64_t pc;
+    uint8_t variant;
+
+    _Atomic bool in_cache;
+    bool freed_by_parent; /* A vfork child. */
+    bool resets_handlers; /* As it starts. */
+    uint32_t tid;
+    struct thread *next; /* In the address space; guarded by the engine's lock. */
+    struct ring ring;
+    void *exec_memory;
+    struct signal_action own_actions[SIGNAL_LIMIT]; /* For a process in another's address space. */
+    struct thread_signals signals;
+};
+
+enum { EXEC_MEMORY_SIZE = 17 << 20 };
+
+extern struct thread *all_threads;
+
+static inline struct thread *current_thread(void)
+{
+    struct thread *thread;
+    __asm__ volatile("mov %%gs:%c1, %0" : "=r"(thread) : "i"(THREAD_SELF));
+    return thread;
+}
+
+/* Returns NULL if there is no memory for it. */
+struct thread *thread_create(uint32_t ring_slot);
+/* Makes the caller this thread. Signals must be blocked, or not yet handled. */
+void thread_adopt(struct thread *thread);
+stack_t thread_signal_stack(const struct thread *thread);
+/* Frees a thread that no longer runs. */
+void thread_destroy(struct thread *thread);
+/* Frees the calling thread and ends it. Signals must be blocked. */
+_Noreturn void thread_exit(struct thread *thread, long status);
+
+#endif
+#endif

@@ -1,0 +1,328 @@
+/* A block's code is laid out as
+ *
+ *     [lookup check] [source check] record, instructions and exits, [literal]
+ *
+ * Whatever can fault in an instruction's translation comes before anything that the guest could
+ * see, and after every save that its step declares. So a fault needs only the step to be undone. */
+#include "engine/translate.h"
+
+#include "engine/channel.h"
+#include "engine/emit.h"
+#include "engine/scan.h"
+
+_Static_assert((int)MAX_BLOCK_BYTES <= (int)MAX_SOURCE_CHECK, "a block must be checkable");
+
+struct builder {
+    uint8_t *at;
+    bool r11_is_guest;
+    struct block_record record;
+    size_t target_count;
+    uint64_t targets[MAX_BLOCK_BRANCHES + 1]; /* Of the direct exits so far. */
+
+    /* The instruction in hand. */
+    const uint8_t *bytes;
+    struct shape shape;
+    uint64_t end; /* The guest's next instruction. */
+    struct step *step;
+};
+
+static void give_r11_to(struct builder *builder, bool guest)
+{
+    if (builder->r11_is_guest != guest)
+        builder->at = guest ? emit_r11_to_guest(builder->at) : emit_r11_to_cursor(builder->at);
+    builder->r11_is_guest = guest;
+}
+
+static void emit_exit(struct builder *builder, int condition, enum exit_kind kind, uint64_t target)
+{
+    uint8_t variant = 0;
+    for (size_t i = 0; i < builder->target_count; i++)
+        variant += builder->targets[i] == target;
+    builder->targets[builder->target_count++] = target;
+    give_r11_to(builder, false);
+    builder->at = emit_jump(builder->at, condition);
+    cache_add_exit(builder->at, kind, target, variant);
+}
+
+static void borrow(struct builder *builder, unsigned reg)
+{
+    builder->at = emit_store(builder->at, THREAD_SCRATCH, reg);
+    builder->step->has_scratch = true;
+    builder->step->scratch_register = reg;
+}
+
+static void give_back(struct builder *builder)
+{
+    builder->at = emit_load(builder->at, builder->step->scratch_register, THREAD_SCRATCH);
+}
+
+/* The cache has room beyond any instruction, and so have the bytes. */
+static uint8_t *emit_instruction(uint8_t *at, const uint8_t *bytes, size_t length)
+{
+    __builtin_memcpy(at, bytes, MAX_INSTRUCTION_LENGTH + 1);
+    return at + length;
+}
+
+static void emit_rip_relative(struct builder *builder, const uint8_t *bytes, struct shape shape)
+{
+    enum { MODRM_REGISTER = 0x38, MODRM_SIB = 4, MODRM_BASE_32 = 0x80, SIB_ABSOLUTE = 0x25 };
+    uint64_t target = rip_target(bytes, shape, builder->end);
+    int64_t distance = (int64_t)(target - (uint64_t)(builder->at + shape.length));
+    size_t modrm = shape.modrm_offset, after = modrm + 1 + sizeof(int32_t);
+    if (distance == (int32_t)distance) {
+        uint8_t *copy = builder->at;
+        builder->at = emit_instruction(copy, bytes, shape.length);
+        emit_32(copy + modrm + 1, (uint32_t)distance);
+    } else if (target <= INT32_MAX && shape.traits & MAY_BE_ABSOLUTE) {
+        uint8_t *at = emit_instruction(builder->at, bytes, modrm);
+        *at++ = (bytes[modrm] & MODRM_REGISTER) | MODRM_SIB;
+        *at++ = SIB_ABSOLUTE;
+        builder->at =
+            emit_bytes(emit_32(at, (uint32_t)target), bytes + after, shape.length - after);
+    } else {
+        borrow(builder, shape.spare_register);
+        uint8_t *copy = emit_constant(builder->at, shape.spare_register, target);
+        builder->at = emit_instruction(copy, bytes, shape.length);
+        copy[modrm] = (bytes[modrm] & MODRM_REGISTER) | MODRM_BASE_32 | shape.spare_register % 8;
+        emit_32(copy + modrm + 1, 0);
+        give_back(builder);
+    }
+}
+
+static void emit_through_gs(struct builder *builder, const uint8_t *bytes, struct shape shape)
+{
+    struct gs_rewrite rewrite;
+    if (!rewrite_gs_operand(bytes, shape.length, &rewrite)) {
+        /* What follows is never reached, but has to agree on where r11 is. */
+        bool r11_was_guest = builder->r11_is_guest;
+        give_r11_to(builder, false);
+        builder->at = emit_jump(builder->at, ALWAYS);
+        cache_add_exit(builder->at, EXIT_UNSUPPORTED, 0, 0);
+        builder->r11_is_guest = r11_was_guest;
+        return;
+    }
+    borrow(builder, rewrite.spare);
+    builder->at = emit_load(builder->at, rewrite.spare, THREAD_GUEST_GS);
+    if (rewrite.base >= 0)
+        builder->at = emit_add(builder->at, rewrite.spare, (unsigned)rewrite.base);
+    builder->at = emit_bytes(builder->at, rewrite.bytes, rewrite.length);
+    give_back(builder);
+}
+
+static void emit_plain(struct builder *builder, const uint8_t *bytes, struct shape shape)
+{
+    if (shape.traits & USES_R11)
+        give_r11_to(builder, true);
+    builder->step->r11_is_guest = builder->r11_is_guest;
+    if (shape.traits & USES_GS)
+        emit_through_gs(builder, bytes, shape);
+    else if (shape.traits & RIP_RELATIVE)
+        emit_rip_relative(builder, bytes, shape);
+    else
+        builder->at = emit_instruction(builder->at, bytes, shape.length);
+}
+
+static void emit_gs_base_access(struct builder *builder)
+{
+    enum { REX_WIDE = 8 };
+    unsigned reg = builder->shape.gs_register;
+    bool wide = builder->shape.rex & REX_WIDE;
+    give_r11_to(builder, builder->r11_is_guest || reg == R11);
+    if (builder->shape.form == FORM_WRITE_GS && !wide) { /* mov dword gs:[upper half], 0 */
+        builder->at = emit_32(EMIT(builder->at, "\x65\xc7\x04\x25"), THREAD_GUEST_GS + 4);
+        builder->at = emit_32(builder->at, 0);
+    }
+    uint8_t *rex = builder->at + 1;
+    builder->at = builder->shape.form == FORM_READ_GS
+                      ? emit_load(builder->at, reg, THREAD_GUEST_GS)
+                      : emit_store(builder->at, THREAD_GUEST_GS, reg);
+    if (!wide)
+        *rex &= (uint8_t)~REX_WIDE;
+}
+
+/* The branch's displacement, or the bytes that a return pops. */
+static int32_t immediate(const struct builder *builder)
+{
+    const uint8_t *end = builder->bytes + builder->shape.length;
+    switch (builder->shape.immediate_size) {
+    case 0:
+        return 0;
+    case 1:
+        return (int8_t)end[-1];
+    case 2:
+        return (int16_t)(end[-2] | end[-1] << 8);
+    default:
+        return (int32_t)(end[-4] | end[-3] << 8 | end[-2] << 16 | (uint32_t)end[-1] << 24);
+    }
+}
+
+static void emit_conditional(struct builder *builder, uint64_t target)
+{
+    if (!(builder->shape.traits & COUNTS_RCX)) {
+        emit_exit(builder, builder->shape.opcode & 0xf, EXIT_DIRECT, target);
+        return;
+    }
+    /* loop 1f; jmp 2f; 1: jmp target; 2: */
+    give_r11_to(builder, false);
+    if (builder->shape.traits & ADDRESS_32)
+        *builder->at++ = 0x67;
+    *builder->at++ = builder->shape.opcode;
+    uint8_t *taken = builder->at = EMIT(builder->at, "\x02\xeb\x00");
+    emit_exit(builder, ALWAYS, EXIT_DIRECT, target);
+    taken[-1] = (uint8_t)(builder->at - taken);
+}
+
+/* Makes `mov rax, operand` out of `jmp operand` or `call operand`. */
+static void emit_target_load(struct builder *builder)
+{
+    enum { REX_INDEX_AND_BASE = 3, MODRM_REGISTER = 0x38 };
+    struct shape shape = builder->shape;
+    uint8_t bytes[2 * MAX_INSTRUCTION_LENGTH] = {0}, *at = bytes;
+    if (shape.segment_prefix)
+        *at++ = shape.segment_prefix;
+    if (shape.traits & ADDRESS_32)
+        *at++ = 0x67;
+    *at++ = 0x48 | (shape.rex & REX_INDEX_AND_BASE);
+    *at++ = 0x8b;
+    uint8_t *end =
+        emit_bytes(at, builder->bytes + shape.modrm_offset, shape.length - shape.modrm_offset);
+    *at &= (uint8_t)~MODRM_REGISTER;
+    emit_plain(builder, bytes, decode(bytes, (size_t)(end - bytes)));
+}
+
+static void emit_transfer(struct builder *builder, uint64_t target)
+{
+    uint8_t form = builder->shape.form, *literal = NULL;
+    bool direct = form == BRANCH_JUMP || form == BRANCH_CALL;
+    give_r11_to(builder, builder->r11_is_guest && builder->shape.traits & USES_R11);
+    if (!direct) {
+        builder->at = emit_lookup_save(builder->at);
+        builder->step->rax_is_saved = true;
+    }
+    if (form == BRANCH_RETURN) {
+        builder->at = EMIT(builder->at, "\x58"); /* pop rax */
+        if (immediate(builder) != 0)             /* lea rsp, [rsp + ...] */
+            builder->at =
+                emit_32(EMIT(builder->at, "\x48\x8d\xa4\x24"), (uint16_t)immediate(builder));
+    } else if (!direct) {
+        emit_target_load(builder);
+    }
+    if (form == BRANCH_CALL || form == BRANCH_INDIRECT_CALL)
+        builder->at = emit_push(builder->at, builder->end, &literal);
+    give_r11_to(builder, false);
+    if (direct)
+        emit_exit(builder, ALWAYS, EXIT_DIRECT, target);
+    else
+        builder->at = emit_lookup_jump(builder->at, cache.lookup);
+    if (literal)
+        builder->at = emit_literal(builder->at, builder->end, literal);
+}
+
+static void emit_branch(struct builder *builder, size_t index)
+{
+    struct shape shape = builder->shape;
+    bool direct = shape.form <= BRANCH_CALL;
+    int32_t displacement = direct ? immediate(builder) : 0;
+    builder->record.branches[builder->record.branch_count++] = (struct block_branch){
+        .displacement = displacement,
+        .offset = (uint16_t)(builder->end - shape.length - builder->record.pc),
+        .index = (uint8_t)index,
+        .form = shape.form,
+        .length = shape.length,
+        .opcode = shape.opcode,
+    };
+    if (shape.form == BRANCH_CONDITIONAL)
+        emit_conditional(builder, builder->end + (uint64_t)displacement);
+    else
+        emit_transfer(builder, builder->end + (uint64_t)displacement);
+}
+
+/* Returns whether control can go on to the next instruction. */
+static bool emit_step(struct builder *builder, size_t index)
+{
+    switch (builder->shape.form) {
+    case FORM_PLAIN:
+    case FORM_TRAP:
+        emit_plain(builder, builder->bytes, builder->shape);
+        return true;
+    case FORM_READ_GS:
+    case FORM_WRITE_GS:
+        emit_gs_base_access(builder);
+        return true;
+    case FORM_SYSCALL:
+        emit_exit(builder, ALWAYS, EXIT_SYSCALL, builder->end);
+        return false;
+    case FORM_TRANSACTION: /* It aborts at once, as any transaction may: mov eax, 0 */
+        builder->at = emit_32(EMIT(builder->at, "\xb8"), 0);
+        emit_exit(builder, ALWAYS, EXIT_DIRECT, builder->end + (uint64_t)immediate(builder));
+        return false;
+    case FORM_UNSUPPORTED:
+        emit_exit(builder, ALWAYS, EXIT_UNSUPPORTED, 0);
+        return false;
+    case FORM_INVALID:
+        give_r11_to(builder, false);
+        builder->at = EMIT(builder->at, "\x0f\x0b"); /* ud2 */
+        return false;
+    default:
+        emit_branch(builder, index);
+        return builder->shape.form == BRANCH_CONDITIONAL;
+    }
+}
+
+static void emit_body(struct builder *builder, const struct source *source, struct step *steps)
+{
+    bool falls_through = false;
+    builder->end = source->pc;
+    for (size_t i = 0; i < source->count; i++) {
+        const uint8_t *start = builder->at;
+        builder->bytes = source->bytes + (builder->end - source->pc);
+        builder->shape = source->shapes[i];
+        builder->end += builder->shape.length;
+        builder->step = &steps[i];
+        steps[i] = (struct step){.guest_length = builder->shape.length};
+        falls_through = emit_step(builder, i);
+        steps[i].host_length = (uint8_t)(builder->at - start);
+    }
+    if (falls_through)
+        emit_exit(builder, ALWAYS, EXIT_DIRECT, builder->end);
+    if (source->count == 0)
+        builder->at = EMIT(builder->at, "\xf4"); /* hlt: a SIGSEGV, which the handler corrects */
+}
+
+struct block *translate(uint64_t pc, uint8_t variant, uint64_t stack_pointer)
+{
+    struct block *block = cache_begin_block();
+    struct source source;
+    scan_block(&source, pc, stack_pointer);
+
+    uint8_t *start =
+        variant == VARIANT_INDIRECT ? align_lookup_check(cache.next_code) : cache.next_code;
+    struct builder builder;
+    builder.at = variant == VARIANT_INDIRECT ? emit_lookup_check(start, pc) : start;
+    builder.r11_is_guest = false;
+    builder.target_count = 0;
+    builder.record = (struct block_record){.mapping = source.mapping,
+                                           .pc = pc,
+                                           .variant = variant,
+                                           .instructions = (uint8_t)source.count};
+    block->pc = pc;
+    block->size = (uint16_t)source.size;
+    block->variant = variant;
+    block->instructions = (uint8_t)source.count;
+    block->unfetchable = source.count == 0;
+    block->start = (uint32_t)(start - cache.code);
+    block->entry = (uint16_t)(builder.at - start);
+    if (source.may_change && !block->unfetchable) {
+        uint8_t *stale_jump;
+        builder.at = emit_source_check(builder.at, pc, source.bytes, source.size, &stale_jump);
+        cache_add_exit(stale_jump, EXIT_STALE, pc, variant);
+    }
+    block->record = (uint16_t)(builder.at - start);
+    builder.at = emit_record(builder.at);
+    emit_body(&builder, &source, &cache.steps[block->first_step]);
+
+    block->id = log_block(&builder.record);
+    set_record_id(start + block->record, block->id);
+    cache_end_block(block, builder.at);
+    return block;
+}

@@ -1,0 +1,11 @@
+/* Copies a block of the guest's code into the cache, changing only what has to change: branches,
+ * system calls, and uses of rip, r11 and %gs. */
+#ifndef BOUGH_ENGINE_TRANSLATE_H
+#define BOUGH_ENGINE_TRANSLATE_H
+
+#include "engine/cache.h"
+
+/* Needs the engine's lock, and may flush the cache. */
+struct block *translate(uint64_t pc, uint8_t variant, uint64_t stack_pointer);
+
+#endif
