@@ -1,0 +1,52 @@
+#include "cli/messages.h"
+#include "cli/recording.h"
+#include "cli/run_view.h"
+
+#include <sys/stat.h>
+
+enum { OPTION_HTML = FIRST_OWN_RECORDING_OPTION };
+
+static const struct argp_option options[] = {
+    RECORDING_OPTIONS,
+    {"html", OPTION_HTML, "FILE", 0, "Also write the report as a web page", 0},
+    {0},
+};
+
+static const char *html_path;
+
+static void take_option(int key, const char *value)
+{
+    if (key == OPTION_HTML)
+        html_path = value;
+    else
+        take_recording_option(key, value);
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct stat status;
+    if (stat(recording.output, &status) == 0 && !S_ISREG(status.st_mode))
+        usage_error("%s: the trace is read back, so it must be a file", recording.output);
+    int wait_status = record_operands(arguments);
+    struct bough_error error;
+    if (!print_run_view(arguments, recording.output, html_path, stderr, &error)) {
+        print_error(&error);
+        return EXIT_BOUGH_FAILED;
+    }
+    return end_as_program(wait_status);
+}
+
+const struct command command_run = {
+    .name = "run",
+    .summary = "record a program and show what its branches did",
+    .operands = "-- PROGRAM [ARGUMENT...]",
+    .help = "Records a program as `bough record` does, and then reports on standard error. The "
+            "filters choose what is shown; the trace keeps everything.\v"
+            "Examples:\n"
+            "  bough run -- ./app input.txt\n"
+            "  bough run -o app.bough --module app -- ./app input.txt",
+    .traits = RUNS_PROGRAM | TAKES_TABLE_OPTIONS | TAKES_FILTERS,
+    .options = options,
+    .take_option = take_option,
+    .run = run,
+};

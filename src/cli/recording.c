@@ -1,0 +1,60 @@
+#include "cli/recording.h"
+
+#include "cli/messages.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+static void warn(const char *message)
+{
+    print_message("warning: %s", message);
+}
+
+struct record_options recording = {.output = "trace.bough", .warn = warn};
+
+void take_recording_option(int key, const char *value)
+{
+    if (key == 'o' && strcmp(value, "-") == 0)
+        usage_error("-o - would mix the trace with the program's output: name a file or a pipe");
+    if (key == 'o')
+        recording.output = value;
+    else if (key == OPTION_START_AT)
+        recording.selection.start_at = value;
+    else if (key == OPTION_SKIP)
+        recording.selection.skip = parse_count("--skip", value, 0, UINT64_MAX);
+    else if (key == OPTION_LIMIT)
+        recording.selection.limit = parse_count("--limit", value, 1, UINT64_MAX);
+}
+
+int record_operands(const struct arguments *arguments)
+{
+    if (arguments->operand_count == 0)
+        usage_error("no program to record");
+    recording.command = arguments->operands;
+    struct record_result result;
+    struct bough_error error;
+    if (!record_program(&recording, &result, &error)) {
+        print_error(&error);
+        exit(result.failure);
+    }
+    return result.wait_status;
+}
+
+int end_as_program(int wait_status)
+{
+    if (WIFEXITED(wait_status))
+        return WEXITSTATUS(wait_status);
+    int number = WTERMSIG(wait_status);
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    fflush(NULL);
+    prctl(PR_SET_DUMPABLE, 0); /* A core of bough would replace the program's. */
+    signal(number, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+    raise(number);
+    return 128 + number; /* The first process of a container cannot kill itself. */
+}

@@ -1,0 +1,31 @@
+/* What `record` and `run` share. */
+#ifndef BOUGH_CLI_RECORDING_H
+#define BOUGH_CLI_RECORDING_H
+
+#include "cli/command.h"
+#include "record/record.h"
+
+enum {
+    OPTION_START_AT = FIRST_LONG_OPTION,
+    OPTION_SKIP,
+    OPTION_LIMIT,
+    FIRST_OWN_RECORDING_OPTION,
+};
+
+/* clang-format off */
+#define RECORDING_OPTIONS                                                                          \
+    {"output", 'o', "TRACE", 0, "Where to write the trace (trace.bough)", 0},                      \
+    {"start-at", OPTION_START_AT, "FUNCTION", 0, "Record from when this function first runs", 0},  \
+    {"skip", OPTION_SKIP, "N", 0, "Leave out the first N conditional branches", 0},                \
+    {"limit", OPTION_LIMIT, "N", 0, "Stop recording after N conditional branches", 0}
+/* clang-format on */
+
+extern struct record_options recording;
+
+void take_recording_option(int key, const char *value);
+/* Records the operands and returns the program's wait status, or says why not and exits. */
+int record_operands(const struct arguments *arguments);
+/* Returns the program's exit status, or dies of the signal that it died of. */
+int end_as_program(int wait_status);
+
+#endif

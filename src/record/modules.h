@@ -1,0 +1,30 @@
+/* The files that a recording's code came from, shared by all its processes. */
+#ifndef BOUGH_RECORD_MODULES_H
+#define BOUGH_RECORD_MODULES_H
+
+#include "engine/protocol.h"
+#include "symbols/symbolizer.h"
+#include "trace/encoder.h"
+
+struct module {
+    struct file_identity file;
+    uint64_t base;
+    const char *name;              /* The last part of its path. */
+    struct symbolizer *symbolizer; /* NULL if the file had gone or changed. */
+    int fd;                        /* The symbolizer's. */
+};
+
+/* Indexes are the trace's. */
+struct modules {
+    struct encoder *encoder;
+    ARRAY(struct module) list;
+    struct interner identities, bases;
+};
+
+uint32_t modules_add(struct modules *modules, const struct mapping_record *record);
+uint32_t modules_add_generated(struct modules *modules);
+/* Stores the source position of every site in the trace. */
+void modules_locate_sites(struct modules *modules);
+void modules_free(struct modules *modules);
+
+#endif

@@ -1,0 +1,97 @@
+#include "record/notes.h"
+
+#include <cpuid.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+
+struct text {
+    FILE *stream;
+    char *bytes;
+    size_t size;
+};
+
+static FILE *begin_text(struct text *text)
+{
+    text->stream = open_memstream(&text->bytes, &text->size);
+    if (!text->stream)
+        out_of_memory();
+    return text->stream;
+}
+
+/* Every word was put with a space before it. */
+static void note_words(struct encoder *encoder, const char *key, struct text *text)
+{
+    if (fclose(text->stream) != 0)
+        out_of_memory();
+    if (text->size > 0)
+        encoder_note(encoder, key, text->bytes + 1);
+    free(text->bytes);
+}
+
+/* Quoted as a shell would need it. */
+static void put_word(FILE *out, const char *word)
+{
+    static const char plain[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789%+,-./:=@_";
+    if (*word && word[strspn(word, plain)] == '\0') {
+        fprintf(out, " %s", word);
+        return;
+    }
+    fputs(" '", out);
+    for (; *word; word++)
+        if (*word == '\'')
+            fputs("'\\''", out);
+        else
+            fputc(*word, out);
+    fputc('\'', out);
+}
+
+static void put_option(FILE *out, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    put_word(out, name);
+    put_word(out, value);
+}
+
+static void note_cpu(struct encoder *encoder)
+{
+    uint32_t brand[13] = {0};
+    for (unsigned i = 0; i < 3; i++)
+        __get_cpuid(0x80000002 + i, &brand[4 * i], &brand[4 * i + 1], &brand[4 * i + 2],
+                    &brand[4 * i + 3]);
+    const char *name = (const char *)brand;
+    encoder_note(encoder, "cpu", name + strspn(name, " "));
+}
+
+void note_start(struct encoder *encoder, const struct record_options *options)
+{
+    struct text text;
+    FILE *out = begin_text(&text);
+    for (char *const *word = options->command; *word; word++)
+        put_word(out, *word);
+    note_words(encoder, "command", &text);
+    note_cpu(encoder);
+
+    const struct selection *selection = &options->selection;
+    out = begin_text(&text);
+    put_option(out, "--module", selection->module);
+    put_option(out, "--function", selection->function);
+    put_option(out, "--start-at", selection->start_at);
+    if (selection->skip)
+        fprintf(out, " --skip %" PRIu64, selection->skip);
+    if (selection->limit)
+        fprintf(out, " --limit %" PRIu64, selection->limit);
+    note_words(encoder, "selection", &text);
+}
+
+void note_end(struct encoder *encoder, int wait_status)
+{
+    char *text = WIFEXITED(wait_status) ? format_string("exit status %d", WEXITSTATUS(wait_status))
+                                        : format_string("signal %d (%s)", WTERMSIG(wait_status),
+                                                        strsignal(WTERMSIG(wait_status)));
+    encoder_note(encoder, "ended", text);
+    free(text);
+}

@@ -1,0 +1,11 @@
+/* What a trace says of the run that it holds. */
+#ifndef BOUGH_RECORD_NOTES_H
+#define BOUGH_RECORD_NOTES_H
+
+#include "record/record.h"
+#include "trace/encoder.h"
+
+void note_start(struct encoder *encoder, const struct record_options *options);
+void note_end(struct encoder *encoder, int wait_status);
+
+#endif

@@ -1,0 +1,270 @@
+/* A passage is what a thread did from the beginning of one block to the beginning of the next. It
+ * becomes an edge of the trace, and equal passages share one, whichever process made them. */
+#include "record/recorder.h"
+
+/* Interned, with only `count` steps. */
+struct passage {
+    uint32_t from, to, trailing, count;
+    struct step steps[MAX_EDGE_STEPS];
+};
+
+enum { NOT_TAKEN = MAX_BLOCK_BRANCHES };
+
+void phase_begin(struct recorder *recorder, enum phase phase)
+{
+    const struct selection *selection = &recorder->options->selection;
+    if (phase == AWAITING_FUNCTION && !selection->start_at)
+        phase = SKIPPING;
+    if (phase == SKIPPING && selection->skip == 0)
+        phase = RECORDING;
+    recorder->phase = phase;
+    recorder->phase_conditionals = phase == SKIPPING  ? selection->skip
+                                   : selection->limit ? selection->limit
+                                                      : UINT64_MAX;
+    if (phase == STOPPED)
+        host_stop(&recorder->host);
+    /* While skipping, transits only count and have no edges. */
+    for (size_t i = 0; i < recorder->streams.count && phase == RECORDING; i++)
+        if (recorder->streams.items[i]->space)
+            transit_table_clear(recorder, &recorder->streams.items[i]->space->transits);
+}
+
+static bool is_direct(const struct block_branch *branch)
+{
+    return branch->form <= BRANCH_CALL;
+}
+
+static uint64_t target_from(uint64_t block_pc, const struct block_branch *branch)
+{
+    return block_pc + branch->offset + branch->length + (uint64_t)branch->displacement;
+}
+
+/* The index of the branch by which `from` was left for `to`, or NOT_TAKEN if it ran off its end. */
+static size_t taken_branch(const struct block_shape *shape, const struct space_block *from,
+                           const struct space_block *to)
+{
+    unsigned earlier_exits = 0;
+    for (size_t i = 0; i < shape->branch_count; i++) {
+        const struct block_branch *branch = &shape->branches[i];
+        if (branch->form != BRANCH_CONDITIONAL ||
+            (target_from(from->pc, branch) == to->pc && earlier_exits++ == to->variant))
+            return i;
+    }
+    return NOT_TAKEN;
+}
+
+static uint32_t site_of(struct recorder *recorder, const struct space_block *block, size_t index)
+{
+    static const uint8_t kinds[BRANCH_FORMS] = {[BRANCH_CALL] = BOUGH_CALL,
+                                                [BRANCH_INDIRECT_CALL] = BOUGH_CALL,
+                                                [BRANCH_RETURN] = BOUGH_RETURN};
+    uint32_t *known = &recorder->shape_uses.items[block->shape].sites[index];
+    if (*known)
+        return *known - 1;
+    const struct block_shape *shape = shape_of(recorder, block);
+    const struct block_branch *branch = &shape->branches[index];
+    struct bough_site site = {
+        .pc = shape->pc + branch->offset,
+        .target = is_direct(branch) ? target_from(shape->pc, branch) : 0,
+        .module = shape->module,
+        .version = branch->opcode,
+        .kind = kinds[branch->form],
+        .flags = branch->form == BRANCH_CONDITIONAL ? BOUGH_CONDITIONAL
+                 : is_direct(branch)                ? 0
+                                                    : BOUGH_INDIRECT,
+        .length = branch->length,
+    };
+    *known = encoder_site(&recorder->encoder, &site) + 1;
+    return *known - 1;
+}
+
+/* How far a block ran: `branches` of its branches, the last of them perhaps taken to `target`. */
+struct extent {
+    const struct space_block *block;
+    uint32_t instructions, branches, conditionals;
+    bool ends_taken;
+    uint64_t target;
+};
+
+static struct extent extent_of(const struct recorder *recorder, const struct space_block *block,
+                               uint32_t completed)
+{
+    const struct block_shape *shape = shape_of(recorder, block);
+    struct extent extent = {.block = block};
+    if (!recorder->shape_uses.items[block->shape].is_selected)
+        return extent;
+    extent.instructions = MIN(completed, shape->instructions);
+    for (; extent.branches < shape->branch_count &&
+           shape->branches[extent.branches].index < completed;
+         extent.branches++)
+        extent.conditionals += shape->branches[extent.branches].form == BRANCH_CONDITIONAL;
+    return extent;
+}
+
+static struct extent extent_between(const struct recorder *recorder, const struct space_block *from,
+                                    const struct space_block *to)
+{
+    const struct block_shape *shape = shape_of(recorder, from);
+    size_t taken = taken_branch(shape, from, to);
+    struct extent extent = extent_of(
+        recorder, from, taken == NOT_TAKEN ? WHOLE_BLOCK : shape->branches[taken].index + 1u);
+    extent.ends_taken = taken != NOT_TAKEN;
+    extent.target = shape_of(recorder, to)->pc;
+    return extent;
+}
+
+/* Adds the extent's branches from number `first` on. */
+static void add_steps(struct recorder *recorder, struct passage *passage,
+                      const struct extent *extent, size_t first)
+{
+    const struct block_shape *shape = shape_of(recorder, extent->block);
+    uint32_t counted = first > 0 ? shape->branches[first - 1].index + 1u : 0;
+    for (size_t i = first; i < extent->branches; i++) {
+        const struct block_branch *branch = &shape->branches[i];
+        bool taken = extent->ends_taken && i + 1 == extent->branches;
+        passage->steps[passage->count++] = (struct step){
+            .target = taken ? extent->target : target_from(shape->pc, branch),
+            .event = bough_event(site_of(recorder, extent->block, i), taken),
+            .distance = branch->index + 1u - counted,
+        };
+        counted = branch->index + 1u;
+    }
+    passage->trailing = extent->instructions - counted;
+}
+
+/* Edge numbers are the encoder's: both count the same additions. */
+static uint32_t edge_of(struct recorder *recorder, const struct passage *passage)
+{
+    bool is_new;
+    size_t size = offsetof(struct passage, steps) + passage->count * sizeof *passage->steps;
+    uint32_t edge = intern(&recorder->edges, passage, size, &is_new);
+    if (!is_new)
+        return edge;
+    struct move *move = array_push(&recorder->moves);
+    encoder_edge(&recorder->encoder, passage->from, passage->to, passage->steps, passage->count,
+                 passage->trailing, move);
+    /* An empty loop need not be walked. All the code that is left out comes to this. */
+    if (passage->from == passage->to && passage->count == 0 && passage->trailing == 0)
+        move->code_size = 0;
+    return edge;
+}
+
+static uint32_t node_of(const struct recorder *recorder, const struct space_block *block)
+{
+    return recorder->shape_uses.items[block->shape].node;
+}
+
+void passage_resolve(struct recorder *recorder, struct space *space, uint32_t from, uint32_t to,
+                     struct transit *transit)
+{
+    const struct space_block *blocks = space->blocks.items;
+    struct extent extent = extent_between(recorder, &blocks[from], &blocks[to]);
+    if (recorder->phase != RECORDING) {
+        transit->move.conditionals = (uint8_t)extent.conditionals;
+        return;
+    }
+    struct passage passage = {.from = node_of(recorder, &blocks[from]),
+                              .to = node_of(recorder, &blocks[to])};
+    add_steps(recorder, &passage, &extent, 0);
+    transit->edge = edge_of(recorder, &passage);
+    transit->move = recorder->moves.items[transit->edge];
+}
+
+static uint32_t mark_site(struct recorder *recorder, enum bough_kind kind, uint32_t version)
+{
+    struct bough_site site = {
+        .module = BOUGH_NO_MODULE, .version = version, .kind = kind, .flags = BOUGH_INDIRECT};
+    return encoder_site(&recorder->encoder, &site);
+}
+
+static void add_marks(struct recorder *recorder, struct stream *stream, struct passage *passage,
+                      uint64_t next_pc)
+{
+    if (stream->has_gap)
+        passage->steps[passage->count++] =
+            (struct step){.event = bough_event(mark_site(recorder, BOUGH_GAP, 0), true)};
+    if (stream->mark)
+        passage->steps[passage->count++] =
+            (struct step){next_pc, bough_event(stream->mark - 1, true), 0};
+    stream->has_gap = false;
+    stream->mark = 0;
+}
+
+/* Returns how many of the extent's branches are skipped, or UINT32_MAX if the whole of it is. */
+static uint32_t skip(struct recorder *recorder, struct stream *stream, const struct extent *extent)
+{
+    if (recorder->phase == RECORDING)
+        return 0;
+    stream->has_gap = true;
+    stream->mark = 0;
+    if (recorder->phase != SKIPPING)
+        return UINT32_MAX;
+    if (extent->conditionals < recorder->phase_conditionals) {
+        recorder->phase_conditionals -= extent->conditionals;
+        return UINT32_MAX;
+    }
+    uint32_t skipped = (uint32_t)recorder->phase_conditionals;
+    phase_begin(recorder, RECORDING);
+    return skipped;
+}
+
+/* Walks what the selection keeps of an extent, which may have no block, on to `to`. */
+static void travel(struct recorder *recorder, struct stream *stream, struct extent extent,
+                   const struct space_block *to)
+{
+    uint32_t skipped = skip(recorder, stream, &extent);
+    stream->at_block = false;
+    if (skipped == UINT32_MAX)
+        return;
+    /* A block's conditionals are its first branches. */
+    bool reaches_limit = extent.conditionals - skipped >= recorder->phase_conditionals;
+    if (reaches_limit) {
+        uint32_t kept = skipped + (uint32_t)recorder->phase_conditionals;
+        extent.ends_taken &= kept == extent.branches;
+        extent.branches = extent.conditionals = kept;
+        extent.instructions = shape_of(recorder, extent.block)->branches[kept - 1].index + 1u;
+    }
+    recorder->phase_conditionals -= extent.conditionals - skipped;
+
+    struct passage passage = {.from = stream->node, .to = to ? node_of(recorder, to) : START_NODE};
+    add_marks(recorder, stream, &passage, to ? shape_of(recorder, to)->pc : 0);
+    if (extent.block)
+        add_steps(recorder, &passage, &extent, skipped);
+    uint32_t edge = edge_of(recorder, &passage);
+    recorder->encoder.edges.items[edge].executed++;
+    walk_move(&stream->walk, &stream->walk.head, &recorder->moves.items[edge]);
+    walk_checkpoint(&stream->walk, passage.to);
+    stream->node = passage.to;
+    stream->at_block = to != NULL;
+    if (reaches_limit)
+        phase_begin(recorder, STOPPED);
+}
+
+void passage_to_block(struct recorder *recorder, struct stream *stream, uint32_t id)
+{
+    const struct space_block *blocks = stream->space->blocks.items;
+    struct extent extent = {0};
+    if (stream->block != NO_BLOCK)
+        extent = extent_between(recorder, &blocks[stream->block], &blocks[id]);
+    travel(recorder, stream, extent, &blocks[id]);
+    stream->block = id;
+    if (recorder->phase == AWAITING_FUNCTION &&
+        recorder->shape_uses.items[blocks[id].shape].starts_recording)
+        phase_begin(recorder, SKIPPING);
+}
+
+void passage_cut(struct recorder *recorder, struct stream *stream, uint32_t completed)
+{
+    if (stream->block == NO_BLOCK)
+        return;
+    travel(recorder, stream,
+           extent_of(recorder, &stream->space->blocks.items[stream->block], completed), NULL);
+    stream->block = NO_BLOCK;
+}
+
+void passage_mark(struct recorder *recorder, struct stream *stream, enum bough_kind kind,
+                  uint32_t version)
+{
+    if (recorder->phase == RECORDING)
+        stream->mark = mark_site(recorder, kind, version) + 1;
+}

@@ -1,0 +1,271 @@
+#include "record/child.h"
+#include "record/notes.h"
+#include "record/recorder.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    FIRST_RING = 0,
+    /* How often to look for processes that were killed, and to flush the trace. */
+    SWEEP_MILLISECONDS = 50,
+    /* Higher levels save little here, and this one keeps up with the program. */
+    COMPRESSION_LEVEL = 1,
+};
+
+void recorder_warn(struct recorder *recorder, const char *key, char *message)
+{
+    bool is_new;
+    intern(&recorder->warnings, message, strlen(message), &is_new);
+    if (is_new) {
+        encoder_note(&recorder->encoder, key, message);
+        recorder->options->warn(message);
+    }
+    free(message);
+}
+
+void recorder_distrust(struct recorder *recorder)
+{
+    if (recorder->phase == STOPPED)
+        return;
+    recorder_warn(
+        recorder, "warning",
+        copy_string("the program overwrote the recorder's memory, so the trace ends early"));
+    recorder->encoder.catalog.summary.complete = false;
+    phase_begin(recorder, STOPPED);
+}
+
+/* A pidfd, unlike a signal, can tell a zombie from a live process. */
+static bool has_exited(uint32_t pid)
+{
+    int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+    if (fd < 0)
+        return kill((pid_t)pid, 0) != 0 && errno == ESRCH;
+    bool exited = poll(&(struct pollfd){fd, POLLIN, 0}, 1, 0) == 1;
+    close(fd);
+    return exited;
+}
+
+static void look_for_ended_processes(struct recorder *recorder)
+{
+    uint32_t last = UINT32_MAX;
+    for (size_t i = 0; i < recorder->streams.count; i++) {
+        const struct stream *stream = recorder->streams.items[i];
+        struct process *process = &recorder->processes.items[stream->process];
+        if (process->pid == 0)
+            process->pid = recorder->host.channel->slots[stream->ring].pid;
+        if (stream->process != last && process->pid != 0 && !process->has_ended)
+            process->has_ended = has_exited(process->pid);
+        last = stream->process;
+    }
+}
+
+/* Reads a segment from each stream, and closes those that are over. Returns whether it did any. */
+static bool read_streams(struct recorder *recorder)
+{
+    bool progressed = false;
+    for (size_t i = 0; i < recorder->streams.count && recorder->phase != STOPPED;) {
+        struct stream *stream = recorder->streams.items[i];
+        const struct slot *slot = &recorder->host.channel->slots[stream->ring];
+        struct process *process = &recorder->processes.items[stream->process];
+        if (slot->state == SLOT_DONE || stream->was_replaced || process->has_ended) {
+            process->is_ending |= slot->ends_process;
+            stream_close(recorder, stream, false);
+            progressed = true;
+        } else {
+            progressed |= stream_read(recorder, stream);
+            i++;
+        }
+    }
+    return progressed;
+}
+
+static void publish(struct recorder *recorder)
+{
+    struct encoder *encoder = &recorder->encoder;
+    recorder->has_started = true;
+    encoder_flush(encoder);
+    if (!encoder->failed)
+        encoder->failed = !output_publish(&encoder->output, &encoder->error);
+}
+
+static int64_t milliseconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static int follow_child(struct recorder *recorder, pid_t child)
+{
+    int wait_status;
+    for (int64_t next_sweep = milliseconds_now() + SWEEP_MILLISECONDS;;) {
+        uint32_t doorbell = recorder->host.channel->doorbell;
+        if (child_poll(child, &wait_status))
+            return wait_status;
+        if (milliseconds_now() >= next_sweep) {
+            look_for_ended_processes(recorder);
+            encoder_flush(&recorder->encoder);
+            next_sweep = milliseconds_now() + SWEEP_MILLISECONDS;
+        }
+        bool progressed = read_streams(recorder);
+        if (!recorder->has_started && recorder->modules.list.count > 0)
+            publish(recorder);
+        if (recorder->encoder.failed && recorder->phase != STOPPED)
+            phase_begin(recorder, STOPPED);
+        if (!progressed)
+            host_wait(&recorder->host, doorbell, SWEEP_MILLISECONDS);
+    }
+}
+
+/* Closing a stream can announce more, and a parent tells its child's pid, so parents go first. */
+static void close_streams(struct recorder *recorder)
+{
+    uint32_t outliving = 0;
+    recorder->processes.items[0].has_ended = true;
+    while (recorder->streams.count > 0) {
+        struct stream *stream = recorder->streams.items[0];
+        const struct slot *slot = &recorder->host.channel->slots[stream->ring];
+        struct process *process = &recorder->processes.items[stream->process];
+        uint32_t pid = process->pid ? process->pid : slot->pid;
+        bool is_running = !(slot->state == SLOT_DONE || stream->was_replaced ||
+                            process->has_ended || (pid != 0 && has_exited(pid)));
+        process->is_ending |= slot->ends_process;
+        if (is_running && !process->is_ending && !process->outlives && slot->untraced == TRACED) {
+            process->outlives = true;
+            outliving++;
+        }
+        stream_close(recorder, stream, is_running);
+    }
+    if (outliving == 0 || recorder->phase == STOPPED)
+        return;
+    recorder->encoder.catalog.summary.complete = false;
+    recorder->encoder.catalog.summary.untraced_processes += outliving;
+    recorder_warn(recorder, "untraced",
+                  format_string("%u %s outlived the program and ran on unrecorded", outliving,
+                                outliving == 1 ? "process" : "processes"));
+}
+
+static void note_shortfalls(struct recorder *recorder)
+{
+    const struct selection *selection = &recorder->options->selection;
+    uint32_t unrecorded = recorder->host.channel->unrecorded_threads;
+    if (unrecorded > 0 && recorder->phase != STOPPED) {
+        recorder->encoder.catalog.summary.complete = false;
+        recorder_warn(recorder, "warning",
+                      format_string("%u threads went unrecorded: at most %d threads and "
+                                    "processes together can be recorded at once",
+                                    unrecorded, SPARE_SLOT));
+    }
+    if (recorder->cut_threads > 0) {
+        char *count = format_string("%u", recorder->cut_threads);
+        encoder_note(&recorder->encoder, "threads_killed_mid_block", count);
+        free(count);
+    }
+    if (recorder->shape_uses.count > 0 && !recorder->selected_any)
+        recorder_warn(
+            recorder, "warning",
+            copy_string("no code that ran matches --module and --function, so the trace "
+                        "is empty; `bough branches` on a whole recording shows the names"));
+    else if (recorder->phase == AWAITING_FUNCTION)
+        recorder_warn(recorder, "warning",
+                      format_string("--start-at %s: no such function ran, so the trace is empty; "
+                                    "it needs a symbol, and must not be inlined",
+                                    selection->start_at));
+    else if (recorder->phase == SKIPPING)
+        recorder_warn(
+            recorder, "warning",
+            copy_string("the program ended before --skip had passed, so the trace is empty"));
+}
+
+static bool fail_to_start(const char *name, int cause, struct record_result *result,
+                          struct bough_error *error)
+{
+    result->failure = cause == ENOENT ? RECORD_NOT_FOUND : RECORD_CANNOT_RUN;
+    const char *advice = cause != ENOENT ? "check that it is an executable file"
+                         : !strchr(name, '/')
+                             ? "check PATH, or write ./ before a program in this folder"
+                         : access(name, F_OK) == 0 ? "its interpreter is missing"
+                                                   : "check the path";
+    return fail(error, "%s: cannot run: %s; %s", name, strerror(cause), advice);
+}
+
+static bool record_child(struct recorder *recorder, pid_t child, struct record_result *result,
+                         struct bough_error *error)
+{
+    struct encoder *encoder = &recorder->encoder;
+    const char *name = recorder->options->command[0];
+    result->wait_status = follow_child(recorder, child);
+    int launch_error = (int)recorder->host.channel->launch_error;
+    close_streams(recorder);
+    host_stop(&recorder->host);
+    if (!recorder->has_started && launch_error != 0)
+        return fail_to_start(name, launch_error, result, error);
+    if (encoder->catalog.summary.threads == 0)
+        return fail(error, "%s: ended before its first instruction; nothing was recorded", name);
+
+    note_shortfalls(recorder);
+    note_end(encoder, result->wait_status);
+    modules_locate_sites(&recorder->modules);
+    encoder_finish(encoder);
+    publish(recorder);
+    if (encoder->failed)
+        *error = encoder->error;
+    return !encoder->failed;
+}
+
+static bool record_with(struct recorder *recorder, const char *path, struct record_result *result,
+                        struct bough_error *error)
+{
+    recorder->modules.encoder = &recorder->encoder;
+    note_start(&recorder->encoder, recorder->options);
+    phase_begin(recorder, AWAITING_FUNCTION);
+    array_extend(&recorder->processes, 1);
+    recorder->host.channel->slots[FIRST_RING].state = SLOT_CLAIMED;
+    struct stream *first = stream_open(recorder, FIRST_RING, 0, NULL);
+
+    pid_t child = child_start(&recorder->host, FIRST_RING, path, recorder->options->command, error);
+    if (child < 0)
+        stream_close(recorder, first, false);
+    bool recorded = child > 0 && record_child(recorder, child, result, error);
+    child_release();
+
+    modules_free(&recorder->modules);
+    interner_free(&recorder->shapes);
+    interner_free(&recorder->nodes);
+    interner_free(&recorder->edges);
+    interner_free(&recorder->warnings);
+    free(recorder->shape_uses.items);
+    free(recorder->moves.items);
+    free(recorder->streams.items);
+    free(recorder->processes.items);
+    return recorded;
+}
+
+bool record_program(const struct record_options *options, struct record_result *result,
+                    struct bough_error *error)
+{
+    *result = (struct record_result){.failure = RECORD_FAILED};
+    char *path = find_program(options->command[0]);
+    if (!path)
+        return fail_to_start(options->command[0], errno, result, error);
+    struct bough_writer_options writing = {
+        .facts = BOUGH_UNCONDITIONALS | BOUGH_TARGETS | BOUGH_INSTRUCTIONS | BOUGH_MARKS,
+        .compression_level = COMPRESSION_LEVEL,
+    };
+    struct recorder recorder = {.options = options};
+    bool recorded = false;
+    if (encoder_open(&recorder.encoder, options->output, &writing, error)) {
+        if (host_open(&recorder.host, error)) {
+            recorded = record_with(&recorder, path, result, error);
+            host_close(&recorder.host);
+        }
+        encoder_free(&recorder.encoder);
+    }
+    free(path);
+    return recorded;
+}

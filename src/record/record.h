@@ -1,0 +1,36 @@
+/* Runs a program under the engine and drains it into a trace. */
+#ifndef BOUGH_RECORD_RECORD_H
+#define BOUGH_RECORD_RECORD_H
+
+#include <bough/error.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { RECORD_FAILED = 125, RECORD_CANNOT_RUN = 126, RECORD_NOT_FOUND = 127 };
+
+/* What to keep; all zero keeps everything. The globs apply first, then start_at, skip and limit.
+ * The two counts are of conditional branches, over all threads. */
+struct selection {
+    const char *module, *function;
+    const char *start_at;
+    uint64_t skip, limit;
+};
+
+struct record_options {
+    const char *output;
+    char *const *command;
+    struct selection selection;
+    void (*warn)(const char *message);
+};
+
+struct record_result {
+    int wait_status; /* The program's, on success. */
+    int failure;     /* RECORD_FAILED, RECORD_CANNOT_RUN or RECORD_NOT_FOUND otherwise. */
+};
+
+/* Returns when the program has ended and the trace is safe. Meanwhile this process passes on the
+ * signals sent to it, and it gives up its standard input and output for good. */
+bool record_program(const struct record_options *options, struct record_result *result,
+                    struct bough_error *error);
+
+#endif

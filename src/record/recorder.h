@@ -1,0 +1,150 @@
+/* The state of one recording, shared by its parts:
+ *
+ *     space.c     an address space: its log, and so what each block id means
+ *     passage.c   what happened between two blocks, as an edge of the trace
+ *     transit.c   the hot loop, from pairs of ids to the edges already made for them
+ *     stream.c    a thread's ring: its escapes, its beginning and its end
+ *     record.c    the whole, from start to finish */
+#ifndef BOUGH_RECORD_RECORDER_H
+#define BOUGH_RECORD_RECORDER_H
+
+#include "record/channel_host.h"
+#include "record/modules.h"
+#include "record/record.h"
+#include "trace/walk.h"
+
+enum { NO_BLOCK = 0, WHOLE_BLOCK = UINT8_MAX };
+
+/* A block's code, wherever it was mapped. Interned, with only `branch_count` branches. */
+struct block_shape {
+    uint64_t pc; /* As in a site. */
+    uint32_t module;
+    uint8_t instructions, branch_count, unused[2];
+    struct block_branch branches[MAX_BLOCK_BRANCHES];
+};
+
+/* What the trace knows of a shape. */
+struct shape_use {
+    uint32_t node;
+    uint32_t sites[MAX_BLOCK_BRANCHES]; /* Plus 1, or 0 until the branch has run. */
+    bool is_selected, starts_recording;
+};
+
+struct space_block {
+    uint64_t pc; /* At run time. */
+    uint32_t shape;
+    uint8_t variant;
+};
+
+struct space_mapping {
+    uint64_t bias;
+    uint32_t module;
+};
+
+/* The edge that two block ids in a row stand for. */
+struct transit {
+    uint64_t pair;
+    uint32_t count, edge;
+    struct move move;
+};
+
+struct transit_table {
+    struct transit *slots;
+    unsigned bits;
+    size_t used;
+};
+
+struct space {
+    uint32_t log, consumed;
+    unsigned users;
+    ARRAY(struct space_block) blocks;     /* By id. */
+    ARRAY(struct space_mapping) mappings; /* By id. */
+    struct transit_table transits;
+};
+
+struct process {
+    uint32_t number; /* 0 until a thread of it has begun. */
+    uint32_t pid;    /* 0 if unknown. */
+    bool is_ending, has_ended, outlives;
+};
+
+struct stream {
+    uint32_t ring, consumed;
+    uint32_t process, last_child; /* Indexes of `processes`. */
+    struct space *space;          /* NULL before the first program has started. */
+    bool was_replaced;            /* By another thread's exec. */
+
+    struct walk walk; /* Zeroed until the thread has a number. */
+    uint32_t block;   /* The id that ran last, or NO_BLOCK. */
+    uint32_t node;    /* Where the walk stands. */
+    bool at_block;    /* The walk stands at `block`'s node, so a transit can go on from it. */
+    bool has_gap;
+    uint32_t mark; /* A site, plus 1, whose target is the next block. */
+};
+
+enum phase { AWAITING_FUNCTION, SKIPPING, RECORDING, STOPPED };
+
+struct recorder {
+    const struct record_options *options;
+    struct channel_host host;
+    struct encoder encoder;
+    struct modules modules;
+    bool has_started; /* The first program has, so the trace has taken its name. */
+
+    enum phase phase;
+    uint64_t phase_conditionals; /* Still to be skipped or recorded. */
+    bool selected_any;
+
+    struct interner shapes, nodes, edges, warnings;
+    ARRAY(struct shape_use) shape_uses;
+    ARRAY(struct move) moves;       /* By edge. */
+    ARRAY(struct stream *) streams; /* The live ones, in the order they were announced. */
+    ARRAY(struct process) processes;
+    uint32_t cut_threads;
+};
+
+/* Stops the recording, because the channel holds what no engine wrote. */
+void recorder_distrust(struct recorder *recorder);
+/* Notes it in the trace and tells the user, once for each text. Frees `message`. */
+void recorder_warn(struct recorder *recorder, const char *key, char *message);
+
+/* These return NULL for a log that cannot be. */
+struct space *space_open(struct recorder *recorder, uint32_t log);
+struct space *space_fork(struct recorder *recorder, struct space *parent,
+                         const struct escape *fork);
+void space_read_log(struct recorder *recorder, struct space *space);
+/* `is_idle` if no engine can be using its log any more. */
+void space_release(struct recorder *recorder, struct space *space, bool is_idle);
+
+static inline const struct block_shape *shape_of(const struct recorder *recorder,
+                                                 const struct space_block *block)
+{
+    return interner_key(&recorder->shapes, block->shape);
+}
+
+void phase_begin(struct recorder *recorder, enum phase phase);
+/* Goes on from the stream's block to block `id`, by the slow and general way. */
+void passage_to_block(struct recorder *recorder, struct stream *stream, uint32_t id);
+/* Ends the stream's block without an exit. */
+void passage_cut(struct recorder *recorder, struct stream *stream, uint32_t completed);
+void passage_mark(struct recorder *recorder, struct stream *stream, enum bough_kind kind,
+                  uint32_t version);
+/* Fills in the move and the edge between two known blocks. */
+void passage_resolve(struct recorder *recorder, struct space *space, uint32_t from, uint32_t to,
+                     struct transit *transit);
+
+/* Takes as many ids as can go the quick way, which may be none. Returns the first word left. */
+const uint32_t *transit_run(struct recorder *recorder, struct stream *stream, const uint32_t *words,
+                            const uint32_t *end);
+/* Adds the table's counts to the trace's, and empties it. */
+void transit_table_clear(struct recorder *recorder, struct transit_table *table);
+
+/* `process` indexes `processes`. Returns NULL for a ring that cannot be. */
+struct stream *stream_open(struct recorder *recorder, uint32_t ring, uint32_t process,
+                           struct space *space);
+/* Reads one finished segment, if there is one. */
+bool stream_read(struct recorder *recorder, struct stream *stream);
+/* Reads all that is left, and frees the stream. `is_running` if its thread may be. */
+void stream_close(struct recorder *recorder, struct stream *stream, bool is_running);
+
+#endif

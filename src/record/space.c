@@ -1,0 +1,166 @@
+#include "record/recorder.h"
+
+#include <fnmatch.h>
+
+union record {
+    struct record_header header;
+    struct block_record block;
+    struct mapping_record mapping;
+};
+
+struct space *space_open(struct recorder *recorder, uint32_t log)
+{
+    if (log < LARGE_SLOT_COUNT || !host_hold_slot(&recorder->host, log))
+        return NULL;
+    struct space *space = allocate(1, sizeof *space);
+    space->log = log;
+    array_extend(&space->blocks, 1);
+    array_extend(&space->mappings, 1);
+    return space;
+}
+
+struct space *space_fork(struct recorder *recorder, struct space *parent, const struct escape *fork)
+{
+    space_read_log(recorder, parent);
+    size_t blocks = fork->third + (size_t)1, mappings = fork->fourth + (size_t)1;
+    if (blocks > parent->blocks.count || mappings > parent->mappings.count)
+        return NULL;
+    struct space *space = space_open(recorder, fork->second);
+    if (!space)
+        return NULL;
+    memcpy(array_extend(&space->blocks, blocks), parent->blocks.items,
+           blocks * sizeof(struct space_block));
+    memcpy(array_extend(&space->mappings, mappings), parent->mappings.items,
+           mappings * sizeof(struct space_mapping));
+    return space;
+}
+
+void space_release(struct recorder *recorder, struct space *space, bool is_idle)
+{
+    if (!space || --space->users > 0)
+        return;
+    transit_table_clear(recorder, &space->transits);
+    if (is_idle)
+        host_free_slot(&recorder->host, space->log);
+    free(space->blocks.items);
+    free(space->mappings.items);
+    free(space);
+}
+
+static struct shape_use select_shape(struct recorder *recorder, const struct block_shape *shape)
+{
+    const struct selection *selection = &recorder->options->selection;
+    const struct module *module = &recorder->modules.list.items[shape->module];
+    uint64_t address = shape->pc - module->base, start = 0;
+    const char *symbol = "";
+    if (module->symbolizer && (selection->function || recorder->phase == AWAITING_FUNCTION))
+        symbol = symbolizer_symbol(module->symbolizer, address, &start);
+    struct shape_use use = {
+        .is_selected = (!selection->module || fnmatch(selection->module, module->name, 0) == 0) &&
+                       (!selection->function || symbol_matches(selection->function, symbol)),
+        .starts_recording = selection->start_at && *symbol && start == address &&
+                            symbol_matches(selection->start_at, symbol),
+    };
+    recorder->selected_any |= use.is_selected;
+    /* Blocks at one address share a node, and all that is left out shares the first. */
+    if (use.is_selected) {
+        bool is_new;
+        use.node = intern(&recorder->nodes, &shape->pc, sizeof shape->pc, &is_new) + START_NODE + 1;
+        if (is_new)
+            use.node = encoder_node(&recorder->encoder);
+    }
+    return use;
+}
+
+static bool branches_are_possible(const struct block_record *record)
+{
+    for (size_t i = 0; i < record->branch_count; i++) {
+        const struct block_branch *branch = &record->branches[i];
+        bool may_be_conditional = i < MAX_BLOCK_CONDITIONALS,
+             is_last = i + 1 == record->branch_count;
+        if (branch->index >= record->instructions || (i > 0 && branch->index <= branch[-1].index) ||
+            (branch->form == BRANCH_CONDITIONAL ? !may_be_conditional
+                                                : !is_last || branch->form >= BRANCH_FORMS))
+            return false;
+    }
+    return true;
+}
+
+static bool add_block(struct recorder *recorder, struct space *space,
+                      const struct block_record *record)
+{
+    size_t branches_size = record->branch_count * sizeof *record->branches;
+    if (record->branch_count > MAX_BLOCK_BRANCHES || record->mapping >= space->mappings.count ||
+        record->header.size != offsetof(struct block_record, branches) + branches_size ||
+        !branches_are_possible(record))
+        return false;
+    struct space_mapping mapping = space->mappings.items[record->mapping];
+    if (record->mapping == 0)
+        mapping.module = modules_add_generated(&recorder->modules);
+    struct block_shape shape = {
+        .pc = record->pc - mapping.bias + recorder->modules.list.items[mapping.module].base,
+        .module = mapping.module,
+        .instructions = record->instructions,
+        .branch_count = record->branch_count,
+    };
+    memcpy(shape.branches, record->branches, branches_size);
+    bool is_new;
+    uint32_t id = intern(&recorder->shapes, &shape,
+                         offsetof(struct block_shape, branches) + branches_size, &is_new);
+    if (is_new)
+        *array_push(&recorder->shape_uses) = select_shape(recorder, &shape);
+    *array_push(&space->blocks) = (struct space_block){record->pc, id, record->variant};
+    return true;
+}
+
+static bool add_mapping(struct recorder *recorder, struct space *space,
+                        const struct mapping_record *record)
+{
+    size_t path_offset = offsetof(struct mapping_record, path);
+    if (record->header.size <= path_offset ||
+        record->path[record->header.size - path_offset - 1] != '\0')
+        return false;
+    *array_push(&space->mappings) =
+        (struct space_mapping){record->bias, modules_add(&recorder->modules, record)};
+    return true;
+}
+
+static void copy_from_log(void *to, const uint8_t *log, uint32_t position, size_t size)
+{
+    size_t before_wrap = MIN(size, LOG_SIZE - position % LOG_SIZE);
+    memcpy(to, log + position % LOG_SIZE, before_wrap);
+    memcpy((uint8_t *)to + before_wrap, log, size - before_wrap);
+}
+
+/* Returns the record's size, or 0 if it is not one. */
+static size_t read_record(struct recorder *recorder, struct space *space, size_t available)
+{
+    const uint8_t *log = host_slot_memory(&recorder->host, space->log);
+    struct record_header header;
+    union record record;
+    copy_from_log(&header, log, space->consumed, sizeof header);
+    if (header.size < offsetof(struct block_record, branches) ||
+        header.size > MIN(available, sizeof record))
+        return 0;
+    copy_from_log(&record, log, space->consumed, header.size);
+    record.header = header;
+    bool added = header.type == RECORD_BLOCK ? add_block(recorder, space, &record.block)
+                                             : header.type == RECORD_MAPPING &&
+                                                   add_mapping(recorder, space, &record.mapping);
+    return added ? header.size : 0;
+}
+
+void space_read_log(struct recorder *recorder, struct space *space)
+{
+    uint32_t produced = recorder->host.channel->slots[space->log].produced;
+    if (produced == space->consumed)
+        return;
+    while (space->consumed != produced && recorder->phase != STOPPED) {
+        uint32_t available = produced - space->consumed;
+        size_t size = available <= LOG_SIZE ? read_record(recorder, space, available) : 0;
+        if (size == 0)
+            recorder_distrust(recorder);
+        space->consumed += (uint32_t)size;
+    }
+    host_consume(&recorder->host, space->log, space->consumed);
+}

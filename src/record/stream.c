@@ -1,0 +1,226 @@
+#include "record/recorder.h"
+
+#include <signal.h>
+
+enum { ESCAPE_WORDS = sizeof(struct escape) / sizeof(uint32_t) };
+
+static struct slot *slot_of(const struct recorder *recorder, const struct stream *stream)
+{
+    return &recorder->host.channel->slots[stream->ring];
+}
+
+struct stream *stream_open(struct recorder *recorder, uint32_t ring, uint32_t process,
+                           struct space *space)
+{
+    if (space)
+        space->users++;
+    if (!host_hold_slot(&recorder->host, ring)) {
+        space_release(recorder, space, false);
+        return NULL;
+    }
+    struct stream *stream = allocate(1, sizeof *stream);
+    *stream = (struct stream){.ring = ring, .process = process, .space = space};
+    return *array_push(&recorder->streams) = stream;
+}
+
+static void give_number(struct recorder *recorder, struct stream *stream)
+{
+    const struct slot *slot = slot_of(recorder, stream);
+    struct process *process = &recorder->processes.items[stream->process];
+    if (process->number == 0)
+        process->number = recorder->encoder.catalog.summary.processes + 1;
+    walk_begin(&stream->walk, &recorder->encoder,
+               encoder_thread(&recorder->encoder, process->number, slot->pid, slot->tid));
+}
+
+/* Threads are numbered in the order that they were announced, leaving out those that never began.
+ */
+static void number_through(struct recorder *recorder, struct stream *last)
+{
+    for (size_t i = 0; !last->walk.encoder; i++) {
+        struct stream *stream = recorder->streams.items[i];
+        if (!stream->walk.encoder && (stream == last || slot_of(recorder, stream)->tid != 0))
+            give_number(recorder, stream);
+    }
+}
+
+static bool open_child(struct recorder *recorder, struct stream *parent,
+                       const struct escape *escape, enum escape_kind kind)
+{
+    struct space *space =
+        kind == ESCAPE_FORK ? space_fork(recorder, parent->space, escape) : parent->space;
+    uint32_t process = parent->process;
+    if (kind != ESCAPE_THREAD) {
+        process = parent->last_child = (uint32_t)recorder->processes.count;
+        array_extend(&recorder->processes, process + 1);
+    }
+    return space && stream_open(recorder, escape->first, process, space);
+}
+
+static bool enter_program(struct recorder *recorder, struct stream *stream, uint32_t log)
+{
+    if (stream->space) {
+        passage_cut(recorder, stream, WHOLE_BLOCK);
+        passage_mark(recorder, stream, BOUGH_EXEC, 0);
+    }
+    /* A thread that the old program announced, but that has not been read of yet, is found when
+     * the process ends. */
+    for (size_t i = 0; i < recorder->streams.count; i++) {
+        struct stream *other = recorder->streams.items[i];
+        other->was_replaced |=
+            other != stream && other->process == stream->process && other->space == stream->space;
+    }
+    space_release(recorder, stream->space, true);
+    stream->space = space_open(recorder, log);
+    if (stream->space)
+        stream->space->users++;
+    return stream->space || log == SPARE_SLOT;
+}
+
+static bool take_escape(struct recorder *recorder, struct stream *stream,
+                        const struct escape *escape)
+{
+    enum escape_kind kind = escape->word - FIRST_ESCAPE;
+    if (kind == ESCAPE_EXEC)
+        return enter_program(recorder, stream, escape->first);
+    if (!stream->space)
+        return kind == ESCAPE_CUT;
+    switch (kind) {
+    case ESCAPE_CUT:
+        passage_cut(recorder, stream, escape->first);
+        return true;
+    case ESCAPE_SIGNAL:
+        passage_mark(recorder, stream, BOUGH_SIGNAL, escape->first % NSIG);
+        return stream->block == NO_BLOCK;
+    case ESCAPE_SIGNAL_RETURN:
+        passage_mark(recorder, stream, BOUGH_SIGNAL_RETURN, 0);
+        return stream->block == NO_BLOCK;
+    case ESCAPE_THREAD:
+    case ESCAPE_SHARING_PROCESS:
+    case ESCAPE_FORK:
+        return open_child(recorder, stream, escape, kind);
+    case ESCAPE_BORN:
+        /* The number means the same here only if the parent's own does. */
+        if (stream->last_child != 0 && slot_of(recorder, stream)->pid != 0)
+            recorder->processes.items[stream->last_child].pid = escape->first;
+        stream->last_child = 0;
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool take_block(struct recorder *recorder, struct stream *stream, uint32_t id)
+{
+    if (!stream->space)
+        return false;
+    if (id >= stream->space->blocks.count)
+        space_read_log(recorder, stream->space);
+    if (id >= stream->space->blocks.count)
+        return false;
+    passage_to_block(recorder, stream, id);
+    return true;
+}
+
+/* Returns the number of words in use. */
+static size_t read_segment(struct recorder *recorder, struct stream *stream, const uint32_t *first)
+{
+    const uint32_t *words = first, *end = first + segment_size(stream->ring) / sizeof *first;
+    if (*words != 0)
+        number_through(recorder, stream);
+    while (recorder->phase != STOPPED &&
+           (words = transit_run(recorder, stream, words, end)) < end) {
+        struct escape escape = {.word = __atomic_load_n(words, __ATOMIC_ACQUIRE)};
+        bool taken = false;
+        if (escape.word == 0)
+            break;
+        if (escape.word < FIRST_ESCAPE) {
+            taken = take_block(recorder, stream, escape.word);
+            words++;
+        } else if (end - words >= ESCAPE_WORDS) {
+            memcpy(&escape, words, sizeof escape);
+            taken = take_escape(recorder, stream, &escape);
+            words += ESCAPE_WORDS;
+        }
+        if (!taken)
+            recorder_distrust(recorder);
+    }
+    return (size_t)(words - first);
+}
+
+static uint32_t *next_segment(const struct recorder *recorder, const struct stream *stream)
+{
+    return (uint32_t *)(host_slot_memory(&recorder->host, stream->ring) +
+                        segment_offset(stream->ring, stream->consumed));
+}
+
+static uint32_t finished_segments(struct recorder *recorder, const struct stream *stream)
+{
+    uint32_t count = slot_of(recorder, stream)->produced - stream->consumed;
+    if (count > slot_size(stream->ring) / segment_stride(stream->ring))
+        recorder_distrust(recorder);
+    return recorder->phase == STOPPED ? 0 : count;
+}
+
+bool stream_read(struct recorder *recorder, struct stream *stream)
+{
+    uint32_t finished = finished_segments(recorder, stream);
+    if (stream->space)
+        space_read_log(recorder, stream->space);
+    if (finished == 0)
+        return false;
+    uint32_t *segment = next_segment(recorder, stream);
+    memset(segment, 0, read_segment(recorder, stream, segment) * sizeof *segment);
+    host_consume(&recorder->host, stream->ring, ++stream->consumed);
+    return true;
+}
+
+static void note_untraced(struct recorder *recorder, const struct slot *slot)
+{
+    static const char *const reasons[UNTRACED_REASONS] = {
+        [UNTRACED_FOREIGN] = "it is not an x86-64 program",
+        [UNTRACED_PRIVILEGED] = "it is set-uid, set-gid or has capabilities",
+        [UNTRACED_UNREADABLE] = "it cannot be read",
+        [UNTRACED_OUT_OF_REACH] = "the user, root folder or IPC namespace had changed",
+        [UNTRACED_ENGINE_FAILED] = "the engine could not be started for it",
+    };
+    uint32_t reason = slot->untraced;
+    if (reason == TRACED || reason >= UNTRACED_REASONS)
+        return;
+    recorder->encoder.catalog.summary.untraced_processes++;
+    recorder_warn(recorder, "untraced",
+                  format_string("%.*s ran unrecorded, with its descendants: %s",
+                                (int)sizeof slot->program, slot->program, reasons[reason]));
+}
+
+void stream_close(struct recorder *recorder, struct stream *stream, bool is_running)
+{
+    const struct slot *slot = slot_of(recorder, stream);
+    /* Without giving segments back, so that a running thread cannot keep this going. */
+    for (uint32_t left = finished_segments(recorder, stream); left > 0;
+         left--, stream->consumed++) {
+        uint32_t *segment = next_segment(recorder, stream);
+        memset(segment, 0, read_segment(recorder, stream, segment) * sizeof *segment);
+    }
+    read_segment(recorder, stream, next_segment(recorder, stream));
+    if (recorder->phase != STOPPED) {
+        bool is_whole = slot->in_system_call && !is_running;
+        recorder->cut_threads += stream->block != NO_BLOCK && !is_whole && !is_running;
+        passage_cut(recorder, stream, is_whole ? WHOLE_BLOCK : 0);
+        note_untraced(recorder, slot);
+    }
+    if (slot->untraced != TRACED)
+        number_through(recorder, stream);
+    if (stream->walk.encoder)
+        walk_end(&stream->walk);
+
+    size_t index = 0;
+    while (recorder->streams.items[index] != stream)
+        index++;
+    memmove(&recorder->streams.items[index], &recorder->streams.items[index + 1],
+            (--recorder->streams.count - index) * sizeof stream);
+    space_release(recorder, stream->space, !is_running);
+    if (!is_running)
+        host_free_slot(&recorder->host, stream->ring);
+    free(stream);
+}
