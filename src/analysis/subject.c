@@ -56,6 +56,14 @@ bool subject_selects(struct subject *subject, uint32_t site)
     return *verdict == SELECTED;
 }
 
+bool subject_selects_any(struct subject *subject)
+{
+    for (uint32_t site = 0; site < subject_site_count(subject); site++)
+        if (subject_selects(subject, site))
+            return true;
+    return !subject->filter.module && !subject->filter.function;
+}
+
 bool subject_selects_stream(const struct subject *subject, const struct bough_stream *stream)
 {
     const struct filter *filter = &subject->filter;

@@ -24,6 +24,8 @@ void subject_close(struct subject *subject);
 
 /* Whether a site passes the module and function filters. */
 bool subject_selects(struct subject *subject, uint32_t site);
+/* False if there are such filters and no site passes them. */
+bool subject_selects_any(struct subject *subject);
 bool subject_selects_stream(const struct subject *subject, const struct bough_stream *stream);
 const struct bough_site *subject_site(const struct subject *subject, uint32_t site);
 uint32_t subject_site_count(const struct subject *subject);

@@ -75,6 +75,15 @@ uint64_t parse_count(const char *option, const char *value, uint64_t least, uint
     return count;
 }
 
+double parse_amount(const char *option, const char *value, const char *unit)
+{
+    char *end;
+    double amount = strtod(value, &end);
+    if (end == value || (*end && strcmp(end, unit) != 0) || !(amount >= 0 && amount <= 1e9))
+        usage_error("%s takes a number from 0 to 1e9, such as 2.5, not '%s'", option, value);
+    return amount;
+}
+
 static enum table_format parse_format(const char *value)
 {
     static const char *const names[] = {

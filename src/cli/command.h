@@ -56,6 +56,8 @@ int run_command(const struct command *command, int argc, char **argv);
 _Noreturn void usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* A decimal number within bounds, or a usage error that names `option`. */
 uint64_t parse_count(const char *option, const char *value, uint64_t least, uint64_t most);
+/* The same for a number from 0 to a billion that may have a fraction, and `unit` after it. */
+double parse_amount(const char *option, const char *value, const char *unit);
 
 /* The one TRACE operand, or its default. More than one is a usage error. */
 const char *trace_operand(const struct arguments *arguments);

@@ -14,15 +14,11 @@ bool open_subject(struct subject *subject, const struct arguments *arguments, co
     return true;
 }
 
-static void warn_if_nothing_selected(struct subject *subject)
+void warn_if_nothing_selected(struct subject *subject)
 {
-    if (!subject->filter.module && !subject->filter.function)
-        return;
-    for (uint32_t site = 0; site < subject_site_count(subject); site++)
-        if (subject_selects(subject, site))
-            return;
-    print_message("%s: no branch matches the filters; 'bough branches' shows the names",
-                  subject->name);
+    if (!subject_selects_any(subject))
+        print_message("%s: no branch matches the filters; 'bough branches' shows the names",
+                      subject->name);
 }
 
 int view_trace(const struct arguments *arguments,

@@ -9,6 +9,8 @@
 bool open_subject(struct subject *subject, const struct arguments *arguments, const char *path,
                   struct bough_error *error);
 
+void warn_if_nothing_selected(struct subject *subject);
+
 /* Opens the TRACE operand, has `tabulate` fill a table on standard output, and returns the exit
  * status. */
 int view_trace(const struct arguments *arguments,

@@ -1,0 +1,49 @@
+/* A run's source branches, costliest first, each with its cause. */
+#ifndef BOUGH_ANALYSIS_FINDINGS_H
+#define BOUGH_ANALYSIS_FINDINGS_H
+
+#include "analysis/causes.h"
+
+/* The report's clock: a processor at 3 GHz that loses 24 cycles to a miss, and otherwise runs 2.5
+ * instructions a cycle. */
+#define DEFAULT_MISS_NANOSECONDS 8.0
+#define INSTRUCTION_NANOSECONDS (1 / 7.5)
+
+struct finding {
+    uint32_t site; /* Its costliest copy. */
+    uint32_t copies;
+    uint64_t executed, mispredicts; /* Of all its copies. */
+    bool judged;
+    struct verdict verdict;
+};
+
+struct findings_options {
+    bool exact;
+    double miss_nanoseconds;
+    /* How many of the costliest to judge; 0 for all. The hottest that might have been memorised
+     * are judged as well. */
+    size_t wanted;
+    struct sampler *sampler; /* As in struct simulation_options. */
+};
+
+struct findings {
+    struct subject *subject;
+    struct miss_model *model;
+    struct simulation simulation;
+    struct judge judge;
+    ARRAY(struct finding) list;         /* Those that the filters select. */
+    uint64_t conditionals, mispredicts; /* Of the list. */
+    uint64_t instructions;              /* Of the selected streams; 0 if unknown. */
+    double miss_nanoseconds;
+    double run_nanoseconds; /* An estimate for the selected streams; 0 if unknown. */
+};
+
+/* Free the findings whether or not this succeeds. */
+bool gather_findings(struct findings *findings, struct subject *subject, struct miss_model *model,
+                     const struct findings_options *options, struct bough_error *error);
+void findings_free(struct findings *findings);
+
+/* The estimated share of the run's time that so many mispredictions take; NaN if unknown. */
+double time_share(const struct findings *findings, uint64_t mispredicts);
+
+#endif

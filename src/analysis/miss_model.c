@@ -1,0 +1,70 @@
+/* Puts any direction predictor of src/predict in the default model's place. */
+#include "analysis/miss_model.h"
+
+#include "predict/predictor.h"
+
+#include <string.h>
+
+struct chosen_model {
+    struct miss_model base;
+    struct design *design;
+    struct predictor *predictor; /* Of the current stream. */
+    ARRAY(uint32_t) misses;
+    bool failed;
+    struct bough_error error;
+};
+
+static bool check_chosen(struct miss_model *base, const struct bough_summary *trace,
+                         const char *name, struct bough_error *error)
+{
+    struct chosen_model *model = (struct chosen_model *)base;
+    if (model->failed)
+        *error = model->error;
+    return !model->failed && design_accepts(model->design, trace, name, error);
+}
+
+static void run_chosen(struct miss_model *base, const struct bough_batch *batch, uint8_t *missed)
+{
+    struct chosen_model *model = (struct chosen_model *)base;
+    if (batch->starts_stream && !model->failed) {
+        if (model->predictor)
+            predictor_free(model->predictor);
+        model->predictor = predictor_create(model->design, &model->error);
+        model->failed = !model->predictor;
+    }
+    memset(missed, 0, batch->count);
+    uint32_t *misses = array_extend(&model->misses, batch->count);
+    size_t count = model->predictor ? predictor_run(model->predictor, batch, misses) : 0;
+    for (size_t i = 0; i < count; i++)
+        missed[misses[i]] = 1;
+}
+
+static void close_chosen(struct miss_model *base)
+{
+    struct chosen_model *model = (struct chosen_model *)base;
+    if (model->predictor)
+        predictor_free(model->predictor);
+    design_free(model->design);
+    free(model->misses.items);
+    free(model);
+}
+
+struct miss_model *miss_model_open(const char *spec, struct bough_error *error)
+{
+    if (!spec || strcmp(spec, "default") == 0)
+        return core_model_open();
+    struct design *design = design_parse(spec, error);
+    if (!design)
+        return NULL;
+    if (design_scope(design) != SCORES_DIRECTIONS || design_uses_hindsight(design)) {
+        error_set(error, "%s: does not predict directions as a run goes; use it with 'bough sim'",
+                  spec);
+        design_free(design);
+        return NULL;
+    }
+    struct chosen_model *model = allocate(1, sizeof *model);
+    model->base = (struct miss_model){design_name(design), false,      design_facts(design),
+                                      check_chosen,        run_chosen, close_chosen};
+    model->design = design;
+    return &model->base;
+}

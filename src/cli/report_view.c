@@ -1,0 +1,68 @@
+#include "cli/report_view.h"
+
+#include "report/report.h"
+#include "report/report_page.h"
+
+#include <sys/stat.h>
+
+static bool print_table(const struct findings *findings, const struct render_options *render,
+                        FILE *out, struct bough_error *error)
+{
+    struct table *table = render_open(out, render);
+    tabulate_report(findings, table);
+    return render_close(table, error);
+}
+
+/* `page` is NULL if none is wanted. */
+static bool analyse(struct subject *subject, struct miss_model *model, struct render_options render,
+                    const struct report_request *request, struct output *page, FILE *out,
+                    struct bough_error *error)
+{
+    struct sampler sampler;
+    sampler_init(&sampler, &default_granularities);
+    struct findings_options options = {request->exact, request->miss_nanoseconds,
+                                       render.format == FORMAT_TEXT ? render.top : 0,
+                                       page ? &sampler : NULL};
+    if (page && options.wanted)
+        options.wanted = MAX(options.wanted, PAGE_FINDINGS);
+    struct findings findings;
+    bool done = gather_findings(&findings, subject, model, &options, error) &&
+                (!page || write_report_page(page, &findings, &sampler, error)) &&
+                (!out || print_table(&findings, &render, out, error));
+    if (done)
+        warn_if_nothing_selected(subject);
+    findings_free(&findings);
+    sampler_free(&sampler);
+    return done;
+}
+
+static bool open_page(struct output *page, const struct report_request *request,
+                      struct bough_error *error)
+{
+    struct stat trace, html;
+    if (stat(request->trace_path, &trace) == 0 && stat(request->html_path, &html) == 0 &&
+        trace.st_dev == html.st_dev && trace.st_ino == html.st_ino)
+        return fail(error, "%s: is the trace itself; give --html another file", request->html_path);
+    return page_open(page, request->html_path, error);
+}
+
+bool print_report(const struct arguments *arguments, const struct report_request *request,
+                  FILE *out, struct bough_error *error)
+{
+    struct render_options render = arguments->render;
+    if (!arguments->top_given)
+        render.top = REPORT_TOP;
+    struct miss_model *model = miss_model_open(request->predictor, error);
+    if (!model)
+        return false;
+    struct subject subject;
+    struct output page = {.fd = -1};
+    bool done =
+        open_subject(&subject, arguments, request->trace_path, error) &&
+        (!request->html_path || open_page(&page, request, error)) &&
+        analyse(&subject, model, render, request, request->html_path ? &page : NULL, out, error);
+    output_close(&page);
+    subject_close(&subject);
+    model->close(model);
+    return done;
+}

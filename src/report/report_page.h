@@ -1,0 +1,15 @@
+/* The report as a page. */
+#ifndef BOUGH_REPORT_REPORT_PAGE_H
+#define BOUGH_REPORT_REPORT_PAGE_H
+
+#include "analysis/findings.h"
+#include "report/page.h"
+
+/* The costliest findings that a page holds, which must have been judged. */
+enum { PAGE_FINDINGS = 1000 };
+
+/* The sampler has seen the whole trace. */
+bool write_report_page(struct output *page, const struct findings *findings,
+                       const struct sampler *sampler, struct bough_error *error);
+
+#endif

@@ -1,0 +1,106 @@
+#include "report/sources.h"
+
+#include "base/text.h"
+#include "symbols/elf_file.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { LARGEST_SOURCE = 64 << 20, LONGEST_QUOTE = 160 };
+
+static bool is_newer_than(const struct stat *source, const char *path)
+{
+    struct stat other;
+    if (stat(path, &other) != 0 || !S_ISREG(other.st_mode))
+        return false;
+    return source->st_mtim.tv_sec != other.st_mtim.tv_sec
+               ? source->st_mtim.tv_sec > other.st_mtim.tv_sec
+               : source->st_mtim.tv_nsec > other.st_mtim.tv_nsec;
+}
+
+/* DWARF's checksums of sources are optional and libdw does not give them, so this goes by dates,
+ * as gdb does. The trace's date still tells once the module has been rebuilt. */
+static bool has_changed(const struct subject *subject, const struct stat *source, uint32_t site)
+{
+    const struct bough_module *module =
+        bough_reader_module(subject->reader, subject_site(subject, site)->module);
+    return is_newer_than(source, subject->name) || (module && is_newer_than(source, module->path));
+}
+
+/* Compilers end a line at LF, CRLF or a lone CR, and skip a byte order mark. */
+static void split_lines(struct source_file *file, size_t size)
+{
+    char *next = file->text, *end = file->text + size;
+    if (strncmp(next, "\xef\xbb\xbf", 3) == 0)
+        next += 3;
+    while (next < end) {
+        *array_push(&file->lines) = next;
+        while (next < end && *next != '\n' && *next != '\r')
+            next++;
+        size_t ending = next[0] == '\r' && next[1] == '\n' ? 2 : 1;
+        *next = '\0';
+        next += MIN(ending, (size_t)(end - next));
+    }
+}
+
+static const char *load(struct source_file *file, const struct subject *subject, int fd,
+                        uint32_t site)
+{
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return "is missing or unreadable";
+    if (has_changed(subject, &status, site))
+        return "has changed since the program was built";
+    if (status.st_size > LARGEST_SOURCE)
+        return "is over 64 MB";
+    file->text = allocate((size_t)status.st_size + 1, 1);
+    if (read(fd, file->text, (size_t)status.st_size) != status.st_size)
+        return "is missing or unreadable";
+    split_lines(file, (size_t)status.st_size);
+    return NULL;
+}
+
+const struct source_file *sources_get(struct sources *sources, const char *path, uint32_t site)
+{
+    char *key = format_string("%u %s", subject_site(sources->subject, site)->module, path);
+    bool is_new;
+    uint32_t id = intern(&sources->paths, key, strlen(key), &is_new);
+    free(key);
+    if (is_new) {
+        struct source_file *file = *array_push(&sources->files) = allocate(1, sizeof *file);
+        int fd = open_regular_file(path);
+        file->problem = load(file, sources->subject, fd, site);
+        if (fd >= 0)
+            close(fd);
+    }
+    return sources->files.items[id];
+}
+
+char *sources_quote(struct sources *sources, const char *path, uint32_t line, uint32_t site)
+{
+    const struct source_file *file = sources_get(sources, path, site);
+    if (file->problem)
+        return format_string("(%s %s)", path, file->problem);
+    if (line == 0 || line > file->lines.count)
+        return format_string("(%s has no line %u, so it has changed)", path, line);
+    const char *text = file->lines.items[line - 1];
+    text += strspn(text, " \t");
+    size_t size = text_fit(text, LONGEST_QUOTE);
+    char *quote = format_string("%.*s%s", (int)size, text, text[size] ? "…" : "");
+    for (char *tab = quote; (tab = strchr(tab, '\t'));)
+        *tab = ' ';
+    return quote;
+}
+
+void sources_free(struct sources *sources)
+{
+    for (size_t i = 0; i < sources->files.count; i++) {
+        free(sources->files.items[i]->text);
+        free(sources->files.items[i]->lines.items);
+        free(sources->files.items[i]);
+    }
+    free(sources->files.items);
+    interner_free(&sources->paths);
+}
