@@ -15,8 +15,8 @@
 
 /* Those with a magic number come first, and the weakest test last. */
 static const struct format *const formats[] = {
-    &text_format,
-    &ucsd7_format,
+    &sbbt_format,    &bt9_format,      &cbp_ng_format,     &text_format, &ucsd7_format,
+    &cbp2025_format, &champsim_format, &cloudsuite_format, &cbp2_format,
 };
 
 static const struct format *format_named(const char *name)
