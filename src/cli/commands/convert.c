@@ -1,0 +1,81 @@
+#include "formats/convert.h"
+
+#include "cli/command.h"
+#include "cli/messages.h"
+#include "formats/open.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum { OPTION_TO = FIRST_LONG_OPTION, OPTION_LEVEL };
+
+static const struct argp_option options[] = {
+    {"to", OPTION_TO, "FORMAT", 0, "bough, text, sbbt, bt9 or champsim", 0},
+    {"output", 'o', "FILE", 0, "Where to write it; - for standard output", 0},
+    {"level", OPTION_LEVEL, "N", 0, "For bough: zstd's compression level, 1 to 22", 0},
+    {0},
+};
+
+static const struct converter *converter;
+static struct conversion conversion = {.progress = progress_show};
+
+static void take_option(int key, const char *value)
+{
+    if (key == 'o')
+        conversion.path = value;
+    else if (key == OPTION_LEVEL)
+        conversion.level = (int)parse_count("--level", value, 1, 22);
+    else if (!(converter = converter_named(value)))
+        usage_error("--to takes bough, text, sbbt, bt9 or champsim, not '%s'", value);
+}
+
+static void check_usage(const struct arguments *arguments)
+{
+    if (!converter)
+        usage_error("name a format with --to: bough, text, sbbt, bt9 or champsim");
+    if (!conversion.path)
+        usage_error("name the new file with -o");
+    if (conversion.level && converter != &native_converter)
+        usage_error("--level is for --to bough; drop it");
+    if (arguments->filter.module || arguments->filter.function)
+        usage_error("convert keeps whole threads; 'bough dump' can pick a module or function");
+    if (strcmp(conversion.path, "-") == 0 && isatty(STDOUT_FILENO) && !converter->is_text)
+        usage_error("%s is a binary format; redirect standard output, or name a file",
+                    converter->name);
+}
+
+static int run(const struct arguments *arguments)
+{
+    check_usage(arguments);
+    struct arguments opening = *arguments;
+    opening.open_flags |= converter->reads_twice ? OPEN_REREADABLE : 0;
+    struct bough_error error;
+    conversion.source_path = trace_operand(arguments);
+    conversion.thread = arguments->filter.thread;
+    conversion.process = arguments->filter.process;
+    conversion.reader = open_trace(&opening, conversion.source_path, &error);
+    bool done = conversion.reader && convert(converter, &conversion, &error);
+    progress_clear();
+    for (size_t i = 0; done && i < conversion.losses.count; i++)
+        print_message("%s", conversion.losses.items[i]);
+    conversion_free(&conversion);
+    return done ? EXIT_SUCCESS : print_error(&error);
+}
+
+const struct command command_convert = {
+    .name = "convert",
+    .summary = "Write a trace in another format",
+    .operands = "--to FORMAT -o FILE [TRACE]",
+    .help =
+        "Write a trace in another format, and say what that format cannot hold. A name that ends "
+        "in .gz, .bz2, .xz, .zst or .lz4 compresses any format but bough, which is compressed "
+        "already.\v"
+        "Examples:\n"
+        "  bough convert --to bough -o mobile.bough SHORT_MOBILE-1.bt9.trace.gz\n"
+        "  bough convert --to sbbt -o run.sbbt.zst\n"
+        "  bough convert --to champsim --thread 1 -o run.champsimtrace.xz",
+    .traits = TAKES_INPUT_OPTIONS | TAKES_FILTERS,
+    .options = options,
+    .take_option = take_option,
+    .run = run,
+};

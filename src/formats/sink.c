@@ -1,0 +1,106 @@
+#include "formats/sink.h"
+
+#include "base/memory.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_PRINTED = 1024 };
+
+static la_ssize_t write_packed(struct archive *archive, void *context, const void *bytes,
+                               size_t size)
+{
+    (void)archive;
+    struct sink *sink = context;
+    sink->failed = sink->failed || !output_write(&sink->output, bytes, size, &sink->error);
+    return (la_ssize_t)size; /* The failure is ours to report; libarchive need only wind up. */
+}
+
+static void check(struct sink *sink, bool succeeded)
+{
+    if (!succeeded && !sink->failed)
+        error_set(&sink->error, "%s: cannot compress: %s; choose another ending", sink->output.path,
+                  archive_error_string(sink->archive));
+    sink->failed |= !succeeded;
+}
+
+static void add_filter(struct sink *sink, const char *path)
+{
+    /* No time stamp, so the same trace gives the same bytes. xz's usual level is far too slow for
+     * the gigabytes of a ChampSim trace. */
+    static const struct {
+        const char *ending, *filter, *options;
+    } filters[] = {{".gz", "gzip", "!timestamp"},
+                   {".bz2", "bzip2", ""},
+                   {".xz", "xz", "compression-level=2"},
+                   {".zst", "zstd", "compression-level=9"},
+                   {".lz4", "lz4", ""}};
+    const char *ending = strrchr(path, '.');
+    for (size_t i = 0; ending && i < COUNT_OF(filters); i++)
+        if (strcasecmp(ending, filters[i].ending) == 0)
+            check(sink,
+                  archive_write_add_filter_by_name(sink->archive, filters[i].filter) ==
+                          ARCHIVE_OK &&
+                      archive_write_set_options(sink->archive, filters[i].options) == ARCHIVE_OK);
+}
+
+struct sink *sink_open(const char *path, struct bough_error *error)
+{
+    struct sink *sink = allocate(1, sizeof *sink);
+    if (!output_open(&sink->output, path, error)) {
+        free(sink);
+        return NULL;
+    }
+    sink->archive = archive_write_new();
+    struct archive_entry *entry = archive_entry_new();
+    if (!sink->archive || !entry)
+        out_of_memory();
+    archive_entry_set_filetype(entry, AE_IFREG);
+    add_filter(sink, path);
+    check(sink,
+          archive_write_set_format_raw(sink->archive) == ARCHIVE_OK &&
+              archive_write_set_bytes_per_block(sink->archive, SINK_SIZE) == ARCHIVE_OK &&
+              archive_write_set_bytes_in_last_block(sink->archive, 1) == ARCHIVE_OK &&
+              archive_write_open(sink->archive, sink, NULL, write_packed, NULL) == ARCHIVE_OK &&
+              archive_write_header(sink->archive, entry) == ARCHIVE_OK);
+    archive_entry_free(entry);
+    return sink;
+}
+
+void sink_flush(struct sink *sink)
+{
+    if (!sink->failed && sink->used > 0)
+        check(sink, archive_write_data(sink->archive, sink->buffer, sink->used) ==
+                        (la_ssize_t)sink->used);
+    sink->used = 0;
+}
+
+void sink_print(struct sink *sink, const char *format, ...)
+{
+    char text[MAX_PRINTED];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    size_t length = strlen(text);
+    memcpy(sink_take(sink, length), text, length); // NOLINT(bugprone-not-null-terminated-result)
+}
+
+bool sink_close(struct sink *sink, bool keep, struct bough_error *error)
+{
+    if (keep) {
+        sink_flush(sink);
+        check(sink, archive_write_close(sink->archive) == ARCHIVE_OK);
+        if (sink->failed)
+            *error = sink->error;
+    }
+    bool kept = keep && !sink->failed && output_publish(&sink->output, error);
+    sink->failed = true; /* An abandoned stream must not get the trailer of a whole one. */
+    archive_write_free(sink->archive);
+    output_close(&sink->output);
+    free(sink);
+    return kept;
+}

@@ -1,0 +1,111 @@
+/* Writes bough's own format, which holds everything that any reader gives. */
+#include "formats/convert.h"
+
+#include <bough/writer.h>
+
+/* A converted trace is written once and simulated many times, so it is packed harder, and in longer
+ * chunks, than a recording is. */
+enum { USUAL_LEVEL = 15, CHUNK_CONDITIONALS = 4000000 };
+
+struct copy {
+    const struct conversion *conversion;
+    struct bough_writer *writer;
+    ARRAY(uint32_t) site_ids;  /* By the source's id: the new one plus 1, or 0. */
+    ARRAY(uint32_t) processes; /* By the source's number: the new one, or 0. */
+    uint32_t process_count;
+    uint32_t source_thread,
+        thread;                /* The last of the source's that was passed, and the open one. */
+    uint64_t spanned, counted; /* Its instructions, and those that its distances cover. */
+};
+
+static void end_thread(struct copy *copy)
+{
+    if (copy->thread)
+        bough_writer_end_thread(copy->writer, copy->thread,
+                                copy->spanned - MIN(copy->counted, copy->spanned));
+    copy->thread = 0;
+    copy->spanned = copy->counted = 0;
+}
+
+/* Threads without events are begun too, so that the numbers stay as they were. */
+static void advance_to_thread(struct copy *copy, uint32_t thread)
+{
+    while (copy->source_thread < thread) {
+        const struct bough_stream *stream =
+            bough_reader_stream(copy->conversion->reader, copy->source_thread++);
+        if (!conversion_selects(copy->conversion, stream))
+            continue;
+        end_thread(copy);
+        uint32_t *process = &array_extend(&copy->processes, stream->process + 1)[stream->process];
+        *process = *process ? *process : ++copy->process_count;
+        copy->thread = bough_writer_begin_thread(copy->writer, *process);
+    }
+}
+
+static bool copy_batch(void *context, const struct bough_batch *batch, struct bough_error *error)
+{
+    (void)error;
+    struct copy *copy = context;
+    advance_to_thread(copy, batch->thread);
+    uint32_t *ids = array_extend(&copy->site_ids, batch->site_count);
+    for (size_t i = 0; i < batch->count; i++) {
+        uint32_t site = bough_event_site(batch->events[i]),
+                 distance = batch->distances ? batch->distances[i] : 0;
+        if (ids[site] == 0) {
+            const struct bough_position *position =
+                bough_reader_position(copy->conversion->reader, site);
+            ids[site] = bough_writer_site(copy->writer, &batch->sites[site]) + 1;
+            if (*position->symbol || position->frame)
+                bough_writer_position(copy->writer, ids[site] - 1, position);
+        }
+        bough_writer_event(copy->writer, copy->thread,
+                           bough_event(ids[site] - 1, bough_event_taken(batch->events[i])),
+                           batch->targets ? batch->targets[i] : batch->sites[site].target,
+                           distance);
+        copy->counted += distance;
+    }
+    copy->spanned += batch->instructions;
+    return true;
+}
+
+static void copy_description(const struct bough_reader *reader, struct bough_writer *writer)
+{
+    const char *key, *text;
+    for (size_t i = 0; (text = bough_reader_note(reader, i, &key)); i++)
+        bough_writer_note(writer, key, text);
+    const struct bough_module *module;
+    for (uint32_t i = 0; (module = bough_reader_module(reader, i)); i++)
+        bough_writer_module(writer, module);
+    bough_writer_untraced_processes(writer, bough_reader_summary(reader)->untraced_processes);
+    if (!bough_reader_summary(reader)->complete)
+        bough_writer_incomplete(writer);
+}
+
+static bool write_native(struct conversion *conversion, struct bough_error *error)
+{
+    const struct bough_summary *summary = bough_reader_summary(conversion->reader);
+    struct bough_writer_options options = {.size = sizeof options,
+                                           .facts = summary->facts,
+                                           .compression_level =
+                                               conversion->level ? conversion->level : USUAL_LEVEL,
+                                           .chunk_conditionals = CHUNK_CONDITIONALS};
+    struct copy copy = {.conversion = conversion,
+                        .writer = bough_writer_open(conversion->path, &options, error)};
+    if (!copy.writer)
+        return false;
+    copy_description(conversion->reader, copy.writer);
+    bool ok = conversion_scan(conversion, summary->facts, copy_batch, &copy, error);
+    if (ok) {
+        advance_to_thread(&copy, summary->threads);
+        end_thread(&copy);
+        bough_writer_total_instructions(copy.writer, conversion_instructions(conversion));
+        ok = bough_writer_close(copy.writer, error);
+    } else {
+        bough_writer_discard(copy.writer);
+    }
+    free(copy.site_ids.items);
+    free(copy.processes.items);
+    return ok;
+}
+
+const struct converter native_converter = {.name = "bough", .write = write_native};
