@@ -42,9 +42,9 @@ void callers_charge(struct callers *callers, uint32_t site)
 
 struct caller_share callers_worst(const struct callers *callers, uint32_t site)
 {
-    if (site < callers->worst.count && callers->worst.items[site].misses)
-        return callers->worst.items[site];
-    return (struct caller_share){.call = NO_SITE};
+    struct caller_share none = {.call = NO_SITE};
+    struct caller_share worst = site < callers->worst.count ? callers->worst.items[site] : none;
+    return worst.misses > worst.all_misses / 10 ? worst : none;
 }
 
 void callers_free(struct callers *callers)

@@ -31,7 +31,7 @@ bool is_in_library(const struct subject *subject, uint32_t site);
 void callers_prepare(struct callers *callers, const struct subject *subject,
                      const struct bough_batch *batch);
 void callers_charge(struct callers *callers, uint32_t site);
-/* The call that a site's misses most often came under. */
+/* The call that a site's misses most often came under, if that is over a tenth of them. */
 struct caller_share callers_worst(const struct callers *callers, uint32_t site);
 void callers_free(struct callers *callers);
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    FEWEST_EXECUTIONS = 100,
+    FEWEST_EXECUTIONS = PATTERN_GRANULARITY,
     FEWEST_EXITS = 16,
     /* Shorter cycles are in a program's logic rather than in its input. */
     SHORTEST_MEMORISED = 48,
@@ -48,17 +48,22 @@ void judge_prepare(struct judge *judge, const bool *wanted)
     uint32_t count = judge->simulation->site_count;
     free(judge->first_place);
     free(judge->places);
-    /* Counted two entries up and filled one up, it ends with each site's start in its own. */
-    uint32_t *first = judge->first_place = allocate((size_t)count + 2, sizeof *first);
+    uint32_t *first = judge->first_place = allocate((size_t)count + 1, sizeof *first);
+    uint32_t *next = allocate(count, sizeof *next);
     for (size_t i = 0; i < excerpt->count; i++)
-        if (wanted[entry_site(excerpt->entries[i])])
-            first[entry_site(excerpt->entries[i]) + 2]++;
+        next[entry_site(excerpt->entries[i])]++;
     for (uint32_t site = 0; site < count; site++)
-        first[site + 2] += first[site + 1];
-    uint32_t *places = judge->places = allocate(first[count + 1], sizeof *places);
-    for (uint32_t i = 0; i < excerpt->count; i++)
-        if (wanted[entry_site(excerpt->entries[i])])
-            places[first[entry_site(excerpt->entries[i]) + 1]++] = i;
+        first[site + 1] = first[site] + (wanted[site] ? next[site] : 0);
+    /* Unwanted sites all write to one spare place, which spares the loop a branch. */
+    for (uint32_t site = 0; site < count; site++)
+        next[site] = first[wanted[site] ? site : count];
+    uint32_t *places = judge->places = allocate((size_t)first[count] + 1, sizeof *places);
+    for (uint32_t i = 0; i < excerpt->count; i++) {
+        uint32_t site = entry_site(excerpt->entries[i]), place = next[site];
+        next[site] = place + wanted[site];
+        places[place] = i;
+    }
+    free(next);
 }
 
 void judge_free(struct judge *judge)
@@ -133,20 +138,20 @@ static bool is_memorised(const struct pattern *pattern, double miss_rate)
 static struct verdict judge_history(const struct judge *judge, const struct history *history,
                                     struct bough_counts counts, uint64_t misses, double exits)
 {
-    struct verdict verdict = {.executed = counts.executed,
-                              .leaders.sites = {NO_SITE, NO_SITE},
-                              .exit_share = exits,
-                              .timeline = timeline_of(history)};
-    double minority = verdict.pattern.minority = minority_of(counts);
+    struct verdict verdict = {
+        .executed = counts.executed, .leaders.sites = {NO_SITE, NO_SITE}, .exit_share = exits};
     if (counts.executed < FEWEST_EXECUTIONS)
         return verdict;
+    if (history->count >= FEWEST_EXECUTIONS)
+        verdict.pattern = find_pattern(history, &verdict.timeline);
+    double minority = minority_of(counts);
     if (minority < surely_biased || history->count < FEWEST_EXECUTIONS) {
+        verdict.pattern.minority = minority;
         verdict.cause = exits > 0                  ? CAUSE_LOOP_EXIT
                         : minority < nearly_biased ? CAUSE_BIASED
                                                    : CAUSE_COLD;
         return verdict;
     }
-    verdict.pattern = find_pattern(history);
     verdict.memorised = is_memorised(&verdict.pattern, (double)misses / (double)counts.executed);
     if (!judge->knows_loops && looks_like_loop(&verdict.pattern, counts))
         verdict.exit_share = minority;

@@ -1,6 +1,6 @@
 /* The default model: a TAGE with four tagged tables that, as in Intel's cores, are indexed by the
  * path of taken branches; the same again for indirect targets; and a stack for returns. A branch
- * that has only ever gone one way, or to one target, bypasses the tables.
+ * that keeps going one way, or has had only one target, bypasses the tables.
  *
  * Left out: the capacity of target buffers, the wrong path, and any delay before an update. */
 #include "analysis/miss_model.h"
@@ -18,6 +18,7 @@ enum {
     PATH_RING = 256, /* Indexed by a byte. */
     RETURN_STACK = 32,
     LONGEST_CALL = 15,
+    BYPASS_STREAK = 128,
 };
 
 /* In taken branches. */
@@ -49,7 +50,7 @@ enum { SEEN_NOT_TAKEN = 1, SEEN_TAKEN = 2, SEEN_BOTH = 3 };
 
 struct site_state {
     uint64_t hash;
-    uint32_t target; /* The last, if indirect. */
+    uint32_t last; /* Its target; if conditional, its outcome plus twice that outcome's streak. */
     uint8_t role, seen, counter;
     bool indirect;
 };
@@ -64,6 +65,9 @@ struct path {
 struct core_model {
     struct miss_model base;
     ARRAY(struct site_state) sites;
+    /* The jumps after a branch that is not taken would show in the path. If the trace has none,
+     * the branch must stand in for them. */
+    bool lacks_jumps;
     struct path path;
     uint64_t ring[PATH_RING];
     uint64_t powers[TABLES]; /* The multiplier to each path length. */
@@ -151,6 +155,16 @@ static inline bool misses_direction(struct core_model *model, struct path path,
     return missed;
 }
 
+/* A branch that keeps one way for longer than the longest path goes back to bypassing the tables.
+ */
+static inline void follow_streak(struct site_state *site, bool taken)
+{
+    uint32_t continues = (site->last & 1) == taken;
+    site->last = ((site->last + 2) & -continues & ~1u) | taken;
+    if (site->last >= 2 * BYPASS_STREAK)
+        site->seen = (uint8_t)(1 << taken);
+}
+
 /* An unknown branch is predicted not taken. */
 static bool misses_new_direction(struct site_state *site, bool taken)
 {
@@ -158,6 +172,7 @@ static bool misses_new_direction(struct site_state *site, bool taken)
     if (!site->seen)
         site->counter = taken ? COUNTER_MASK : 0;
     site->seen |= 1 << taken;
+    site->last = taken;
     return missed;
 }
 
@@ -177,8 +192,8 @@ static void allocate_target(struct target_entry *const *entries, const uint64_t 
 static bool misses_target(struct core_model *model, struct path path, struct site_state *site,
                           uint32_t target)
 {
-    uint32_t last = site->target;
-    site->target = target;
+    uint32_t last = site->last;
+    site->last = target;
     if (site->seen != SEEN_BOTH) {
         if (site->seen && last == target)
             return false;
@@ -271,15 +286,18 @@ static void run_model(struct miss_model *base, const struct bough_batch *batch, 
     struct path path = model->path;
     struct site_state *sites = model->sites.items;
     const uint32_t *events = batch->events;
+    bool lacks_jumps = model->lacks_jumps;
     for (size_t i = 0, count = batch->count; i < count; i++) {
         struct site_state *site = &sites[bough_event_site(events[i])];
         bool taken = bough_event_taken(events[i]), miss = false;
         uint64_t footprint = site->hash;
         if (site->role == ROLE_CONDITIONAL) {
-            if (site->seen == SEEN_BOTH)
+            if (site->seen == SEEN_BOTH) {
                 miss = misses_direction(model, path, site, taken);
-            else if (site->seen != 1 << taken)
+                follow_streak(site, taken);
+            } else if (site->seen != 1 << taken) {
                 miss = misses_new_direction(site, taken);
+            }
         } else {
             uint64_t target = site->indirect && batch->targets ? batch->targets[i] : 0;
             if (site->role == ROLE_RETURN)
@@ -291,13 +309,24 @@ static void run_model(struct miss_model *base, const struct bough_batch *batch, 
             footprint ^= target * PATH_MULTIPLIER;
         }
         missed[i] = miss;
-        /* The same as `if (taken)`, without a branch as hard to predict as the trace's. */
-        uint64_t extended = path.now * PATH_MULTIPLIER + footprint;
-        path.now ^= (path.now ^ extended) & -(uint64_t)taken;
-        path.position += taken;
+        /* The same as `if (extends)`, without a branch as hard to predict as the trace's. */
+        bool extends = taken | lacks_jumps;
+        uint64_t extended = path.now * PATH_MULTIPLIER + (footprint << taken);
+        path.now ^= (path.now ^ extended) & -(uint64_t)extends;
+        path.position += extends;
         model->ring[path.position] = path.now;
     }
     model->path = path;
+}
+
+static bool begin_trace(struct miss_model *base, const struct bough_summary *trace,
+                        const char *name, struct bough_error *error)
+{
+    (void)name, (void)error;
+    struct core_model *model = (struct core_model *)base;
+    model->sites.count = 0;
+    model->lacks_jumps = !(trace->facts & BOUGH_UNCONDITIONALS);
+    return true;
 }
 
 static void close_model(struct miss_model *base)
@@ -310,9 +339,12 @@ static void close_model(struct miss_model *base)
 struct miss_model *core_model_open(void)
 {
     struct core_model *model = allocate(1, sizeof *model);
-    model->base = (struct miss_model){
-        "default", true,      BOUGH_UNCONDITIONALS | BOUGH_TARGETS | BOUGH_MARKS,
-        NULL,      run_model, close_model};
+    model->base = (struct miss_model){.name = "default",
+                                      .predicts_targets = true,
+                                      .facts = BOUGH_UNCONDITIONALS | BOUGH_TARGETS | BOUGH_MARKS,
+                                      .begin_trace = begin_trace,
+                                      .run = run_model,
+                                      .close = close_model};
     for (int table = 0; table < TABLES; table++) {
         model->powers[table] = 1;
         for (int i = 0; i < path_lengths[table]; i++)

@@ -4,9 +4,8 @@
 
 #include <math.h>
 
-/* A memorised branch costs nothing, so ranking by cost would never reach it. It matters if it is at
- * least one in this many of the run's conditionals. */
-enum { MEMORISED_RARITY = 200 };
+/* A hot branch is at least one in this many of the run's conditionals. */
+enum { HOT_RARITY = 200 };
 
 static int by_cost(const void *left, const void *right, void *subject)
 {
@@ -28,6 +27,7 @@ static void add_source_branch(struct findings *findings, uint32_t original)
             continue;
         finding.copies++;
         finding.executed += simulation->counts[site].executed;
+        finding.taken += simulation->counts[site].taken;
         finding.mispredicts += simulation->mispredicts[site];
         if (finding.site == NO_SITE ||
             simulation->mispredicts[site] > simulation->mispredicts[finding.site])
@@ -60,18 +60,11 @@ static void rank(struct findings *findings)
                                     (double)all_mispredicts * findings->miss_nanoseconds;
 }
 
-static bool matters_if_memorised(const struct findings *findings, const struct finding *finding)
+bool is_hot_and_learnt(const struct findings *findings, const struct finding *finding)
 {
-    return finding->executed >= subject_conditionals(findings->subject) / MEMORISED_RARITY;
-}
-
-static bool might_be_memorised(const struct findings *findings, const struct finding *finding)
-{
-    struct bough_counts counts = findings->simulation.counts[finding->site];
-    uint64_t minority = MIN(counts.taken, counts.executed - counts.taken);
-    return minority >= counts.executed / 16 &&
-           findings->simulation.mispredicts[finding->site] < minority &&
-           matters_if_memorised(findings, finding);
+    uint64_t minority = MIN(finding->taken, finding->executed - finding->taken);
+    return minority >= finding->executed / 16 && finding->mispredicts < minority &&
+           finding->executed >= subject_conditionals(findings->subject) / HOT_RARITY;
 }
 
 static void judge_wanted(struct findings *findings, size_t count)
@@ -80,7 +73,7 @@ static void judge_wanted(struct findings *findings, size_t count)
     bool *wanted = allocate(findings->simulation.site_count, sizeof *wanted);
     for (size_t i = 0; i < findings->list.count; i++) {
         struct finding *finding = &findings->list.items[i];
-        finding->judged = count == 0 || i < count || might_be_memorised(findings, finding);
+        finding->judged = count == 0 || i < count || is_hot_and_learnt(findings, finding);
         for (uint32_t site = copies[finding->site].original; finding->judged && site != NO_SITE;
              site = copies[site].next)
             wanted[site] = true;
@@ -93,7 +86,7 @@ static void judge_wanted(struct findings *findings, size_t count)
             continue;
         finding->verdict = judge_branch(&findings->judge, finding->site);
         finding->verdict.memorised =
-            finding->verdict.memorised && might_be_memorised(findings, finding);
+            finding->verdict.memorised && is_hot_and_learnt(findings, finding);
     }
 }
 

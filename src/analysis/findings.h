@@ -12,7 +12,7 @@
 struct finding {
     uint32_t site; /* Its costliest copy. */
     uint32_t copies;
-    uint64_t executed, mispredicts; /* Of all its copies. */
+    uint64_t executed, taken, mispredicts; /* Of all its copies. */
     bool judged;
     struct verdict verdict;
 };
@@ -20,8 +20,7 @@ struct finding {
 struct findings_options {
     bool exact;
     double miss_nanoseconds;
-    /* How many of the costliest to judge; 0 for all. The hottest that might have been memorised
-     * are judged as well. */
+    /* How many of the costliest to judge, besides those that are hot and learnt; 0 for all. */
     size_t wanted;
     struct sampler *sampler; /* As in struct simulation_options. */
 };
@@ -42,6 +41,10 @@ struct findings {
 bool gather_findings(struct findings *findings, struct subject *subject, struct miss_model *model,
                      const struct findings_options *options, struct bough_error *error);
 void findings_free(struct findings *findings);
+
+/* Whether a branch is hot, goes both ways, and misses less than guessing its bias would. It may
+ * have been memorised, which ranking by cost would never show. */
+bool is_hot_and_learnt(const struct findings *findings, const struct finding *finding);
 
 /* The estimated share of the run's time that so many mispredictions take; NaN if unknown. */
 double time_share(const struct findings *findings, uint64_t mispredicts);

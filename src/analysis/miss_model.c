@@ -10,27 +10,23 @@ struct chosen_model {
     struct design *design;
     struct predictor *predictor; /* Of the current stream. */
     ARRAY(uint32_t) misses;
-    bool failed;
     struct bough_error error;
 };
 
-static bool check_chosen(struct miss_model *base, const struct bough_summary *trace,
+static bool begin_chosen(struct miss_model *base, const struct bough_summary *trace,
                          const char *name, struct bough_error *error)
 {
-    struct chosen_model *model = (struct chosen_model *)base;
-    if (model->failed)
-        *error = model->error;
-    return !model->failed && design_accepts(model->design, trace, name, error);
+    return design_accepts(((struct chosen_model *)base)->design, trace, name, error);
 }
 
 static void run_chosen(struct miss_model *base, const struct bough_batch *batch, uint8_t *missed)
 {
     struct chosen_model *model = (struct chosen_model *)base;
-    if (batch->starts_stream && !model->failed) {
+    if (batch->starts_stream && !base->failure) {
         if (model->predictor)
             predictor_free(model->predictor);
         model->predictor = predictor_create(model->design, &model->error);
-        model->failed = !model->predictor;
+        base->failure = model->predictor ? NULL : &model->error;
     }
     memset(missed, 0, batch->count);
     uint32_t *misses = array_extend(&model->misses, batch->count);
@@ -63,8 +59,9 @@ struct miss_model *miss_model_open(const char *spec, struct bough_error *error)
         return NULL;
     }
     struct chosen_model *model = allocate(1, sizeof *model);
-    model->base = (struct miss_model){design_name(design), false,      design_facts(design),
-                                      check_chosen,        run_chosen, close_chosen};
+    model->base = (struct miss_model){
+        design_name(design), false, design_facts(design), begin_chosen, run_chosen,
+        close_chosen,        NULL};
     model->design = design;
     return &model->base;
 }

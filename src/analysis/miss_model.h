@@ -9,12 +9,13 @@ struct miss_model {
     const char *name;
     bool predicts_targets; /* Of indirect jumps, calls and returns. */
     unsigned facts;        /* enum bough_fact: what it asks of a pass. */
-    /* Fails if the model cannot work on a trace, or has failed in `run`. May be NULL. */
-    bool (*check)(struct miss_model *model, const struct bough_summary *trace, const char *name,
-                  struct bough_error *error);
+    /* Fails if the model cannot work on this trace. */
+    bool (*begin_trace)(struct miss_model *model, const struct bough_summary *trace,
+                        const char *name, struct bough_error *error);
     /* Sets a 0 or 1 in `missed` for each event. Starts afresh with each stream. */
     void (*run)(struct miss_model *model, const struct bough_batch *batch, uint8_t *missed);
     void (*close)(struct miss_model *model);
+    const struct bough_error *failure; /* Set if `run` could not do its work. */
 };
 
 /* A predictor like a current processor's. */

@@ -7,7 +7,7 @@
 
 enum {
     /* Own-history predictors see a long history in this many stretches of this many outcomes. */
-    STRETCHES = 4,
+    STRETCHES = 2,
     STRETCH = 1 << 16,
     SHORT_HISTORY = 4,
     MEDIUM_HISTORY = 10,
@@ -21,13 +21,12 @@ struct sample_counts {
     uint8_t taken, missed;
 };
 
-static struct sample_counts *count_samples(const struct history *history, size_t length,
-                                           size_t count)
+static struct sample_counts *count_samples(const struct history *history, size_t count)
 {
     struct sample_counts *samples = allocate(count, sizeof *samples);
     for (size_t sample = 0; sample < count; sample++) {
         unsigned taken = 0, missed = 0;
-        for (size_t i = sample * length; i < (sample + 1) * length; i++) {
+        for (size_t i = sample * PATTERN_GRANULARITY; i < (sample + 1) * PATTERN_GRANULARITY; i++) {
             taken += history_taken(history, i);
             missed += history_missed(history, i);
         }
@@ -36,19 +35,19 @@ static struct sample_counts *count_samples(const struct history *history, size_t
     return samples;
 }
 
-static void find_changes(struct pattern *pattern, const struct sample_counts *samples, size_t count,
-                         size_t length)
+static void find_changes(struct pattern *pattern, const struct sample_counts *samples, size_t count)
 {
     uint64_t misses = 0, near_misses = 0, near_samples = 0;
     for (size_t i = 0; i < count; i++) {
-        enum bias bias = bias_of(samples[i].taken, length);
-        bool begins = i > 0 && bias != bias_of(samples[i - 1].taken, length);
-        bool ends = i + 1 < count && bias != bias_of(samples[i + 1].taken, length);
+        enum bias bias = bias_of(samples[i].taken, PATTERN_GRANULARITY);
+        bool begins = i > 0 && bias != bias_of(samples[i - 1].taken, PATTERN_GRANULARITY);
+        bool ends = i + 1 < count && bias != bias_of(samples[i + 1].taken, PATTERN_GRANULARITY);
         /* A mixed sample between opposite phases is one change, not two. */
-        bool completes_crossing = begins && i > 1 && bias != BIAS_NEITHER &&
-                                  bias_of(samples[i - 1].taken, length) == BIAS_NEITHER &&
-                                  bias_of(samples[i - 2].taken, length) ==
-                                      (bias == BIAS_TAKEN ? BIAS_NOT_TAKEN : BIAS_TAKEN);
+        bool completes_crossing =
+            begins && i > 1 && bias != BIAS_NEITHER &&
+            bias_of(samples[i - 1].taken, PATTERN_GRANULARITY) == BIAS_NEITHER &&
+            bias_of(samples[i - 2].taken, PATTERN_GRANULARITY) ==
+                (bias == BIAS_TAKEN ? BIAS_NOT_TAKEN : BIAS_TAKEN);
         if (begins && !completes_crossing && pattern->changes++ == 0)
             pattern->first_change = (double)i / (double)count;
         misses += samples[i].missed;
@@ -61,21 +60,22 @@ static void find_changes(struct pattern *pattern, const struct sample_counts *sa
 
 /* Labels flicker by chance around a threshold, so the test is Pearson's, on the samples' counts. */
 static void measure_dispersion(struct pattern *pattern, const struct sample_counts *samples,
-                               size_t count, size_t length)
+                               size_t count)
 {
     double taken = 0, squares = 0, local_minority = 0;
     for (size_t i = 0; i < count; i++) {
         taken += samples[i].taken;
         squares += samples[i].taken * samples[i].taken;
-        local_minority += (double)MIN(samples[i].taken, length - samples[i].taken);
+        local_minority += (double)MIN(samples[i].taken, PATTERN_GRANULARITY - samples[i].taken);
     }
-    double total = (double)(count * length), share = taken / total, freedom = (double)count - 1;
+    double total = (double)(count * PATTERN_GRANULARITY), share = taken / total,
+           freedom = (double)count - 1;
     pattern->minority = MIN(share, 1 - share);
     pattern->local_minority = local_minority / total;
     if (pattern->minority == 0)
         return;
-    double chi_squared =
-        (squares - taken * taken / (double)count) / ((double)length * share * (1 - share));
+    double chi_squared = (squares - taken * taken / (double)count) /
+                         ((double)PATTERN_GRANULARITY * share * (1 - share));
     if (chi_squared > freedom + 6 * sqrt(2 * freedom) + 12)
         pattern->phase_strength = (chi_squared - freedom) / total;
 }
@@ -134,7 +134,8 @@ static void measure_repetition(struct pattern *pattern, const struct history *hi
     }
     pattern->lone_minority = (double)lone / (double)MAX(rare, 1);
 
-    static const unsigned depths[] = {MEDIUM_HISTORY, LONG_HISTORY, LONGEST_HISTORY};
+    /* Outcomes that are mostly alike say less, so it takes more of them to know the place. */
+    const unsigned depths[] = {MEDIUM_HISTORY, 5 * rare < count ? LONGEST_HISTORY : LONG_HISTORY};
     double best = pattern->short_history_misses =
         history_misses(outcomes, count, SHORT_HISTORY, usual);
     for (size_t i = 0; i < COUNT_OF(depths) && best > 0; i++)
@@ -147,26 +148,18 @@ static void measure_repetition(struct pattern *pattern, const struct history *hi
     free(outcomes);
 }
 
-struct pattern find_pattern(const struct history *history)
+struct pattern find_pattern(const struct history *history, struct timeline *timeline)
 {
     struct pattern pattern = {0};
-    size_t length = MIN(history->count, PATTERN_GRANULARITY), count = history->count / length;
-    struct sample_counts *samples = count_samples(history, length, count);
-    find_changes(&pattern, samples, count, length);
-    measure_dispersion(&pattern, samples, count, length);
-    free(samples);
-    measure_repetition(&pattern, history);
-    return pattern;
-}
-
-struct timeline timeline_of(const struct history *history)
-{
-    struct timeline timeline = {0};
     size_t count = history->count / PATTERN_GRANULARITY;
-    struct sample_counts *samples = count_samples(history, PATTERN_GRANULARITY, count);
+    struct sample_counts *samples = count_samples(history, count);
     for (size_t i = 0; i < count; i++)
-        timeline_add(&timeline, (double)samples[i].taken / PATTERN_GRANULARITY,
+        timeline_add(timeline, (double)samples[i].taken / PATTERN_GRANULARITY,
                      (double)samples[i].missed / PATTERN_GRANULARITY);
+    find_changes(&pattern, samples, count);
+    measure_dispersion(&pattern, samples, count);
     free(samples);
-    return timeline;
+    if (pattern.minority > 0)
+        measure_repetition(&pattern, history);
+    return pattern;
 }

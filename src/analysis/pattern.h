@@ -23,9 +23,7 @@ struct pattern {
     uint32_t period;                                 /* 0 if the outcomes do not repeat. */
 };
 
-/* The history must not be empty. */
-struct pattern find_pattern(const struct history *history);
-/* Free the timeline's points. */
-struct timeline timeline_of(const struct history *history);
+/* The history must hold at least one sample. Its samples are added to the timeline. */
+struct pattern find_pattern(const struct history *history, struct timeline *timeline);
 
 #endif

@@ -55,7 +55,8 @@ static void choose_windows(struct run *run)
         if (subject_selects_stream(run->subject, bough_reader_stream(reader, chunk->thread - 1)))
             *array_push(&run->chunks) = i;
     size_t count = run->chunks.count;
-    size_t strata = (size_t)((double)count * SAMPLED_CONDITIONALS / (double)conditionals);
+    uint64_t sample = MIN(MAX(conditionals / 20, SMALLEST_SAMPLE), LARGEST_SAMPLE);
+    size_t strata = (size_t)((double)count * (double)sample / (double)conditionals);
     run->chunks.count = strata >= 50 ? strata : 0; /* A few long chunks would make a poor sample. */
     if (run->chunks.count)
         qsort_r(run->chunks.items, count, sizeof(uint64_t), by_stream, reader);
@@ -196,10 +197,12 @@ static void extrapolate(struct run *run)
         sum.misses += run->windows.items[i].misses;
     }
     double counted = (double)MAX(sum.conditionals, 1), misses = (double)MAX(sum.misses, 1);
+    /* With one window a stratum, the variance is estimated from differences between neighbours. */
     double squares = 0, count = (double)run->windows.count;
-    for (size_t i = 0; i < run->windows.count; i++) {
-        struct window window = run->windows.items[i];
-        squares += pow((double)window.misses - misses * (double)window.conditionals / counted, 2);
+    for (size_t i = 1; i < run->windows.count; i++) {
+        struct window a = run->windows.items[i - 1], b = run->windows.items[i];
+        double expected = misses * ((double)b.conditionals - (double)a.conditionals) / counted;
+        squares += pow((double)b.misses - (double)a.misses - expected, 2) / 2;
     }
     simulation->windows = run->windows.count;
     simulation->simulated_share = counted / (double)subject_conditionals(run->subject);
@@ -211,6 +214,8 @@ static void extrapolate(struct run *run)
 
 static bool conclude(struct run *run, struct bough_error *error)
 {
+    if (run->model->failure)
+        return fail(error, "%s", run->model->failure->message);
     struct simulation *simulation = run->simulation;
     uint32_t count = simulation->site_count = subject_site_count(run->subject);
     array_extend(&run->by_event, 2 * (size_t)count);
@@ -230,13 +235,6 @@ static bool conclude(struct run *run, struct bough_error *error)
     return true;
 }
 
-static bool check_model(const struct run *run, struct bough_error *error)
-{
-    return !run->model->check ||
-           run->model->check(run->model, bough_reader_summary(run->subject->reader),
-                             run->subject->name, error);
-}
-
 bool simulate(struct simulation *simulation, struct subject *subject, struct miss_model *model,
               const struct simulation_options *options, struct bough_error *error)
 {
@@ -248,8 +246,9 @@ bool simulate(struct simulation *simulation, struct subject *subject, struct mis
     struct scan scan = {model->facts | BOUGH_UNCONDITIONALS,
                         run.chunks.count ? run.chunks.items : NULL, run.chunks.count, take_batch,
                         &run};
-    bool done = check_model(&run, error) && subject_scan(subject, &scan, error) &&
-                check_model(&run, error) && conclude(&run, error);
+    bool done =
+        model->begin_trace(model, bough_reader_summary(subject->reader), subject->name, error) &&
+        subject_scan(subject, &scan, error) && conclude(&run, error);
     if (done && options->sampler && run.chunks.count > 0)
         done = subject_scan(
             subject, &(struct scan){.take = sampler_take, .context = options->sampler}, error);

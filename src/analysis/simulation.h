@@ -8,8 +8,9 @@
 #include "analysis/miss_model.h"
 #include "analysis/sampler.h"
 
-/* Traces up to the first size are simulated whole; of longer ones, about the second. */
-enum { LONGEST_WHOLE_TRACE = 24000000, SAMPLED_CONDITIONALS = 16000000 };
+/* In conditional branches. Of a longer trace than the first, a twentieth is simulated, within the
+ * other two bounds. */
+enum { LONGEST_WHOLE_TRACE = 24000000, SMALLEST_SAMPLE = 10000000, LARGEST_SAMPLE = 24000000 };
 
 struct simulation_options {
     bool exact;

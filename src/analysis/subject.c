@@ -122,14 +122,17 @@ uint64_t subject_conditionals(const struct subject *subject)
 
 int subject_compare_sites(const struct subject *subject, uint32_t a, uint32_t b)
 {
-    struct site_address left = locator_address(subject->locator, a);
-    struct site_address right = locator_address(subject->locator, b);
-    int order = left.module == right.module ? 0 : strcmp(left.module, right.module);
-    if (order != 0)
-        return order;
-    if (left.address != right.address)
-        return left.address < right.address ? -1 : 1;
+    uint64_t left = subject_site(subject, a)->pc, right = subject_site(subject, b)->pc;
+    if (left != right)
+        return left < right ? -1 : 1;
     return (a > b) - (a < b);
+}
+
+static bool no_such_stream(const struct subject *subject, bool thread, struct bough_error *error)
+{
+    return fail(error, "%s: has no %s %u; 'bough info --threads' lists them", subject->name,
+                thread ? "thread" : "process",
+                thread ? subject->filter.thread : subject->filter.process);
 }
 
 static bool check_streams(const struct subject *subject, struct bough_error *error)
@@ -138,11 +141,8 @@ static bool check_streams(const struct subject *subject, struct bough_error *err
     const struct filter *filter = &subject->filter;
     if (!summary->totals_known)
         return true;
-    if (filter->thread > summary->threads || filter->process > summary->processes) {
-        bool thread = filter->thread > summary->threads;
-        return fail(error, "%s: has no %s %u; 'bough info --threads' lists them", subject->name,
-                    thread ? "thread" : "process", thread ? filter->thread : filter->process);
-    }
+    if (filter->thread > summary->threads || filter->process > summary->processes)
+        return no_such_stream(subject, filter->thread > summary->threads, error);
     const struct bough_stream *stream =
         filter->thread ? bough_reader_stream(subject->reader, filter->thread - 1) : NULL;
     if (stream && !subject_selects_stream(subject, stream))
@@ -168,9 +168,10 @@ bool subject_scan(struct subject *subject, const struct scan *scan, struct bough
     bool is_native = bough_reader_chunk(subject->reader, 0) != NULL;
     uint64_t total = is_native ? subject_conditionals(subject) : 0, done = 0;
     const struct bough_batch *batch;
-    bool read;
+    bool read, empty = true;
     while ((read = bough_pass_next(pass, &batch, error)) && batch &&
            scan->take(scan->context, batch)) {
+        empty = false;
         if (!is_native)
             done += batch->count;
         else if (batch->starts_chunk)
@@ -181,5 +182,9 @@ bool subject_scan(struct subject *subject, const struct scan *scan, struct bough
     bough_pass_close(pass);
     if (subject->progress)
         subject->progress(1, 1);
+    const struct filter *filter = &subject->filter;
+    /* A format of one stream does not read on, and so learns no totals, if asked for another. */
+    if (read && empty && !is_native && !batch && (filter->thread > 1 || filter->process > 1))
+        return no_such_stream(subject, filter->thread > 1, error);
     return read && check_streams(subject, error);
 }

@@ -35,7 +35,7 @@ const char *subject_note(const struct subject *subject, const char *key);
 uint64_t subject_instructions(const struct subject *subject);
 uint64_t subject_conditionals(const struct subject *subject);
 
-/* Orders sites by module and address, to break ties in the same way on every run. */
+/* Orders sites by address, to break ties in the same way on every run. */
 int subject_compare_sites(const struct subject *subject, uint32_t a, uint32_t b);
 
 struct scan {

@@ -5,30 +5,37 @@
 
 #include <sys/stat.h>
 
-static bool print_table(const struct findings *findings, const struct render_options *render,
+static uint64_t top_of(const struct arguments *arguments)
+{
+    return arguments->top_given ? arguments->render.top : REPORT_TOP;
+}
+
+static bool print_table(const struct findings *findings, const struct arguments *arguments,
                         FILE *out, struct bough_error *error)
 {
-    struct table *table = render_open(out, render);
-    tabulate_report(findings, table);
+    struct render_options render = arguments->render;
+    render.top = top_of(arguments);
+    struct table *table = render_open(out, &render);
+    tabulate_report(findings, !arguments->top_given, table);
     return render_close(table, error);
 }
 
 /* `page` is NULL if none is wanted. */
-static bool analyse(struct subject *subject, struct miss_model *model, struct render_options render,
-                    const struct report_request *request, struct output *page, FILE *out,
-                    struct bough_error *error)
+static bool analyse(struct subject *subject, struct miss_model *model,
+                    const struct arguments *arguments, const struct report_request *request,
+                    struct output *page, FILE *out, struct bough_error *error)
 {
     struct sampler sampler;
     sampler_init(&sampler, &default_granularities);
-    struct findings_options options = {request->exact, request->miss_nanoseconds,
-                                       render.format == FORMAT_TEXT ? render.top : 0,
-                                       page ? &sampler : NULL};
+    struct findings_options options = {
+        request->exact, request->miss_nanoseconds,
+        arguments->render.format == FORMAT_TEXT ? top_of(arguments) : 0, page ? &sampler : NULL};
     if (page && options.wanted)
         options.wanted = MAX(options.wanted, PAGE_FINDINGS);
     struct findings findings;
     bool done = gather_findings(&findings, subject, model, &options, error) &&
                 (!page || write_report_page(page, &findings, &sampler, error)) &&
-                (!out || print_table(&findings, &render, out, error));
+                (!out || print_table(&findings, arguments, out, error));
     if (done)
         warn_if_nothing_selected(subject);
     findings_free(&findings);
@@ -49,9 +56,6 @@ static bool open_page(struct output *page, const struct report_request *request,
 bool print_report(const struct arguments *arguments, const struct report_request *request,
                   FILE *out, struct bough_error *error)
 {
-    struct render_options render = arguments->render;
-    if (!arguments->top_given)
-        render.top = REPORT_TOP;
     struct miss_model *model = miss_model_open(request->predictor, error);
     if (!model)
         return false;
@@ -60,7 +64,7 @@ bool print_report(const struct arguments *arguments, const struct report_request
     bool done =
         open_subject(&subject, arguments, request->trace_path, error) &&
         (!request->html_path || open_page(&page, request, error)) &&
-        analyse(&subject, model, render, request, request->html_path ? &page : NULL, out, error);
+        analyse(&subject, model, arguments, request, request->html_path ? &page : NULL, out, error);
     output_close(&page);
     subject_close(&subject);
     model->close(model);

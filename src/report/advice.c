@@ -6,9 +6,19 @@
 #include <math.h>
 
 /* Branchless code costs a cycle or two on every execution, so it cannot win at lower miss rates. */
-static const double predicts_well = 0.02, worth_removing = 0.08;
-/* Of the run's time. */
-static const double negligible = 0.001;
+static const double well_predicted = 0.02, worth_removing = 0.08;
+
+bool predicts_well(const struct finding *finding)
+{
+    return (double)finding->mispredicts < well_predicted * (double)finding->executed;
+}
+
+/* In a large program no one branch is much of the time, but the worst are still worth a look. */
+bool is_negligible(const struct findings *findings, const struct finding *finding)
+{
+    return time_share(findings, finding->mispredicts) < 0.001 &&
+           finding->mispredicts * 400 < findings->mispredicts;
+}
 
 char *describe_line(struct locator *locator, uint32_t id)
 {
@@ -20,17 +30,17 @@ char *describe_line(struct locator *locator, uint32_t id)
     return text;
 }
 
-static char *describe_phases(const struct verdict *verdict)
+static char *describe_phases(const struct finding *finding)
 {
-    const struct pattern *pattern = &verdict->pattern;
-    double place = pattern->first_change * (double)verdict->executed;
+    const struct pattern *pattern = &finding->verdict.pattern;
+    double place = pattern->first_change * (double)finding->executed;
     struct short_text first =
         with_commas((uint64_t)llround(place / PATTERN_GRANULARITY) * PATTERN_GRANULARITY);
     if (pattern->changes == 1)
-        return format_string("Its bias changes once, near execution %s (%.0f%% of the way); %.0f%% "
-                             "of its misses fall near the change.",
-                             first.text, 100 * pattern->first_change,
-                             100 * pattern->misses_at_changes);
+        return format_string(
+            "Its bias changes once, %.0f%% of the way through (near execution %s); "
+            "%.0f%% of its misses fall near the change.",
+            100 * pattern->first_change, first.text, 100 * pattern->misses_at_changes);
     return format_string("Its bias changes at least %s times, first near execution %s; %.0f%% of "
                          "its misses fall near the changes, in %.0f%% of its executions.",
                          with_commas(pattern->changes).text, first.text,
@@ -58,17 +68,19 @@ char *describe_cause(const struct findings *findings, const struct finding *find
 {
     const struct verdict *verdict = &finding->verdict;
     double usual = 100 * (1 - verdict->pattern.minority);
+    const char *of_copy = verdict->executed < finding->executed ? " of its costliest copy" : "";
     switch (verdict->cause) {
     case CAUSE_BIASED:
         return format_string("It goes one way %.1f%% of the time.", usual);
     case CAUSE_PHASED:
-        return describe_phases(verdict);
+        return describe_phases(finding);
     case CAUSE_LOOP_EXIT:
-        return format_string("It ends a loop, once in %.1f executions.", 1 / verdict->exit_share);
+        return format_string("It ends a loop, once in %.1f executions%s.", 1 / verdict->exit_share,
+                             of_copy);
     case CAUSE_PERIODIC:
         if (verdict->pattern.period)
-            return format_string("It repeats every %s executions.",
-                                 with_commas(verdict->pattern.period).text);
+            return format_string("It repeats every %s executions%s.",
+                                 with_commas(verdict->pattern.period).text, of_copy);
         return format_string("Its own history predicts %.0f%% of its outcomes.",
                              100 * (1 - verdict->pattern.own_history_misses));
     case CAUSE_CORRELATED:
@@ -143,9 +155,9 @@ char *advise(const struct findings *findings, const struct finding *finding)
     if (finding->verdict.memorised)
         return copy_string("It predicts well only because its input repeats and is memorised: "
                            "measure with longer or fresh input.");
-    if (miss_rate < predicts_well)
+    if (predicts_well(finding))
         return copy_string("It predicts well: leave it.");
-    if (share < negligible)
+    if (is_negligible(findings, finding))
         return copy_string("It costs too little to matter: leave it.");
     const char *action = remedy(findings, finding, miss_rate);
     double milliseconds = (double)finding->mispredicts * findings->miss_nanoseconds / 1e6;

@@ -1,8 +1,12 @@
-/* A finding in words. Each function returns text to free. */
+/* A finding in words. Text that is returned is to be freed. */
 #ifndef BOUGH_REPORT_ADVICE_H
 #define BOUGH_REPORT_ADVICE_H
 
 #include "analysis/findings.h"
+
+/* Advice on either kind is to leave it. */
+bool predicts_well(const struct finding *finding);
+bool is_negligible(const struct findings *findings, const struct finding *finding);
 
 /* The evidence for its cause. */
 char *describe_cause(const struct findings *findings, const struct finding *finding);

@@ -96,7 +96,8 @@ void remark_on_findings(const struct findings *findings, size_t shown, struct ta
     if (simulation->windows)
         table_remark(table,
                      "Sampled: %zu windows, %.1f%% of the run. The total's sampling error is "
-                     "±%.0f%%, and a branch's is larger; --exact simulates it all.",
+                     "±%.0f%%, a branch's is larger, and a program with much code reads high; "
+                     "--exact simulates it all.",
                      simulation->windows, 100 * simulation->simulated_share,
                      ceil(100 * simulation->error));
     if (!bough_reader_summary(findings->subject->reader)->complete)
@@ -197,15 +198,46 @@ static void add_finding(const struct findings *findings, const struct finding *f
     free(words);
 }
 
-static void tabulate_for_people(const struct findings *findings, struct table *table)
+/* Other tools rank these high, so their absence from the list needs a word. */
+static void remark_on_free_branches(const struct findings *findings, size_t shown,
+                                    struct table *table)
 {
+    enum { MOST_NAMED = 6 };
+    char *list = NULL;
+    for (size_t i = shown, named = 0; i < findings->list.count && named < MOST_NAMED; i++) {
+        const struct finding *finding = &findings->list.items[i];
+        if (!is_hot_and_learnt(findings, finding) || !predicts_well(finding))
+            continue;
+        char *line = describe_line(findings->subject->locator, finding->site);
+        char *leader = describe_line(findings->subject->locator, finding->verdict.leaders.sites[0]);
+        char *longer = format_string("%s%s%s (%s%s%s)", list ? list : "", list ? ", " : "",
+                                     base_name(line), cause_name(finding->verdict.cause),
+                                     *leader ? " with " : "", base_name(leader));
+        free(line);
+        free(leader);
+        free(list);
+        list = longer;
+        named++;
+    }
+    if (list)
+        table_remark(table, "Hot and going both ways, but predicted well: %s.", list);
+    free(list);
+}
+
+static void tabulate_for_people(const struct findings *findings, bool brief, struct table *table)
+{
+    size_t count = findings->list.count, shown = table->limit ? MIN(table->limit, count) : count;
+    while (brief && shown > 1 && is_negligible(findings, &findings->list.items[shown - 1]))
+        table->limit = --shown;
     struct sources sources = {.subject = findings->subject};
     remark_on_totals(findings, table);
-    remark_on_findings(findings, table->limit ? table->limit : SIZE_MAX, table);
+    remark_on_findings(findings, shown, table);
     table_columns(table, people_columns, COUNT_OF(people_columns));
-    for (size_t i = 0; i < findings->list.count; i++)
+    for (size_t i = 0; i < count; i++)
         if (!table_omits_row(table))
             add_finding(findings, &findings->list.items[i], &sources, table);
+    table_end_group(table);
+    remark_on_free_branches(findings, shown, table);
     sources_free(&sources);
 }
 
@@ -288,10 +320,10 @@ static void tabulate_for_programs(const struct findings *findings, struct table 
     free(rows);
 }
 
-void tabulate_report(const struct findings *findings, struct table *table)
+void tabulate_report(const struct findings *findings, bool brief, struct table *table)
 {
     if (table->for_people)
-        tabulate_for_people(findings, table);
+        tabulate_for_people(findings, brief, table);
     else
         tabulate_for_programs(findings, table);
 }

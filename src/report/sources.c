@@ -82,9 +82,9 @@ char *sources_quote(struct sources *sources, const char *path, uint32_t line, ui
 {
     const struct source_file *file = sources_get(sources, path, site);
     if (file->problem)
-        return format_string("(%s %s)", path, file->problem);
+        return format_string("(%s %s)", base_name(path), file->problem);
     if (line == 0 || line > file->lines.count)
-        return format_string("(%s has no line %u, so it has changed)", path, line);
+        return format_string("(%s has no line %u, so it has changed)", base_name(path), line);
     const char *text = file->lines.items[line - 1];
     text += strspn(text, " \t");
     size_t size = text_fit(text, LONGEST_QUOTE);

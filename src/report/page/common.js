@@ -83,7 +83,7 @@ function datasetOf(series, index) {
     borderColor: ink,
     backgroundColor: ink,
     borderWidth: 2,
-    borderDash: series.dashed ? [6, 4] : [],
+    borderDash: series.dashed ? [8, 3] : [],
     stepped: series.stepped ?? false,
     pointRadius: series.dots || series.points.length === 1 ? 4 : 0,
   };
@@ -116,7 +116,7 @@ function drawPlot(id, plot) {
       scales: {
         x: {
           type: plot.logarithmic ? "logarithmic" : "linear",
-          bounds: "data",
+          bounds: plot.logarithmic ? "data" : "ticks",
           grid: { color: colour("rule") },
           ticks: { maxRotation: 0, maxTicksLimit: plot.logarithmic ? 20 : 6 },
           title: { display: true, text: plot.xTitle },
