@@ -93,7 +93,8 @@ void aim_jump(uint8_t *displacement, const uint8_t *target)
 
 uint8_t *emit_far_jump(uint8_t *at, const void *target)
 {
-    return emit_64(EMIT(at, "\xff\x25\0\0\0\0"), (uint64_t)target); /* jmp [rip] */
+    at = EMIT(at, "\xff\x25"); /* jmp [rip + ...] */
+    return emit_literal(at + sizeof(int32_t), (uint64_t)target, at);
 }
 
 void emit_exit_stub(uint8_t *at, uint32_t exit, const uint8_t *routine)
@@ -173,6 +174,7 @@ uint8_t *emit_push(uint8_t *at, uint64_t value, uint8_t **literal)
 
 uint8_t *emit_literal(uint8_t *at, uint64_t value, uint8_t *literal)
 {
+    at += -(uintptr_t)at % sizeof value; /* The guest may turn on alignment checking. */
     aim_jump(literal, at);
     return emit_64(at, value);
 }
@@ -195,9 +197,14 @@ static uint8_t *emit_compare(uint8_t *at, const uint8_t *bytes, size_t offset, s
     return emit_bytes(at, bytes + offset, size);
 }
 
-const uint8_t *after_source_read(const uint8_t *read)
+struct source_read parse_source_read(const uint8_t *code)
 {
-    return read + (read[1] == 0x79 ? 3 : 6) + (read[0] == 0x80 ? 1 : 4);
+    struct source_read read = {.size = code[0] == 0x80 ? 1 : 4};
+    size_t offset_size = code[1] == 0x79 ? 1 : 4;
+    copy_bytes(&read.offset, code + 2, offset_size);
+    copy_bytes(&read.expected, code + 2 + offset_size, read.size);
+    read.next = code + 2 + offset_size + read.size;
+    return read;
 }
 
 uint8_t *emit_source_check(uint8_t *at, uint64_t pc, const uint8_t *bytes, size_t size,

@@ -48,7 +48,12 @@ uint8_t *emit_literal(uint8_t *at, uint64_t value, uint8_t *literal);
  * *stale_jump. Keeps rax and rcx in the thread while it reads. */
 uint8_t *emit_source_check(uint8_t *at, uint64_t pc, const uint8_t *bytes, size_t size,
                            uint8_t **stale_jump);
-/* Where to go on, as if the bytes had differed, when one of that check's reads has faulted. */
-const uint8_t *after_source_read(const uint8_t *read);
+/* One of that check's comparisons, for when it has faulted. */
+struct source_read {
+    uint32_t offset, size, expected;
+    const uint8_t *next;
+};
+
+struct source_read parse_source_read(const uint8_t *code);
 
 #endif

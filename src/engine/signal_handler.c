@@ -9,7 +9,7 @@
 
 #include <sys/mman.h>
 
-enum { FLAG_ZERO = 0x40, TRAP_PAGE_FAULT = 14, FAULT_USER_FETCH = 0x14, FAULT_PRESENT = 1 };
+enum { TRAP_PAGE_FAULT = 14, FAULT_USER_FETCH = 0x14, FAULT_PRESENT = 1 };
 
 static void defer(struct thread *thread, const siginfo_t *info, struct signal_context *context)
 {
@@ -94,6 +94,16 @@ static void on_record_fault(struct thread *thread, const struct block *block,
     aim_context_at_engine(thread, context);
 }
 
+/* The source has gone, which counts as a change; or the guest has turned on alignment checking. */
+static void on_source_fault(const struct block *block, greg_t *registers)
+{
+    struct source_read read = parse_source_read((const uint8_t *)registers[REG_RIP]);
+    uint32_t actual = 0;
+    bool equal = read_guest(&actual, block->pc + read.offset, read.size) && actual == read.expected;
+    registers[REG_EFL] = (registers[REG_EFL] & ~(greg_t)FLAG_ZERO) | (equal ? FLAG_ZERO : 0);
+    registers[REG_RIP] = (greg_t)read.next;
+}
+
 static void describe_fetch_fault(uint64_t address, siginfo_t *info, struct signal_context *context)
 {
     bool mapped = sys(SYS_msync, page_floor(address), PAGE, MS_ASYNC) == 0;
@@ -159,8 +169,7 @@ void handle_signal(int number, siginfo_t *info, void *raw_context)
     }
     size_t offset = (size_t)pc - (size_t)(cache.code + block->start);
     if (offset < block->record) {
-        registers[REG_RIP] = (greg_t)after_source_read((const uint8_t *)pc);
-        registers[REG_EFL] &= ~(greg_t)FLAG_ZERO;
+        on_source_fault(block, registers);
     } else if (offset == block->record) {
         on_record_fault(thread, block, context);
     } else {

@@ -32,7 +32,7 @@ void signals_set_action(struct thread *thread, int number, struct signal_action 
     flags |= handled ? action.flags & (SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT) : SA_RESTART;
     /* The handler writes to the guest's stack, and must survive a fault there. */
     flags |= MEMORY_SIGNALS & SIGNAL_BIT(number) ? SA_NODEFER : 0;
-    set_real_action(number, (struct signal_action){(uint64_t)handle_signal, flags,
+    set_real_action(number, (struct signal_action){(uint64_t)signal_entry, flags,
                                                    (uint64_t)return_from_handler, ~MEMORY_SIGNALS});
 }
 

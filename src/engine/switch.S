@@ -31,8 +31,13 @@
     mov %r11, %gs:THREAD_CURSOR
     mov %gs:THREAD_STACK_TOP, %rsp
     pushf
-    popq %gs:THREAD_FLAGS
-    cld
+    pop %rdi
+    mov %rdi, %gs:THREAD_FLAGS
+    test $FLAG_DIRECTION | FLAG_ALIGNMENT_CHECK, %edi
+    jz 1f
+    push $INITIAL_FLAGS
+    popf
+1:
     mov %gs:THREAD_SELF, %rdi
 .endm
 
@@ -101,6 +106,12 @@ label interruptible_syscall
 label interruptible_abandon
     mov $CALL_NOT_STARTED, %rax
     ret
+
+/* The kernel leaves alignment checking as the guest had it. */
+function signal_entry
+    push $INITIAL_FLAGS
+    popf
+    jmp handle_signal
 
 function guarded_copy
     mov %rdx, %rcx

@@ -29,6 +29,7 @@ long clone_call(long number, const uint64_t arguments[6], void (*start)(struct t
 _Noreturn void unmap_and_exit(void *memory, size_t size, long status);
 /* Has the kernel load a context, as if returning from a handler. */
 _Noreturn void load_context(const void *context);
-extern const char return_from_handler[];
+/* The kernel's way to handle_signal, and back. */
+extern const char signal_entry[], return_from_handler[];
 
 #endif

@@ -17,6 +17,13 @@
 #define THREAD_EXIT 184
 #define THREAD_INTERRUPTED 188
 
+#define FLAG_ZERO 0x40
+#define FLAG_TRAP 0x100
+#define FLAG_DIRECTION 0x400
+#define FLAG_RESUME 0x10000
+#define FLAG_ALIGNMENT_CHECK 0x40000
+#define INITIAL_FLAGS 0x202
+
 /* What interruptible_call returns if a signal came first. The kernel keeps this errno to itself. */
 #define CALL_NOT_STARTED (-513)
 
@@ -45,7 +52,7 @@ enum {
     R15,
     REGISTER_COUNT
 };
-enum { FLAG_TRAP = 0x100, FLAG_DIRECTION = 0x400, FLAG_RESUME = 0x10000, INITIAL_FLAGS = 0x202 };
+
 enum { SIGNAL_LIMIT = 65 };
 
 /* As the kernel has it, which is not as the C library does. */

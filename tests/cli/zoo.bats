@@ -1,0 +1,19 @@
+# Programs that are hard to trace behave under `record` as they do natively.
+load common
+
+@test "every program of the zoo passes, round after round" {
+    for _ in $(seq "${BOUGH_ZOO_ROUNDS:-2}"); do
+        OUT=$BUILD/zoo "$ROOT/tests/zoo/programs/check" bough record --
+    done
+}
+
+@test "each leaves a complete trace that decodes" {
+    make -s -C "$ROOT/tests/zoo/programs" OUT="$BUILD/zoo" programs
+    for name in $(grep -v '^#' "$ROOT/tests/zoo/programs/manifest.tsv" | cut -f1); do
+        echo "$name"
+        rm -f trace.bough
+        bough record -- "$BUILD/zoo/$name" one </dev/null >/dev/null || true
+        bough info | grep -q '^complete  *yes'
+        bough phases --summary >/dev/null
+    done
+}
