@@ -4,10 +4,10 @@
 
 #include "analysis/causes.h"
 
-/* The report's clock: a processor at 3 GHz that loses 24 cycles to a miss, and otherwise runs 2.5
+/* The report's clock: a processor at 2.5 GHz that loses 25 cycles to a miss, and otherwise runs two
  * instructions a cycle. */
-#define DEFAULT_MISS_NANOSECONDS 8.0
-#define INSTRUCTION_NANOSECONDS (1 / 7.5)
+#define DEFAULT_MISS_NANOSECONDS 10.0
+#define INSTRUCTION_NANOSECONDS 0.2
 
 struct finding {
     uint32_t site; /* Its costliest copy. */

@@ -87,7 +87,7 @@ char *describe_cause(const struct findings *findings, const struct finding *find
         return describe_leaders(findings->subject->locator, &verdict->leaders);
     case CAUSE_RANDOM:
         return format_string("It splits %.0f/%.0f, and neither its history nor a nearby branch "
-                             "predicts it.",
+                             "predicts it well.",
                              usual, 100 - usual);
     case CAUSE_INDIRECT:
         return copy_string(kind_of(findings, finding) == BOUGH_RETURN ? "It is a return."

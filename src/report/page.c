@@ -73,7 +73,6 @@ json_t *json_printable(const char *bytes)
 
 struct collector {
     struct table base;
-    struct table *next;
     json_t *summary, *remarks, *rows;
 };
 
@@ -86,16 +85,12 @@ static void collect_summary(struct table *table, const struct column *key, struc
 {
     struct collector *collector = (struct collector *)table;
     json_object_set_new(collector->summary, key->name, page_value(value));
-    if (collector->next)
-        table_summary_as(collector->next, *key, value);
 }
 
 static void collect_remark(struct table *table, const char *text)
 {
     struct collector *collector = (struct collector *)table;
     json_array_append_new(collector->remarks, json_printable(text));
-    if (collector->next)
-        table_remark(collector->next, "%s", text);
 }
 
 static void collect_row(struct table *table, const struct cell *cells)
@@ -106,19 +101,15 @@ static void collect_row(struct table *table, const struct cell *cells)
         if (!(table->columns[i].flags & COLUMN_FOR_PEOPLE))
             json_object_set_new(row, table->columns[i].name, page_value(cells[i]));
     json_array_append_new(collector->rows, row);
-    if (collector->next) {
-        table_columns(collector->next, table->columns, table->column_count);
-        table_row(collector->next, cells);
-    }
 }
 
-struct table *collector_open(struct table *next)
+struct table *collector_open(void)
 {
     static const struct table_operations operations = {
         .summary = collect_summary, .row = collect_row, .remark = collect_remark};
     struct collector *collector = allocate(1, sizeof *collector);
-    *collector = (struct collector){
-        {.operations = &operations}, next, json_object(), json_array(), json_array()};
+    *collector =
+        (struct collector){{.operations = &operations}, json_object(), json_array(), json_array()};
     return &collector->base;
 }
 

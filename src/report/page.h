@@ -15,10 +15,9 @@ bool page_open(struct output *page, const char *path, struct bough_error *error)
 /* Writes and publishes the page. Takes over the reference to `data`. */
 bool page_write(struct output *page, enum page_kind kind, json_t *data, struct bough_error *error);
 
-/* A table that gathers {"summary": {...}, "remarks": [...], "rows": [...]} for a page, and passes
- * everything on to `next` unless that is NULL. */
-struct table *collector_open(struct table *next);
-/* Frees the table, but not `next`, and returns a new reference. */
+/* A table that gathers {"summary": {...}, "remarks": [...], "rows": [...]} for a page. */
+struct table *collector_open(void);
+/* Frees the table and returns a new reference. */
 json_t *collector_close(struct table *table);
 
 /* A new reference: a string of users' bytes made printable, or null for none. */

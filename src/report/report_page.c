@@ -106,7 +106,7 @@ static json_t *describe_finding(struct builder *builder, const struct finding *f
 bool write_report_page(struct output *page, const struct findings *findings,
                        const struct sampler *sampler, struct bough_error *error)
 {
-    struct table *overview = collector_open(NULL), *cdf = collector_open(NULL);
+    struct table *overview = collector_open(), *cdf = collector_open();
     summarise_findings(findings, overview);
     table_summary(overview, "branches", cell_count(findings->list.count));
     remark_on_findings(findings, REPORT_TOP, overview);

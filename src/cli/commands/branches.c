@@ -26,7 +26,7 @@ static int run(const struct arguments *arguments)
 
 const struct command command_branches = {
     .name = "branches",
-    .summary = "count how often each branch ran and was taken",
+    .summary = "Count how often each branch ran and was taken",
     .operands = "[TRACE]",
     .help = "Lists the conditional branches, most executed first: the edge profile.\v"
             "Examples:\n"

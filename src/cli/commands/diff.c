@@ -119,7 +119,7 @@ static int run(const struct arguments *arguments)
 
 const struct command command_diff = {
     .name = "diff",
-    .summary = "compare two builds or two inputs, branch by branch",
+    .summary = "Compare two builds or two inputs, branch by branch",
     .operands = "OLD NEW",
     .help = "Compares two traces by mispredictions, bias and phases. Branches are matched across "
             "rebuilds, moved folders and shifted lines. Both traces are simulated whole.\v"

@@ -30,7 +30,7 @@ static int run(const struct arguments *arguments)
 
 const struct command command_dump = {
     .name = "dump",
-    .summary = "print every branch in order",
+    .summary = "Print every branch in order",
     .operands = "[TRACE]",
     .help = "Prints 'ADDRESS T' or 'ADDRESS N' for every conditional branch, in order, thread "
             "after thread; --top does not apply. Every command reads that text back. When "

@@ -34,7 +34,7 @@ static int run(const struct arguments *arguments)
 
 const struct command command_info = {
     .name = "info",
-    .summary = "say what a trace holds",
+    .summary = "Say what a trace holds",
     .operands = "[TRACE]",
     .help = "Says what a trace holds, and whether it is complete. TRACE is trace.bough unless "
             "given; - is standard input.\v"

@@ -56,7 +56,7 @@ static int run(const struct arguments *arguments)
 
 const struct command command_phases = {
     .name = "phases",
-    .summary = "find the branches whose bias changes over time",
+    .summary = "Find the branches whose bias changes over time",
     .operands = "[TRACE]",
     .help = "Cuts each branch's outcomes into samples, labels each sample taken, not-taken or "
             "neither, and counts the runs of one label: the phases. Branches are ranked by gain, "

@@ -9,7 +9,7 @@ static const struct argp_option options[] = {
     {"html", OPTION_HTML, "FILE", 0, "Also write a self-contained page", 0},
     {"exact", OPTION_EXACT, NULL, 0, "Simulate all of a long trace, not windows of it", 0},
     {"predictor", 'p', "SPEC", 0, "Simulate this predictor instead of the default model", 0},
-    {"miss-ns", OPTION_MISS_NS, "N", 0, "Nanoseconds that a misprediction costs (8)", 0},
+    {"miss-ns", OPTION_MISS_NS, "N", 0, "Nanoseconds that a misprediction costs (10)", 0},
     {0},
 };
 
@@ -39,7 +39,7 @@ static int run(const struct arguments *arguments)
 
 const struct command command_report = {
     .name = "report",
-    .summary = "name the costliest branches, why they miss, and what to try",
+    .summary = "Name the costliest branches, why they miss, and what to try",
     .operands = "[TRACE]",
     .help = "Simulates a predictor like a current processor's, and lists the branches that it "
             "misses most, each with its cause and advice. Text shows the top 8.\v"

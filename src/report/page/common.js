@@ -104,6 +104,7 @@ function drawPlot(id, plot) {
   canvas.parentElement?.classList.toggle("tall", plot.tall ?? false);
   Chart.defaults.color = colour("faint");
   Chart.defaults.borderColor = colour("rule");
+  const least = Math.min(...plot.series.flatMap(({ points }) => points.map(({ x }) => x)));
   const chart = new Chart(canvas, {
     type: "line",
     data: { datasets: plot.series.map(datasetOf) },
@@ -116,7 +117,7 @@ function drawPlot(id, plot) {
       scales: {
         x: {
           type: plot.logarithmic ? "logarithmic" : "linear",
-          bounds: plot.logarithmic ? "data" : "ticks",
+          min: plot.logarithmic && Number.isFinite(least) ? 10 ** Math.floor(Math.log10(least)) : 0,
           grid: { color: colour("rule") },
           ticks: { maxRotation: 0, maxTicksLimit: plot.logarithmic ? 20 : 6 },
           title: { display: true, text: plot.xTitle },

@@ -1,0 +1,77 @@
+#!/usr/bin/env python3
+"""The report's model against the clock.
+
+For each kernel, compares the time that a shuffled input adds to a sorted one with the time that the
+report predicts from their mispredictions. Prints a Markdown table, and exits with 1 if fewer than
+eight kernels are within a factor of 1.5.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+INPUTS = ("sorted", "shuffled")
+TOLERANCE = 1.5
+KERNELS_NEEDED = 8
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def predict(bough: Path, program: Path, kernel: str, order: str) -> tuple[int, float]:
+    """Returns the kernel's mispredictions and their cost in nanoseconds."""
+    trace = program.with_suffix(".bough")
+    output_of(bough, "record", "-o", trace, "--", program, kernel, order)
+    report = output_of(bough, "report", "--exact", "--format=json", "--function=kernel_*", trace)
+    summary = json.loads(report)["summary"]
+    return summary["mispredicts"], summary["mispredicts"] * summary["miss_ns"]
+
+
+def measure(program: Path, kernel: str, rounds: int) -> float:
+    """Returns the median nanoseconds added. The inputs alternate, so that drift cancels."""
+    differences = []
+    for _ in range(rounds):
+        easy, hard = (int(output_of(program, kernel, order)) for order in INPUTS)
+        differences.append(hard - easy)
+    return statistics.median(differences)
+
+
+def compare(bough: Path, program: Path, kernel: str, rounds: int) -> bool:
+    (easy, easy_cost), (hard, hard_cost) = (predict(bough, program, kernel, o) for o in INPUTS)
+    predicted, measured = hard_cost - easy_cost, measure(program, kernel, rounds)
+    ratio = predicted / measured if measured > 0 else float("inf")
+    within = 1 / TOLERANCE <= ratio <= TOLERANCE
+    print(
+        f"| {kernel} | {easy:,} | {hard:,} | {predicted / 1e6:.1f} | {measured / 1e6:.1f} "
+        f"| {ratio:.2f}{'' if within else ' (outside)'} |",
+        flush=True,
+    )
+    return within
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--bough", type=Path, default=HERE.parent / "build" / "bough")
+    parser.add_argument("--rounds", type=int, default=11, help="timings of each input (11)")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder) / "kernels"
+        output_of("cc", "-O2", "-g", HERE / "model_kernels.c", "-o", program)
+        print("| Kernel | Misses, sorted | Misses, shuffled | Predicted ms | Measured ms | Ratio |")
+        print("|---|--:|--:|--:|--:|--:|")
+        results = [
+            compare(arguments.bough, program, kernel, arguments.rounds)
+            for kernel in output_of(program).split()
+        ]
+    print(f"\n{sum(results)} of {len(results)} kernels are within a factor of {TOLERANCE}.")
+    return 0 if sum(results) >= KERNELS_NEEDED else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
