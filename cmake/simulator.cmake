@@ -27,3 +27,8 @@ const struct kit_file plugin_kit[] = {
 };
 ]] @ONLY)
 target_sources(toolkit PRIVATE ${PROJECT_BINARY_DIR}/generated/plugin_kit.c)
+
+# The example is built with the tests, so that the warnings and the linter reach it.
+if(BOUGH_TESTS)
+  add_library(example_gshare MODULE examples/gshare.c)
+endif()

@@ -11,7 +11,8 @@ struct run {
     struct scoring *scoring;
     struct subject *subject;
     struct bough_error *error;
-    bool failed, windowed, filtered, scores_targets, only_conditionals;
+    bool failed, windowed, filtered, scores_targets;
+    enum view_use view_use;
     uint64_t conditionals, expected_conditionals, longest_stream;
 
     /* The stream at hand. Its clocks run only when there is a window. */
@@ -64,7 +65,7 @@ static void count_misses(struct run *run, size_t design, size_t count)
 
 static void run_events(struct run *run, const struct bough_batch *batch, size_t first, size_t count)
 {
-    view_load(&run->view, batch, first, count, run->only_conditionals);
+    view_load(&run->view, batch, first, count, run->view_use);
     run->conditionals += run->view.count;
     if (run->stage == SCORING)
         count_executions(run);
@@ -210,6 +211,7 @@ static bool plan(struct run *run, unsigned *facts)
     run->windowed = window->warmup || window->limit || window->interval;
     run->filtered = run->subject->filter.module || run->subject->filter.function;
     run->expected_conditionals = trace->totals_known ? subject_conditionals(run->subject) : 0;
+    run->view_use = VIEW_ONLY_FULL_HISTORY;
     *facts = run->windowed ? BOUGH_INSTRUCTIONS : 0;
     for (size_t i = 0; i < scoring->design_count; i++) {
         const struct design *design = scoring->designs[i];
@@ -221,9 +223,11 @@ static bool plan(struct run *run, unsigned *facts)
                 "%s: knows only whole runs; for --warmup or --interval, use profile:from=TRACE",
                 design_name(design));
         *facts |= design_facts(design);
+        run->view_use = design->ignores_histories ? run->view_use : VIEW_ANY_USE;
         run->scores_targets |= design_scope(design) != SCORES_DIRECTIONS;
     }
-    run->only_conditionals = !(*facts & BOUGH_UNCONDITIONALS);
+    if (!(*facts & BOUGH_UNCONDITIONALS))
+        run->view_use = VIEW_ONLY_CONDITIONALS;
     return !run->windowed || !window->in_instructions || trace->facts & BOUGH_INSTRUCTIONS ||
            fail(run->error,
                 "%s: does not say which instruction each branch is; use --unit branches",

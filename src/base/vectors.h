@@ -25,7 +25,7 @@ extern bool use_wide_vectors;
     }                                                                                              \
     static type name parameters                                                                    \
     {                                                                                              \
-        return use_wide_vectors ? name##_wide arguments : call;                                    \
+        return use_wide_vectors ? name##_wide arguments : (call);                                  \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 

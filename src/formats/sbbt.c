@@ -14,11 +14,25 @@ enum {
     INVALID_CLASS = CLASS_CALL | CLASS_RETURN,
 };
 
+enum { MEMO_BITS = 16 };
+
+/* What a record's first word meant when it was last seen. A hit needs no decoding or checking. */
+struct memo {
+    uint64_t word;
+    uint32_t event, conditional;
+};
+
 struct sbbt {
     uint64_t records, records_left;
     bool old_layout;
     uint32_t next_distance; /* The old layout counts the run after each branch. */
+    struct memo memos[1 << MEMO_BITS];
 };
+
+static inline struct memo *memo_for(struct sbbt *sbbt, uint64_t word)
+{
+    return &sbbt->memos[word * 0x9e3779b97f4a7c15 >> (64 - MEMO_BITS)];
+}
 
 static bool recognise(const uint8_t *start, size_t size)
 {
@@ -43,9 +57,10 @@ static bool start(struct decoder *decoder, struct bough_error *error)
     decoder->stated_instructions = load_le64(header + 8);
     sbbt->records = sbbt->records_left = load_le64(header + 16);
     sbbt->next_distance = 1;
-    for (size_t at = SBBT_HEADER_SIZE; at + SBBT_RECORD_SIZE <= size; at += SBBT_RECORD_SIZE)
-        sbbt->old_layout |= (load_le64(header + at) & OLD_ONLY_BITS) != 0;
+    memo_for(sbbt, 0)->word = 1; /* An unused memo must hold a word that belongs elsewhere. */
     input->next += SBBT_HEADER_SIZE;
+    for (size_t i = 0; i < MIN((size - SBBT_HEADER_SIZE) / SBBT_RECORD_SIZE, sbbt->records); i++)
+        sbbt->old_layout |= (load_le64(input->next + i * SBBT_RECORD_SIZE) & OLD_ONLY_BITS) != 0;
     return true;
 }
 
@@ -68,52 +83,70 @@ ALWAYS_INLINE bool is_valid(uint64_t word, bool old_layout)
            (class_of(word, old_layout) & INVALID_CLASS) != INVALID_CLASS;
 }
 
-/* Decodes up to `count` records, and stops at a bad one. Returns the number decoded. */
-ALWAYS_INLINE size_t decode_records(struct decoder *decoder, size_t count, bool old_layout,
-                                    bool bare)
+/* Fills the memo of the record at the front of the input, unless the record is bad. */
+static bool learn_word(struct decoder *decoder)
+{
+    struct sbbt *sbbt = decoder->state;
+    uint64_t word = load_le64(decoder->input.next), rest = load_le64(decoder->input.next + 8);
+    if (!is_valid(word, sbbt->old_layout))
+        return false;
+    unsigned class_bits = class_of(word, sbbt->old_layout);
+    uint32_t site = site_index_find(decoder->sites, address_in(word), class_bits, address_in(rest));
+    bool taken = word >> (sbbt->old_layout ? 0 : SBBT_TAKEN_BIT) & 1;
+    *memo_for(sbbt, word) =
+        (struct memo){word, bough_event(site, taken), class_bits & CLASS_CONDITIONAL};
+    return true;
+}
+
+/* Decodes records up to `end`, or to one whose word has no memo. Without `detailed`, neither
+ * targets nor distances are kept, and `keeps_all` tells whether unconditional branches are. */
+ALWAYS_INLINE const uint8_t *decode_known(struct decoder *decoder, const uint8_t *end,
+                                          bool detailed, bool keeps_all)
 {
     struct sbbt *sbbt = decoder->state;
     struct emitter out = decoder->out;
-    struct site_index sites = *decoder->sites;
-    const uint8_t *first = decoder->input.next, *record = first;
+    const uint8_t *record = decoder->input.next;
     uint32_t next_distance = sbbt->next_distance;
-    for (const uint8_t *end = first + count * SBBT_RECORD_SIZE; record < end;
-         record += SBBT_RECORD_SIZE) {
-        uint64_t word = load_le64(record), rest = load_le64(record + 8), pc = address_in(word);
-        unsigned class_bits = class_of(word, old_layout);
-        const struct site_slot *slot = site_index_home(&sites, pc);
-        uint32_t site = slot->site;
-        if (__builtin_expect(slot->pc != pc || slot->class_bits != class_bits ||
-                                 word & (old_layout ? OLD_RESERVED_BITS : RESERVED_BITS),
-                             0)) {
-            if (!is_valid(word, old_layout))
-                break;
-            site = site_index_search(decoder->sites, pc, class_bits, address_in(rest));
-            sites = *decoder->sites;
-        }
-        out.instructions += old_layout ? next_distance : rest & SBBT_MAX_DISTANCE;
-        if (old_layout)
+    bool delayed = sbbt->old_layout;
+    size_t kept = out.count, conditionals = 0;
+#pragma GCC unroll 4
+    for (; record != end; record += SBBT_RECORD_SIZE) {
+        uint64_t word = load_le64(record), rest = load_le64(record + 8);
+        const struct memo *memo = memo_for(sbbt, word);
+        if (__builtin_expect(memo->word != word, 0))
+            break;
+        out.instructions += detailed && delayed ? next_distance : rest & SBBT_MAX_DISTANCE;
+        if (detailed) {
             next_distance = rest & SBBT_MAX_DISTANCE;
-        uint32_t event = 2 * site + (uint32_t)(word >> (old_layout ? 0 : SBBT_TAKEN_BIT) & 1);
-        if (bare)
-            emit_bare(&out, event, class_bits & CLASS_CONDITIONAL);
-        else
-            emit(&out, event, class_bits & CLASS_CONDITIONAL, address_in(rest));
+            emit(&out, memo->event, memo->conditional, address_in(rest));
+        } else {
+            conditionals += memo->conditional;
+            out.events[kept] = memo->event;
+            kept += keeps_all ? 1 : memo->conditional;
+        }
+    }
+    if (!detailed) {
+        out.conditionals += keeps_all ? conditionals : kept - out.count;
+        out.count = kept;
     }
     sbbt->next_distance = next_distance;
     decoder->out = out;
-    decoder->input.next = record;
-    return (size_t)(record - first) / SBBT_RECORD_SIZE;
+    return record;
 }
 
+/* Decodes up to `count` records, and stops at a bad one. Returns the number decoded. */
 ALWAYS_INLINE size_t decode_variant(struct decoder *decoder, size_t count)
 {
-    bool bare = !(decoder->facts & (BOUGH_TARGETS | BOUGH_INSTRUCTIONS));
-    if (((struct sbbt *)decoder->state)->old_layout)
-        return bare ? decode_records(decoder, count, true, true)
-                    : decode_records(decoder, count, true, false);
-    return bare ? decode_records(decoder, count, false, true)
-                : decode_records(decoder, count, false, false);
+    const uint8_t *first = decoder->input.next, *end = first + count * SBBT_RECORD_SIZE;
+    do {
+        if (decoder->facts & (BOUGH_TARGETS | BOUGH_INSTRUCTIONS))
+            decoder->input.next = decode_known(decoder, end, true, false);
+        else if (decoder->out.keeps_unconditionals)
+            decoder->input.next = decode_known(decoder, end, false, true);
+        else
+            decoder->input.next = decode_known(decoder, end, false, false);
+    } while (decoder->input.next != end && learn_word(decoder));
+    return (size_t)(decoder->input.next - first) / SBBT_RECORD_SIZE;
 }
 
 VECTORISED(size_t, decode_some, (struct decoder * decoder, size_t count), (decoder, count),

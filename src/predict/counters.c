@@ -155,6 +155,7 @@ static bool settle_gshare(struct design *design, struct bough_error *error)
     int used = values[MIX] == MIX_FOLDED ? values[HISTORY] : MIN(values[HISTORY], values[BITS]);
     design->storage_bits = 2 * table_size(values[BITS]) + (unsigned)used;
     design->facts = values[SEES] ? BOUGH_UNCONDITIONALS : 0;
+    design->ignores_histories = values[SEES];
     return !(values[SEES] && values[MIX] == MIX_REVERSED) ||
            fail(error, "mix=reversed sees only conditionals; drop sees=all");
 }
@@ -172,6 +173,7 @@ static bool settle_two_level(struct design *design, struct bough_error *error)
     design->storage_bits =
         2 * table_size(values[BITS]) + table_size(values[REGISTERS]) * (unsigned)values[HISTORY];
     design->facts = values[SEES] ? BOUGH_UNCONDITIONALS : 0;
+    design->ignores_histories = values[SEES];
     return values[HISTORY] <= values[BITS] ||
            fail(error, "history=%d does not fit in an index of bits=%d; raise bits",
                 values[HISTORY], values[BITS]);

@@ -48,7 +48,8 @@ struct design {
     uint64_t storage_bits;
     unsigned facts, required_facts; /* Those it reads if the trace has them; those it must have. */
     bool has_plugin, hides_storage, uses_hindsight;
-    void *shared; /* The model's own. */
+    bool ignores_histories; /* It does not read the view's `histories`. */
+    void *shared;           /* The model's own. */
 };
 
 struct model {

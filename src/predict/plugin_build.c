@@ -115,7 +115,8 @@ static bool copy_entry_file(struct build *build, const char *path, const char *n
     for (char *byte = shown; (byte = strpbrk(byte, "\"\\\n\r"));)
         *byte = '?';
     char *copy = in_folder(build, keep(build, format_string("cbp2016/%s", name)));
-    return write_file(copy, keep(build, format_string("#line 1 \"%s\"\n", shown)),
+    return write_file(copy,
+                      keep(build, format_string("#include \"utils.h\"\n#line 1 \"%s\"\n", shown)),
                       build->source.items + start, build->source.count - start, error);
 }
 
@@ -132,8 +133,7 @@ static bool plan_cbp2016(struct build *build, bool is_folder, struct bough_error
     if (!copy_entry_file(build, keep(build, format_string("%s.h", stem)), header, error))
         return false;
     add_variable(build, "CXX", "c++");
-    add_words(build, "-std=gnu++11 -O3 -w -include");
-    add_word(build, in_folder(build, "cbp2016/utils.h"));
+    add_words(build, "-std=gnu++11 -O3 -w");
     add_word(build, keep(build, format_string("-DBOUGH_ENTRY_HEADER=\"%s\"", header)));
     add_word(build, keep(build, format_string("-iquote%.*s.", (int)(name - stem), stem)));
     add_word(build, in_folder(build, "cbp2016/adapter.cc"));

@@ -96,7 +96,8 @@ size_t predictor_run(struct predictor *predictor, const struct bough_batch *batc
         predictor->view = allocate(1, sizeof *predictor->view);
     size_t total = 0;
     for (size_t first = 0; first < batch->count; first += VIEW_SIZE) {
-        view_load(predictor->view, batch, first, MIN(batch->count - first, VIEW_SIZE), false);
+        view_load(predictor->view, batch, first, MIN(batch->count - first, VIEW_SIZE),
+                  VIEW_ANY_USE);
         size_t end = total + predictor_run_view(predictor, predictor->view, misses + total);
         for (; total < end; total++)
             misses[total] += (uint32_t)first;

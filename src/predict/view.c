@@ -1,55 +1,57 @@
 #include "predict/view.h"
 
-static void load_conditionals(struct view *view)
+#include "base/vectors.h"
+
+ALWAYS_INLINE void copy_low_bytes(uint8_t *restrict bytes, const uint32_t *restrict words,
+                                  size_t count)
 {
-    const uint32_t *events = view->batch.events;
-    const struct bough_site *sites = view->batch.sites;
-    size_t count = view->count = view->batch.count;
-    uint64_t history = view->history;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        uint32_t event = events[i];
-        view->pcs[i] = sites[bough_event_site(event)].pc;
-        view->histories[i] = history;
-        history = 2 * history + bough_event_taken(event);
-    }
-    view->history = history;
-    uint8_t *restrict goals = view->goals;
     for (size_t i = 0; i < count; i++)
-        goals[i] = (events[i] & 1) * STRONGLY_TAKEN;
-    if (!view->positions_are_identity)
-        for (uint32_t i = 0; i < VIEW_SIZE; i++)
-            view->positions[i] = i;
-    view->positions_are_identity = true;
+        bytes[i] = (uint8_t)words[i];
 }
 
 /* Writes every event and keeps the conditionals, so there is no branch to mispredict. */
-static void load_mixed(struct view *view)
+ALWAYS_INLINE size_t lay_out(struct view *view, enum view_use use)
 {
     const uint32_t *events = view->batch.events;
-    const struct bough_site *sites = view->batch.sites;
+    const char *sites = (const char *)view->batch.sites;
     uint64_t history = view->history, full_history = view->full_history;
-    size_t kept = 0;
-    for (size_t i = 0, count = view->batch.count; i < count; i++) {
-        const struct bough_site *site = &sites[bough_event_site(events[i])];
-        uint64_t taken = events[i] & 1, conditional = site->flags & BOUGH_CONDITIONAL;
-        view->positions[kept] = (uint32_t)i;
+    size_t kept = 0, count = view->batch.count;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uint64_t event = events[i], taken = event & 1;
+        /* The site, by a sum that the compiler does not find for itself. */
+        const struct bough_site *site =
+            (const void *)(sites + (event - taken) * (sizeof *site / 2));
+        uint64_t conditional = use == VIEW_ONLY_CONDITIONALS ? 1 : site->flags & BOUGH_CONDITIONAL;
         view->pcs[kept] = site->pc;
-        view->goals[kept] = (uint8_t)(taken * STRONGLY_TAKEN);
-        view->histories[kept] = history;
-        view->full_histories[kept] = full_history;
-        history += (history + taken) & -conditional;
-        full_history = 2 * full_history + taken;
+        if (use != VIEW_ONLY_FULL_HISTORY) {
+            view->histories[kept] = history;
+            history += (history + taken) & -conditional;
+        }
+        if (use != VIEW_ONLY_CONDITIONALS) {
+            view->positions[kept] = (uint32_t)i;
+            view->full_histories[kept] = full_history;
+            view->goals[kept] = (uint8_t)event;
+            full_history = 2 * full_history + taken;
+        }
         kept += conditional;
     }
-    view->count = kept;
+    if (use == VIEW_ONLY_CONDITIONALS)
+        copy_low_bytes(view->goals, events, kept);
+    for (size_t i = 0; i < kept; i++)
+        view->goals[i] = (uint8_t)(-(view->goals[i] & 1) & STRONGLY_TAKEN);
     view->history = history;
     view->full_history = full_history;
-    view->positions_are_identity = false;
+    return kept;
 }
 
+VECTORISED(size_t, lay_out_for, (struct view * view, enum view_use use), (view, use),
+           use == VIEW_ONLY_CONDITIONALS   ? lay_out(view, VIEW_ONLY_CONDITIONALS)
+           : use == VIEW_ONLY_FULL_HISTORY ? lay_out(view, VIEW_ONLY_FULL_HISTORY)
+                                           : lay_out(view, VIEW_ANY_USE))
+
 void view_load(struct view *view, const struct bough_batch *batch, size_t first, size_t count,
-               bool only_conditionals)
+               enum view_use use)
 {
     view->batch = (struct bough_batch){
         .count = count,
@@ -60,8 +62,9 @@ void view_load(struct view *view, const struct bough_batch *batch, size_t first,
         .thread = batch->thread,
         .process = batch->process,
     };
-    if (only_conditionals)
-        load_conditionals(view);
-    else
-        load_mixed(view);
+    if (use == VIEW_ONLY_CONDITIONALS && !view->positions_are_identity)
+        for (uint32_t i = 0; i < VIEW_SIZE; i++)
+            view->positions[i] = i;
+    view->positions_are_identity = use == VIEW_ONLY_CONDITIONALS;
+    view->count = lay_out_for(view, use);
 }

@@ -21,10 +21,16 @@ struct view {
     bool positions_are_identity;
 };
 
-/* Moves on to `count` events of a batch. `only_conditionals` promises that there are no others,
- * and that nobody reads `full_histories`. */
+/* What the caller can promise, to make loading cheaper. */
+enum view_use {
+    VIEW_ANY_USE,
+    VIEW_ONLY_CONDITIONALS, /* There are no other events, and nobody reads `full_histories`. */
+    VIEW_ONLY_FULL_HISTORY, /* Nobody reads `histories`. */
+};
+
+/* Moves on to `count` events of a batch. */
 void view_load(struct view *view, const struct bough_batch *batch, size_t first, size_t count,
-               bool only_conditionals);
+               enum view_use use);
 
 static inline bool view_taken(const struct view *view, size_t index)
 {

@@ -41,6 +41,7 @@ static bool settle(struct design *design, struct bough_error *error)
         shape->lengths[shape->tables / 2 - 1] + PATH_BITS +
         (shape->tables + 7) / 8 * 2 * ALTERNATE_BITS +
         (LOOP_WAYS * LOOP_ENTRY_BITS << loop_set_bits(big)) + LOOP_TRUST_BITS + corrector_bits(big);
+    design->ignores_histories = true;
     design->facts = BOUGH_UNCONDITIONALS | BOUGH_TARGETS;
     return true;
 }
