@@ -16,7 +16,7 @@ int main(void) {
 END
     gcc -O1 -g "./$source" -o =app
     objcopy --redefine-sym 'toss=</script><img/src=x>' =app
-    record =app
+    record '=app'
 }
 
 setup() {

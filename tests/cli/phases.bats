@@ -30,7 +30,8 @@ load viewing
 
 @test "info, branches and dump agree with the text they read" {
     { outcomes 0x10 TTN && outcomes 0x20 NNNNT; } >t
-    bough dump - <t | cmp - t
+    bough dump - <t >dumped
+    cmp dumped t
     same "$(summary conditional_branches info t)" 8
     same "$(summary complete info t)" true
     same "$(rows '"\(.address) \(.executed) \(.taken)"' branches t)" '0x20 5 1' '0x10 3 2'
@@ -52,7 +53,7 @@ load viewing
 }
 
 @test "a trace that is cut short needs --partial, but for info" {
-    bough record -o whole -- sh -c 'i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done'
+    bough record -o whole -- seq 300000 >/dev/null
     head -c -20 whole >t
     refuses 2 --partial bough phases t
     run --separate-stderr bough info --format json t
