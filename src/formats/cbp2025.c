@@ -89,18 +89,6 @@ static bool start(struct decoder *decoder, struct bough_error *error)
     return true;
 }
 
-/* The contest hands predictors the next address as the target of a branch that is not taken. */
-static void emit_record(struct decoder *decoder, const struct record *record)
-{
-    uint32_t id = site_index_find(decoder->sites, record->pc, record->class_bits, 0);
-    struct bough_site *site = &decoder->sites->catalog->sites.items[id];
-    site->length = INSTRUCTION_SIZE;
-    if (record->taken && site->target == 0 && !(site->flags & BOUGH_INDIRECT))
-        site->target = record->next_pc;
-    emit(&decoder->out, bough_event(id, record->taken), record->class_bits & CLASS_CONDITIONAL,
-         record->next_pc);
-}
-
 static bool decode(struct decoder *decoder, struct bough_error *error)
 {
     struct input *input = &decoder->input;
@@ -111,8 +99,9 @@ static bool decode(struct decoder *decoder, struct bough_error *error)
             return true;
         input->next += record.size;
         decoder->out.instructions++;
+        /* The contest hands predictors the next address as the target of a branch not taken. */
         if (record.class_bits != NOT_A_BRANCH)
-            emit_record(decoder, &record);
+            emit_branch(decoder, record.pc, record.class_bits, record.taken, record.next_pc)->length = INSTRUCTION_SIZE;
     }
     if (verdict == MALFORMED)
         return input_fail(input, error,

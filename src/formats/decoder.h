@@ -72,15 +72,15 @@ static inline void emit(struct emitter *out, uint32_t event, bool conditional, u
     emit_bare(out, event, conditional);
 }
 
-/* For formats that show a branch's target only when it is taken, and 0 otherwise. */
-static inline void emit_branch(struct decoder *decoder, uint64_t pc, unsigned class_bits,
-                               bool taken, uint64_t target)
+/* For formats that show a branch's real target only when it is taken. Returns the site. */
+static inline struct bough_site *emit_branch(struct decoder *decoder, uint64_t pc, unsigned class_bits, bool taken, uint64_t target)
 {
-    uint32_t id = site_index_find(decoder->sites, pc, class_bits, target);
+    uint32_t id = site_index_find(decoder->sites, pc, class_bits, 0);
     struct bough_site *site = &decoder->sites->catalog->sites.items[id];
-    if (site->target == 0 && !(site->flags & BOUGH_INDIRECT))
+    if (site->target == 0 && taken && !(site->flags & BOUGH_INDIRECT))
         site->target = target;
     emit(&decoder->out, bough_event(id, taken), class_bits & CLASS_CONDITIONAL, target);
+    return site;
 }
 
 static inline uint64_t load_le64(const uint8_t *bytes)

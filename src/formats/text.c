@@ -123,17 +123,20 @@ static bool is_blank(struct span line)
     return span_is_empty(cut_field(&line));
 }
 
-/* A line that starts like an address is a damaged row, and must not pass for a heading. */
+/* A line that starts like an address, or ends like a row, is a damaged row and no heading. */
 static bool is_title(struct span line)
 {
     uint64_t address;
-    struct span first = cut_field(&line);
-    bool has_digit = false, taken;
+    struct span first = cut_field(&line), last = first;
+    bool has_digit = false, has_address = false, taken;
     for (const uint8_t *byte = first.next; byte < first.end; byte++)
         has_digit |= hex_value(*byte) < 10;
     if (has_digit && (hex_value(*first.next) < 10 || field_to_hex(first, &address)))
         return false;
-    return !field_to_outcome(cut_field(&line), &taken);
+    unsigned count = 1;
+    for (struct span field; !span_is_empty(field = cut_field(&line)); last = field, count++)
+        has_address |= memmem(last.next, (size_t)(last.end - last.next), "0x", 2) != NULL;
+    return !field_to_outcome(last, &taken) || !(count <= 2 || count > FLAG_COUNT + 1 || has_address);
 }
 
 static bool recognise(const struct layout *layout, const uint8_t *start, size_t size)
@@ -151,6 +154,13 @@ static bool recognise(const struct layout *layout, const uint8_t *start, size_t 
     return false;
 }
 
+static inline void emit_row(struct decoder *decoder, struct emitter *out, const struct row *row)
+{
+    uint32_t site = site_index_find(decoder->sites, row->pc, row->class_bits, row->target);
+    out->targets[out->count] = row->target;
+    emit_bare(out, bough_event(site, row->taken), row->class_bits & CLASS_CONDITIONAL);
+}
+
 static bool decode_any_line(const struct layout *layout, struct decoder *decoder,
                             struct bough_error *error)
 {
@@ -166,7 +176,7 @@ static bool decode_any_line(const struct layout *layout, struct decoder *decoder
     }
     if (layout->parse(line, &row)) {
         text->in_data = true;
-        emit_branch(decoder, row.pc, row.class_bits, row.taken, row.target);
+        emit_row(decoder, &decoder->out, &row);
         return true;
     }
     if (is_blank(line) ||
@@ -188,9 +198,7 @@ decode(const struct layout *layout, struct decoder *decoder, struct bough_error 
         if (!after)
             break;
         next = after;
-        uint32_t site = site_index_find(decoder->sites, row.pc, row.class_bits, row.target);
-        out.targets[out.count] = row.target;
-        emit_bare(&out, bough_event(site, row.taken), row.class_bits & CLASS_CONDITIONAL);
+        emit_row(decoder, &out, &row);
     }
     decoder->out = out;
     decoder->input.next = next;

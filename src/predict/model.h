@@ -10,7 +10,7 @@
 #include <bough/predictor_parts.h>
 #include <string.h>
 
-enum { MAX_KEYS = 10, MAX_TABLE_BITS = 28, MAX_SHIFT = 32 };
+enum { MAX_KEYS = 10, MAX_TABLE_BITS = 28, MAX_SHIFT = 32, MAX_INSTRUCTION_LENGTH = 15 };
 enum { WEAKLY_NOT_TAKEN = 1, WEAKLY_TAKEN = 2 };
 
 /* As a key's default: `settle` works it out from the other keys. */

@@ -54,7 +54,7 @@ static size_t run_backward(void *state, const struct view *view, uint32_t *misse
     for (size_t i = 0; i < view->count; i++) {
         uint32_t site = bough_event_site(view->batch.events[view->positions[i]]);
         uint64_t target = view->batch.targets[view->positions[i]];
-        if (target != 0 && target != view->pcs[i] + 4)
+        if (target != 0 && (view_taken(view, i) || target - view->pcs[i] > MAX_INSTRUCTION_LENGTH))
             is_backward[site] = target < view->pcs[i];
         count = note_miss(misses, count, view, i, is_backward[site] != view_taken(view, i));
     }

@@ -3,7 +3,7 @@
 
 enum { BITS, WAYS, SHIFT };
 enum { HISTORY = WAYS, DEPTH = 0 };
-enum { ADDRESS_BITS = 64, MAX_INSTRUCTION_LENGTH = 15, PATH_BITS_PER_BRANCH = 2 };
+enum { ADDRESS_BITS = 64, PATH_BITS_PER_BRANCH = 2 };
 
 struct link {
     uint64_t pc, target;

@@ -35,6 +35,8 @@ holds() {
     done
     printf '4g0 t\n40 t\n' >first
     refuses 2 'line 1' bough info first
+    printf 'oops\t0x40\t0\t1\t0\t0\t1\n0x14\t0x80\t1\t1\t0\t0\t1\n' >first
+    refuses 2 'line 1' bough info first
     printf 'r 7b034dd4\n' >cache
     refuses 2 'cache trace' bough info cache
     printf '\xff\xfe4\x000\x00' >wide

@@ -11,6 +11,49 @@ load simulator
     [ "$(misses -p profile:from=train -p profile judge)" = "4 1" ]
 }
 
+@test "backward-taken is not told the outcome by a format that gives the next address" {
+    loop_trace 100 | sed 's/N 0xffffffc000002000/N 0xffffffc000002012/' >loop.bt9
+    [ "$(misses -p backward-taken loop.bt9)" = 100 ]
+}
+
+@test "a recording is scored by thread, line and function, and converts without change" {
+    cat >threads.c <<'END'
+#include <pthread.h>
+volatile int sink;
+void *work(void *unused)
+{
+    for (int i = 0; i < 3000; i++)
+        if (i % 3 == 0)
+            sink++;
+    return unused;
+}
+int main(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, 0, work, 0);
+    work(0);
+    return pthread_join(thread, 0);
+}
+END
+    cc -O0 -g -pthread threads.c -o threads
+    bough record -- ./threads
+    # In each thread, the loop's branch is taken 3000 times of 3001, and the test's 2000 of 3000.
+    [ "$(misses -p always-taken --function work)" = 2002 ]
+    [ "$(misses -p always-taken --function work --thread 2)" = 1001 ]
+    [ "$(column line -p always-taken --function work --by line)" = "6 5" ]
+    [ "$(column executed -p always-taken --function work --by function)" = 12002 ]
+    [ "$(column branches -p gshare --limit 100)" = 200 ]
+    [ $(($(misses -p tage-sc-l --thread 1) + $(misses -p tage-sc-l --thread 2))) = "$(misses -p tage-sc-l)" ]
+
+    bough convert --to bough -o copy.bough
+    table() { bough sim -p tage-sc-l -p ras --by line --format json "$1" | jq -c '.rows[] | del(.trace)'; }
+    diff <(table trace.bough) <(table copy.bough)
+    for format in bough sbbt bt9; do
+        bough convert --to "$format" --thread 2 -o second
+        [ "$(column mpki -p tage-sc-l second)" = "$(column mpki -p tage-sc-l --thread 2)" ]
+    done
+}
+
 @test "CSV has the documented columns, and a row for each trace and predictor" {
     printf '40 T\n40 N\n' | tee a >b
     bough sim --format csv -p bimodal:bits=3,init=0/3 a b | tr -d '\r' >actual
