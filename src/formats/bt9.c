@@ -68,11 +68,10 @@ static bool read_header_line(struct decoder *decoder, struct span key, struct sp
                              struct bough_error *error)
 {
     struct bt9 *bt9 = decoder->state;
-    uint64_t *count = field_is(key, "total_instruction_count:")    ? &decoder->stated_instructions
-                      : field_is(key, "branch_instruction_count:") ? &bt9->stated_edges
-                                                                   : NULL;
-    if (!count)
-        return memchr(bt9->line.next, ':', (size_t)(bt9->line.end - bt9->line.next)) ||
+    bool is_total = field_is(key, "total_instruction_count:");
+    uint64_t *count = is_total ? &decoder->stated_instructions : &bt9->stated_edges;
+    if (!is_total && !field_is(key, "branch_instruction_count:"))
+        return memchr(key.next, ':', (size_t)(rest.end - key.next)) ||
                expected(decoder, "KEY: VALUE or BT9_NODES", error);
     struct span value = cut_field(&rest);
     return span_is_empty(value) ||

@@ -68,12 +68,14 @@ static inline void emit(struct emitter *out, uint32_t event, bool conditional, u
 {
     out->targets[out->count] = target;
     out->distances[out->count] = (uint32_t)MIN(out->instructions - out->emitted_at, UINT32_MAX);
-    out->emitted_at = conditional | out->keeps_unconditionals ? out->instructions : out->emitted_at;
+    bool kept = conditional | out->keeps_unconditionals;
+    out->emitted_at = kept ? out->instructions : out->emitted_at;
     emit_bare(out, event, conditional);
 }
 
 /* For formats that show a branch's real target only when it is taken. Returns the site. */
-static inline struct bough_site *emit_branch(struct decoder *decoder, uint64_t pc, unsigned class_bits, bool taken, uint64_t target)
+static inline struct bough_site *emit_branch(struct decoder *decoder, uint64_t pc,
+                                             unsigned class_bits, bool taken, uint64_t target)
 {
     uint32_t id = site_index_find(decoder->sites, pc, class_bits, 0);
     struct bough_site *site = &decoder->sites->catalog->sites.items[id];

@@ -53,8 +53,8 @@ holds() {
         [ "$(wc -c <"packed.$ending")" -lt 600000 ]
         bough dump "packed.$ending" | cmp expected -
         bough dump - < <(cat "packed.$ending") | cmp expected -
-        head -c -100 "packed.$ending" >cut
-        refuses 2 'cut short' bough sim -p gshare cut
+        head -c -100 "packed.$ending" >short
+        refuses 2 'cut short' bough sim -p gshare short
     done
     bough convert --to bough -o - plain | gzip | bough dump - | cmp expected -
 }

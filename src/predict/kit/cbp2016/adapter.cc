@@ -15,9 +15,18 @@ static OpType kind_of(const bough_branch *branch)
 }
 } // namespace bough_adapter
 
-// Entries define short macros freely, so the names below are long.
+#ifdef BOUGH_ENTRY_HEADER
 #include BOUGH_ENTRY_HEADER
+#else
+// What an entry declares, so that this file can be checked without one.
+struct PREDICTOR {
+    bool GetPrediction(UINT64 address);
+    void UpdatePredictor(UINT64 address, OpType kind, bool taken, bool guess, UINT64 target);
+    void TrackOtherInst(UINT64 address, OpType kind, bool taken, UINT64 target);
+};
+#endif
 
+// Entries define short macros freely, so the names below are long.
 namespace bough_adapter
 {
 static bool last_prediction;
