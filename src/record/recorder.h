@@ -52,6 +52,8 @@ struct transit_table {
     struct transit *slots;
     unsigned bits;
     size_t used;
+    struct group *groups;
+    size_t moves, misses;
 };
 
 struct space {
@@ -100,7 +102,7 @@ struct recorder {
     ARRAY(struct move) moves;       /* By edge. */
     ARRAY(struct stream *) streams; /* The live ones, in the order they were announced. */
     ARRAY(struct process) processes;
-    uint32_t cut_threads;
+    uint32_t cut_threads, group_tables;
 };
 
 /* Stops the recording, because the channel holds what no engine wrote. */

@@ -1,11 +1,20 @@
-/* Nearly every id that a program writes passes through the loop here, which must keep up with some
- * 200 million a second. Each pair of ids is looked up on its own, so the lookups overlap, and no
- * branch in the loop depends on where the program went. */
+/* Nearly every id that a program writes passes through the loops here, which must keep up with some
+ * 300 million a second. Each group or pair of ids is looked up on its own, so the lookups overlap,
+ * and no branch depends on where the program went unless a lookup misses. */
+#include "record/groups.h"
 #include "record/recorder.h"
 
 #include <sys/mman.h>
 
-enum { FIRST_TABLE_BITS = 10, HUGE_PAGE = 2 << 20 };
+enum {
+    FIRST_TABLE_BITS = 10,
+    HUGE_PAGE = 2 << 20,
+    /* A table of groups is large, so only busy address spaces get one, and only so many. */
+    MOVES_BEFORE_GROUPS = 1 << 20,
+    MAX_GROUP_TABLES = 16,
+    ADMISSION_ODDS = 4,
+    PREFETCH_DISTANCE = 12,
+};
 
 static size_t table_size(const struct transit_table *table)
 {
@@ -17,23 +26,8 @@ static inline size_t home_of(uint64_t pair, unsigned bits)
     return pair * 0x9e3779b97f4a7c15 >> (64 - bits);
 }
 
-static void free_slots(struct transit_table *table)
-{
-    if (table->slots)
-        munmap(table->slots, table_size(table) * sizeof *table->slots);
-}
-
-void transit_table_clear(struct recorder *recorder, struct transit_table *table)
-{
-    for (size_t i = 0; i < table_size(table); i++)
-        if (table->slots[i].count > 0)
-            recorder->encoder.edges.items[table->slots[i].edge].executed += table->slots[i].count;
-    free_slots(table);
-    *table = (struct transit_table){0};
-}
-
 /* The pair's slot, or the empty one where it belongs. */
-static struct transit *probe(const struct transit_table *table, uint64_t pair)
+static inline struct transit *probe(const struct transit_table *table, uint64_t pair)
 {
     size_t mask = table_size(table) - 1, i = home_of(pair, table->bits);
     while (table->slots[i].pair != pair && table->slots[i].pair != 0)
@@ -41,22 +35,66 @@ static struct transit *probe(const struct transit_table *table, uint64_t pair)
     return &table->slots[i];
 }
 
+static uint64_t pair_in(const struct group *group, size_t move)
+{
+    return (uint64_t)group->key.ids[move] << 32 | group->key.ids[move + 1];
+}
+
+/* Moves a group's count to its pairs. */
+static void settle_group(struct transit_table *table, const struct group *group)
+{
+    for (size_t i = 0; i < GROUP_MOVES && group->count > 0; i++)
+        probe(table, pair_in(group, i))->count += group->count;
+}
+
+static void *map_table(size_t size)
+{
+    void *table = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | (size < HUGE_PAGE ? MAP_POPULATE : 0), -1, 0);
+    if (table == MAP_FAILED)
+        out_of_memory();
+    if (size >= HUGE_PAGE)
+        madvise(table, size, MADV_HUGEPAGE);
+    return table;
+}
+
+static void unmap_slots(struct transit_table *table)
+{
+    if (table->slots)
+        munmap(table->slots, table_size(table) * sizeof *table->slots);
+}
+
+void transit_table_clear(struct recorder *recorder, struct transit_table *table)
+{
+    if (table->groups) {
+        for (size_t i = 0; i < 1 << GROUP_BITS; i++)
+            settle_group(table, &table->groups[i]);
+        munmap(table->groups, sizeof(struct group) << GROUP_BITS);
+        recorder->group_tables--;
+    }
+    for (size_t i = 0; i < table_size(table); i++)
+        if (table->slots[i].count > 0)
+            recorder->encoder.edges.items[table->slots[i].edge].executed += table->slots[i].count;
+    unmap_slots(table);
+    *table = (struct transit_table){0};
+}
+
 static void grow(struct transit_table *table)
 {
-    struct transit_table grown = {.bits = table->slots ? table->bits + 1 : FIRST_TABLE_BITS,
-                                  .used = table->used};
-    size_t bytes = sizeof *grown.slots << grown.bits;
-    grown.slots = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | (bytes < HUGE_PAGE ? MAP_POPULATE : 0), -1, 0);
-    if (grown.slots == MAP_FAILED)
-        out_of_memory();
-    if (bytes >= HUGE_PAGE)
-        madvise(grown.slots, bytes, MADV_HUGEPAGE);
+    struct transit_table grown = *table;
+    grown.bits = table->slots ? table->bits + 1 : FIRST_TABLE_BITS;
+    grown.slots = map_table(sizeof *grown.slots << grown.bits);
     for (size_t i = 0; i < table_size(table); i++)
         if (table->slots[i].pair != 0)
             *probe(&grown, table->slots[i].pair) = table->slots[i];
-    free_slots(table);
+    unmap_slots(table);
     *table = grown;
+}
+
+/* For a word that was a known block when it was first read, and is unless the program scribbles. */
+static uint32_t checked_block(const struct stream *stream, uint32_t id)
+{
+    return id != NO_BLOCK && id < stream->space->blocks.count ? id : stream->block;
 }
 
 /* For a pair that is not in its home slot. Returns NULL if its second word is not a known block. */
@@ -87,38 +125,126 @@ static __attribute__((noinline)) struct transit *find_elsewhere(struct recorder 
     return found;
 }
 
+/* Goes on from block `*from`, a pair at a time. */
 static inline __attribute__((always_inline)) const uint32_t *
-follow(struct recorder *recorder, struct stream *stream, const uint32_t *words, const uint32_t *end,
-       bool recording)
+follow_pairs(struct recorder *recorder, struct stream *stream, struct walk_head *head,
+             uint32_t *from, const uint32_t *words, const uint32_t *end, bool recording)
 {
-    struct space *space = stream->space;
-    struct walk_head head = stream->walk.head;
-    struct transit *slots = space->transits.slots;
-    unsigned bits = space->transits.bits;
-    uint64_t pair = stream->block;
+    struct transit_table *table = &stream->space->transits;
+    struct transit *slots = table->slots;
+    unsigned bits = table->bits;
+    uint64_t pair = *from;
     for (; words < end; words++) {
         uint64_t next = pair << 32 | *(const volatile uint32_t *)words;
         struct transit *transit = &slots[home_of(next, bits)];
         if (__builtin_expect(transit->pair != next, 0)) {
-            transit = find_elsewhere(recorder, space, next);
+            transit = find_elsewhere(recorder, stream->space, next);
             if (!transit)
                 break;
-            slots = space->transits.slots;
-            bits = space->transits.bits;
+            slots = table->slots;
+            bits = table->bits;
         }
         pair = next;
-        if (!recording) {
-            head.conditionals += transit->move.conditionals;
-            continue;
+        if (recording) {
+            transit->count++;
+            walk_move(&stream->walk, head, &transit->move);
+        } else {
+            head->conditionals += transit->move.conditionals;
         }
-        if (__builtin_expect(++transit->count == 0, 0))
-            recorder->encoder.edges.items[transit->edge].executed += 1ull << 32;
-        walk_move(&stream->walk, &head, &transit->move);
     }
-    recorder->phase_conditionals -= head.conditionals - stream->walk.head.conditionals;
-    if (recording)
+    *from = (uint32_t)pair;
+    return words;
+}
+
+static __attribute__((noinline)) const uint32_t *record_pairs(struct recorder *recorder,
+                                                              struct stream *stream,
+                                                              const uint32_t *words,
+                                                              const uint32_t *end)
+{
+    struct walk_head head = stream->walk.head;
+    words = follow_pairs(recorder, stream, &head, &stream->block, words, end, true);
+    stream->walk.head = head;
+    return words;
+}
+
+static __attribute__((noinline)) void admit_group(struct transit_table *table, struct group *place,
+                                                  const uint32_t *ids)
+{
+    struct group group = {.key = group_key_at(ids)};
+    for (size_t i = 0; i < GROUP_MOVES; i++) {
+        const struct transit *transit = probe(table, pair_in(&group, i));
+        if (transit->pair == 0 || !group_add(&group, &transit->move))
+            return;
+    }
+    settle_group(table, place);
+    *place = group;
+}
+
+/* The word before `words` must be the stream's block. */
+static const uint32_t *record_groups(struct recorder *recorder, struct stream *stream,
+                                     const uint32_t *words, const uint32_t *end)
+{
+    struct transit_table *table = &stream->space->transits;
+    struct group *groups = table->groups, *places[WALK_RUN / GROUP_MOVES + PREFETCH_DISTANCE];
+    size_t count = (size_t)(end - words) / GROUP_MOVES;
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(words + WALK_RUN + i * GROUP_MOVES);
+        places[i] = &groups[group_index(words - 1 + i * GROUP_MOVES)];
+    }
+    for (size_t i = 0; i < PREFETCH_DISTANCE; i++)
+        places[count + i] = groups;
+
+    struct walk_head head = stream->walk.head;
+    for (size_t i = 0; i < count; i++, words += GROUP_MOVES) {
+        __builtin_prefetch(places[i + PREFETCH_DISTANCE]);
+        if (group_move(places[i], words - 1, &head))
+            continue;
+        if (i > 0)
+            stream->block = checked_block(stream, words[-1]);
         stream->walk.head = head;
-    stream->block = (uint32_t)pair;
+        const uint32_t *stop = record_pairs(recorder, stream, words, words + GROUP_MOVES);
+        if (stop < words + GROUP_MOVES)
+            return stop;
+        head = stream->walk.head;
+        /* What comes often is soon let in, and what comes once seldom displaces it. */
+        if (++table->misses % ADMISSION_ODDS == 0)
+            admit_group(table, places[i], words - 1);
+    }
+    stream->walk.head = head;
+    if (count > 0)
+        stream->block = checked_block(stream, words[-1]);
+    return record_pairs(recorder, stream, words, end);
+}
+
+static const uint32_t *record_run(struct recorder *recorder, struct stream *stream,
+                                  const uint32_t *words, const uint32_t *end)
+{
+    struct transit_table *table = &stream->space->transits;
+    if (!table->groups && table->moves >= MOVES_BEFORE_GROUPS &&
+        recorder->group_tables < MAX_GROUP_TABLES) {
+        table->groups = map_table(sizeof(struct group) << GROUP_BITS);
+        recorder->group_tables++;
+    }
+    uint64_t conditionals = stream->walk.head.conditionals;
+    const uint32_t *stop = record_pairs(recorder, stream, words, table->groups ? words + 1 : end);
+    if (table->groups && stop > words)
+        stop = record_groups(recorder, stream, stop, end);
+    recorder->phase_conditionals -= stream->walk.head.conditionals - conditionals;
+    stream->node =
+        recorder->shape_uses.items[stream->space->blocks.items[stream->block].shape].node;
+    walk_checkpoint(&stream->walk, stream->node);
+    table->moves += (size_t)(stop - words);
+    if (table->moves > INT32_MAX) /* Before any count can overflow. */
+        transit_table_clear(recorder, table);
+    return stop;
+}
+
+static const uint32_t *skip_run(struct recorder *recorder, struct stream *stream,
+                                const uint32_t *words, const uint32_t *end)
+{
+    struct walk_head head = {0};
+    words = follow_pairs(recorder, stream, &head, &stream->block, words, end, false);
+    recorder->phase_conditionals -= head.conditionals;
     return words;
 }
 
@@ -143,21 +269,19 @@ const uint32_t *transit_run(struct recorder *recorder, struct stream *stream, co
         return words;
     if (recorder->phase == AWAITING_FUNCTION)
         return await_function(recorder, stream, words, end);
-    if (!stream->space->transits.slots)
-        grow(&stream->space->transits);
+    if (recorder->phase == RECORDING && !stream->at_block)
+        return words;
     for (;;) {
         /* Short enough not to end the phase. */
         size_t run = MIN((recorder->phase_conditionals - 1) / MAX_BLOCK_CONDITIONALS, WALK_RUN);
-        const uint32_t *run_end = words + MIN(run, (size_t)(end - words)), *start = words;
-        if (recorder->phase == SKIPPING) {
-            words = follow(recorder, stream, words, run_end, false);
-        } else if (stream->at_block) {
-            words = follow(recorder, stream, words, run_end, true);
-            stream->node =
-                recorder->shape_uses.items[stream->space->blocks.items[stream->block].shape].node;
-            walk_checkpoint(&stream->walk, stream->node);
-        }
-        if (words == start || words < run_end)
+        const uint32_t *run_end = words + MIN(run, (size_t)(end - words));
+        if (run_end == words)
+            return words;
+        if (!stream->space->transits.slots)
+            grow(&stream->space->transits);
+        words =
+            (recorder->phase == SKIPPING ? skip_run : record_run)(recorder, stream, words, run_end);
+        if (words < run_end)
             return words;
     }
 }

@@ -1,7 +1,7 @@
 #include "trace/walk.h"
 
 enum {
-    RUN_BYTES = (WALK_RUN + 1) * LONG_CODE_SIZE,
+    RUN_BYTES = (WALK_RUN + WALK_SLACK) * LONG_CODE_SIZE,
     /* Beyond this depth the older half is forgotten. */
     TRACKED_CALLS = 4096,
     UNWIND_REACH = 256,
@@ -25,7 +25,8 @@ void walk_begin(struct walk *walk, struct encoder *encoder, uint32_t thread)
 {
     *walk = (struct walk){.encoder = encoder, .thread = thread, .code_capacity = RUN_BYTES};
     walk->codes = allocate(walk->code_capacity, 1);
-    walk->frames = allocate(TRACKED_CALLS + WALK_RUN + 3, sizeof *walk->frames);
+    walk->frames = allocate(TRACKED_CALLS + WALK_RUN + 2 * WALK_SLACK, sizeof *walk->frames);
+    walk->frames += WALK_SLACK;
     walk->head.top_frame = walk->frames;
     begin_chunk(walk, START_NODE);
 }
@@ -76,7 +77,7 @@ void walk_end(struct walk *walk)
 {
     walk_end_chunk(walk, START_NODE);
     free(walk->codes);
-    free(walk->frames);
+    free(walk->frames - WALK_SLACK);
     free(walk->stored_calls.items);
     *walk = (struct walk){0};
 }

@@ -8,6 +8,9 @@
 
 /* At most this many moves may pass between two calls of walk_checkpoint. */
 enum { WALK_RUN = 2048 };
+/* Unused frames at both ends of the stack, and codes at the end, so that whole words can be moved.
+ */
+enum { WALK_SLACK = 8 };
 
 /* What each move changes. A hot loop keeps a copy in registers and stores it back. */
 struct walk_head {
