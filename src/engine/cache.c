@@ -244,6 +244,8 @@ void cache_retire(struct block *block)
 
 void cache_retire_range(uint64_t start, uint64_t end)
 {
+    if (cache.block_count <= 1)
+        return;
     uint64_t first_page = (start - MIN(start, MAX_BLOCK_BYTES)) / PAGE;
     uint64_t pages = MIN((end - 1) / PAGE - first_page + 1, PAGE_BUCKETS);
     for (uint64_t page = first_page; page < first_page + pages; page++)

@@ -22,6 +22,7 @@ struct step {
     bool r11_is_guest : 1; /* And the cursor is in the thread. */
     bool rax_is_saved : 1;
     bool has_scratch : 1;
+    bool leaps : 1;
     uint8_t scratch_register : 4;
 };
 
@@ -33,7 +34,8 @@ struct block {
     uint32_t first_step;
     uint32_t first_incoming;
     uint32_t next_by_pc, next_by_page, next_by_slot;
-    uint16_t size; /* Of the guest's code. */
+    int32_t leaps[MAX_BLOCK_LEAPS]; /* Their displacements. */
+    uint16_t size;                  /* Of the guest's code, in all its pieces. */
     uint16_t entry,
         record; /* From `start`: where linked exits arrive, and where it writes its id. */
     uint8_t variant, instructions;
@@ -89,9 +91,10 @@ static inline const uint8_t *block_entry(const struct block *block)
     return cache.code + block->start + block->entry;
 }
 
-void cache_link(uint32_t exit, struct block *block);
+void cache_link(uint32_t index, struct block *block);
 void cache_add_to_lookup(struct block *block);
 void cache_retire(struct block *block);
+/* Finds blocks by where they start, so it takes a whole region to find all that leap in it. */
 void cache_retire_range(uint64_t start, uint64_t end);
 /* Moves the lookup table if the guest is about to take these addresses. */
 void cache_make_way(uint64_t start, uint64_t end);

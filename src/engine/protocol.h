@@ -65,6 +65,7 @@ struct channel {
     _Atomic uint32_t doorbell, recorder_sleeps;
     _Atomic uint32_t unrecorded_threads; /* For want of a slot. */
     _Atomic uint32_t launch_error;       /* An errno, if the first program could not be started. */
+    bool forbids_leaps;                  /* For a recorder that keeps or leaves out whole blocks. */
     uint64_t pid_namespace, ipc_namespace;
     uint64_t engine_device, engine_inode;
     char engine_path[PAGE];
@@ -125,7 +126,13 @@ struct escape {
  * number of earlier exits with the same target. */
 enum { VARIANT_INDIRECT = 255 };
 
-enum { MAX_BLOCK_CONDITIONALS = 4, MAX_BLOCK_BRANCHES = MAX_BLOCK_CONDITIONALS + 1 };
+/* A block runs on through conditionals that are not taken, and may leap: follow a direct jump or
+ * call. It holds at most one call or return. */
+enum {
+    MAX_BLOCK_CONDITIONALS = 4,
+    MAX_BLOCK_LEAPS = 2,
+    MAX_BLOCK_BRANCHES = MAX_BLOCK_CONDITIONALS + MAX_BLOCK_LEAPS + 1,
+};
 
 enum branch_form {
     BRANCH_CONDITIONAL,
@@ -139,10 +146,9 @@ enum branch_form {
 
 struct block_branch {
     int32_t displacement; /* Of a direct branch, from its own end. */
-    uint16_t offset;      /* In the block. */
+    int32_t offset;       /* From the block's pc. */
     uint8_t index;        /* The instructions before it. */
     uint8_t form, length, opcode;
-    uint8_t unused[2];
 };
 
 /* A log is a cycle of bytes that holds records. A record is written before anything refers to it.

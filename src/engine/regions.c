@@ -65,7 +65,9 @@ static uint32_t protection_flags(int protection)
 void regions_discard_content(uint64_t start, uint64_t end)
 {
     for (const struct region *region = region_at(start); region->start < end; region++)
-        if (region->flags & REGION_EXECUTABLE && cache.block_count > 1)
+        if (region_allows_leaps(region))
+            cache_retire_range(region->start, region_end(region));
+        else if (region->flags & REGION_EXECUTABLE)
             cache_retire_range(MAX(region->start, start), MIN(region_end(region), end));
 }
 
@@ -86,12 +88,12 @@ void regions_protect(uint64_t start, uint64_t end, int protection)
 {
     if (start >= end)
         return;
+    uint32_t flags = protection_flags(protection);
+    for (const struct region *region = region_at(start); region->start < end; region++)
+        if (flags != (region->flags & ~REGION_SHARED))
+            regions_discard_content(MAX(region->start, start), MIN(region_end(region), end));
     size_t first = split_at(start), last = split_at(end);
-    for (size_t i = first; i < last; i++) {
-        uint32_t flags = protection_flags(protection) | (regions[i].flags & REGION_SHARED);
-        if (flags != regions[i].flags)
-            regions_discard_content(regions[i].start, region_end(&regions[i]));
-        regions[i].flags = flags;
-    }
+    for (size_t i = first; i < last; i++)
+        regions[i].flags = flags | (regions[i].flags & REGION_SHARED);
     join(first, last);
 }

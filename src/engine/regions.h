@@ -23,6 +23,12 @@ static inline uint64_t region_end(const struct region *region)
     return region[1].start;
 }
 
+/* A block may leap within a module's code. Any change there retires all of the region's blocks. */
+static inline bool region_allows_leaps(const struct region *region)
+{
+    return region->mapping != 0 && region->flags == REGION_EXECUTABLE;
+}
+
 /* These retire the translations that the change outdates. */
 void regions_map(uint64_t start, uint64_t end, int protection, bool shared, uint32_t mapping);
 void regions_protect(uint64_t start, uint64_t end, int protection);

@@ -1,5 +1,6 @@
 #include "engine/scan.h"
 
+#include "engine/channel.h"
 #include "engine/regions.h"
 
 #define VSYSCALL_PAGE 0xffffffffff600000ull
@@ -10,6 +11,7 @@ enum {
     STACK_REACH = 8 << 20,
     /* Most blocks are short, so the source is fetched in two goes. */
     FIRST_FETCH = 128,
+    LEAP_REACH = 1 << 30,
 };
 
 /* The kernel emulates three calls for old static programs. This is what they amount to. */
@@ -31,17 +33,15 @@ static size_t fetch_vsyscall(struct source *source)
 
 /* Fetches bytes from `have` up to `wanted`, as far as they are executable. Returns the new total.
  */
-static size_t fetch(struct source *source, size_t have, size_t wanted)
+static size_t fetch(struct source *source, uint64_t origin, size_t have, size_t wanted)
 {
     if (page_floor(source->pc) == VSYSCALL_PAGE)
         return fetch_vsyscall(source);
     while (have < wanted) {
-        uint64_t address = source->pc + have;
+        uint64_t address = origin + have;
         const struct region *region = region_at(address);
         if (!(region->flags & REGION_EXECUTABLE))
             break;
-        if (have == 0)
-            source->mapping = region->mapping;
         source->may_change |= (region->flags & (REGION_WRITABLE | REGION_SHARED)) != 0;
         /* A page at a time, since a failed copy need not have got as far as it could. */
         size_t size = MIN(wanted - have, PAGE - address % PAGE);
@@ -63,26 +63,54 @@ static bool may_store_to_block(const struct source *source, struct shape shape,
     return true;
 }
 
-void scan_block(struct source *source, uint64_t pc, uint64_t stack_pointer)
+static bool moves_stack(struct shape shape)
 {
-    source->pc = pc;
-    source->mapping = 0;
-    source->may_change = false;
-    source->size = source->count = 0;
-    size_t available = fetch(source, 0, FIRST_FETCH), conditionals = 0;
+    return shape.form == BRANCH_CALL || shape.form == BRANCH_INDIRECT_CALL ||
+           shape.form == BRANCH_RETURN;
+}
+
+/* A leap saves a record and a jump each time it runs, for a second copy of the code it leads to. */
+static bool may_leap(const struct source *source, uint64_t target)
+{
+    const struct region *region = region_at(source->pc);
+    return !channel->forbids_leaps && !source->may_change && region_allows_leaps(region) &&
+           target != source->pc && target >= region->start &&
+           target + MAX_BLOCK_BYTES <= region_end(region) &&
+           target - source->pc + LEAP_REACH < 2 * (uint64_t)LEAP_REACH;
+}
+
+struct tally {
+    unsigned conditionals, leaps;
+    bool has_call;
+};
+
+/* Takes in instructions from `pc`. Returns where to leap to next, or 0. */
+static uint64_t scan_piece(struct source *source, uint64_t pc, struct tally *tally,
+                           uint64_t stack_pointer)
+{
+    uint64_t origin = pc - source->size; /* Where the bytes would start if they were one piece. */
+    size_t wanted = MIN(source->size + FIRST_FETCH, MAX_BLOCK_BYTES);
+    size_t available = fetch(source, origin, source->size, wanted);
     while (source->count < MAX_BLOCK_INSTRUCTIONS) {
-        if (available == FIRST_FETCH && source->size + MAX_INSTRUCTION_LENGTH > available)
-            available = fetch(source, available, MAX_BLOCK_BYTES);
-        struct shape shape = decode(source->bytes + source->size, available - source->size);
-        if (shape.form == FORM_INCOMPLETE)
+        if (available == wanted && source->size + MAX_INSTRUCTION_LENGTH > available)
+            available = fetch(source, origin, available, wanted = MAX_BLOCK_BYTES);
+        const uint8_t *bytes = source->bytes + source->size;
+        struct shape shape = decode(bytes, available - source->size);
+        if (shape.form == FORM_INCOMPLETE || (tally->has_call && moves_stack(shape)))
             break;
         if (shape.form == FORM_INVALID)
             shape.length = (uint8_t)MIN(available - source->size, MAX_INSTRUCTION_LENGTH);
         source->shapes[source->count++] = shape;
         source->size += shape.length;
+        if (shape.form == BRANCH_JUMP || shape.form == BRANCH_CALL) {
+            uint64_t target = origin + source->size + (uint64_t)branch_immediate(bytes, shape);
+            tally->has_call |= moves_stack(shape);
+            return tally->leaps++ < MAX_BLOCK_LEAPS && may_leap(source, target) ? target : 0;
+        }
         if (shape.form == BRANCH_CONDITIONAL) {
             /* Going on into code that is already translated would only copy it again. */
-            if (++conditionals == MAX_BLOCK_CONDITIONALS || cache_find(pc + source->size, 0))
+            if (++tally->conditionals == MAX_BLOCK_CONDITIONALS ||
+                cache_find(origin + source->size, 0))
                 break;
         } else if (shape.form != FORM_PLAIN || may_store_to_block(source, shape, stack_pointer)) {
             break;
@@ -90,4 +118,17 @@ void scan_block(struct source *source, uint64_t pc, uint64_t stack_pointer)
     }
     if (source->count == 0)
         source->size = available;
+    return 0;
+}
+
+void scan_block(struct source *source, uint64_t pc, uint64_t stack_pointer)
+{
+    struct tally tally = {0};
+    source->pc = pc;
+    source->mapping = region_at(pc)->mapping;
+    source->may_change = false;
+    source->size = source->count = 0;
+    do
+        pc = scan_piece(source, pc, &tally, stack_pointer);
+    while (pc != 0);
 }

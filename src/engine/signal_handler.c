@@ -120,11 +120,14 @@ static void on_guest_fault(struct thread *thread, const struct block *block, siz
 {
     bool is_trap = info->si_signo == SIGTRAP;
     const struct step *steps = &cache.steps[block->first_step];
+    const int32_t *leap = block->leaps;
     uint32_t completed = 0;
     thread->pc = block->pc;
     while (completed < block->instructions && offset >= steps[completed].host_length) {
         offset -= steps[completed].host_length;
-        thread->pc += steps[completed++].guest_length;
+        thread->pc += steps[completed].guest_length;
+        if (steps[completed++].leaps)
+            thread->pc += (uint64_t)*leap++;
     }
     struct step step = block->unfetchable ? (struct step){0} : steps[completed - is_trap];
     uint64_t saved_rax = thread->registers[RAX];

@@ -19,6 +19,11 @@ struct builder {
     size_t target_count;
     uint64_t targets[MAX_BLOCK_BRANCHES + 1]; /* Of the direct exits so far. */
 
+    uint8_t *literal; /* A call's push, which awaits its return address. */
+    uint64_t return_address;
+    struct block *block;
+    size_t leap_count;
+
     /* The instruction in hand. */
     const uint8_t *bytes;
     struct shape shape;
@@ -140,20 +145,9 @@ static void emit_gs_base_access(struct builder *builder)
         *rex &= (uint8_t)~REX_WIDE;
 }
 
-/* The branch's displacement, or the bytes that a return pops. */
 static int32_t immediate(const struct builder *builder)
 {
-    const uint8_t *end = builder->bytes + builder->shape.length;
-    switch (builder->shape.immediate_size) {
-    case 0:
-        return 0;
-    case 1:
-        return (int8_t)end[-1];
-    case 2:
-        return (int16_t)(end[-2] | end[-1] << 8);
-    default:
-        return (int32_t)(end[-4] | end[-3] << 8 | end[-2] << 16 | (uint32_t)end[-1] << 24);
-    }
+    return branch_immediate(builder->bytes, builder->shape);
 }
 
 static void emit_conditional(struct builder *builder, uint64_t target)
@@ -190,9 +184,9 @@ static void emit_target_load(struct builder *builder)
     emit_plain(builder, bytes, decode(bytes, (size_t)(end - bytes)));
 }
 
-static void emit_transfer(struct builder *builder, uint64_t target)
+static void emit_transfer(struct builder *builder, uint64_t target, bool is_last)
 {
-    uint8_t form = builder->shape.form, *literal = NULL;
+    uint8_t form = builder->shape.form;
     bool direct = form == BRANCH_JUMP || form == BRANCH_CALL;
     give_r11_to(builder, builder->r11_is_guest && builder->shape.traits & USES_R11);
     if (!direct) {
@@ -207,15 +201,20 @@ static void emit_transfer(struct builder *builder, uint64_t target)
     } else if (!direct) {
         emit_target_load(builder);
     }
-    if (form == BRANCH_CALL || form == BRANCH_INDIRECT_CALL)
-        builder->at = emit_push(builder->at, builder->end, &literal);
+    if (form == BRANCH_CALL || form == BRANCH_INDIRECT_CALL) {
+        builder->return_address = builder->end;
+        builder->at = emit_push(builder->at, builder->end, &builder->literal);
+    }
     give_r11_to(builder, false);
-    if (direct)
-        emit_exit(builder, ALWAYS, EXIT_DIRECT, target);
-    else
+    if (!direct) {
         builder->at = emit_lookup_jump(builder->at, cache.lookup);
-    if (literal)
-        builder->at = emit_literal(builder->at, builder->end, literal);
+    } else if (is_last) {
+        emit_exit(builder, ALWAYS, EXIT_DIRECT, target);
+    } else {
+        builder->step->leaps = true;
+        builder->block->leaps[builder->leap_count++] = immediate(builder);
+        builder->end = target;
+    }
 }
 
 static void emit_branch(struct builder *builder, size_t index)
@@ -225,7 +224,7 @@ static void emit_branch(struct builder *builder, size_t index)
     int32_t displacement = direct ? immediate(builder) : 0;
     builder->record.branches[builder->record.branch_count++] = (struct block_branch){
         .displacement = displacement,
-        .offset = (uint16_t)(builder->end - shape.length - builder->record.pc),
+        .offset = (int32_t)(builder->end - shape.length - builder->record.pc),
         .index = (uint8_t)index,
         .form = shape.form,
         .length = shape.length,
@@ -234,7 +233,8 @@ static void emit_branch(struct builder *builder, size_t index)
     if (shape.form == BRANCH_CONDITIONAL)
         emit_conditional(builder, builder->end + (uint64_t)displacement);
     else
-        emit_transfer(builder, builder->end + (uint64_t)displacement);
+        emit_transfer(builder, builder->end + (uint64_t)displacement,
+                      index + 1 == builder->record.instructions);
 }
 
 /* Returns whether control can go on to the next instruction. */
@@ -273,18 +273,21 @@ static void emit_body(struct builder *builder, const struct source *source, stru
 {
     bool falls_through = false;
     builder->end = source->pc;
+    builder->bytes = source->bytes;
     for (size_t i = 0; i < source->count; i++) {
         const uint8_t *start = builder->at;
-        builder->bytes = source->bytes + (builder->end - source->pc);
         builder->shape = source->shapes[i];
         builder->end += builder->shape.length;
         builder->step = &steps[i];
         steps[i] = (struct step){.guest_length = builder->shape.length};
         falls_through = emit_step(builder, i);
         steps[i].host_length = (uint8_t)(builder->at - start);
+        builder->bytes += builder->shape.length;
     }
     if (falls_through)
         emit_exit(builder, ALWAYS, EXIT_DIRECT, builder->end);
+    if (builder->literal)
+        builder->at = emit_literal(builder->at, builder->return_address, builder->literal);
     if (source->count == 0)
         builder->at = EMIT(builder->at, "\xf4"); /* hlt: a SIGSEGV, which the handler corrects */
 }
@@ -300,7 +303,9 @@ struct block *translate(uint64_t pc, uint8_t variant, uint64_t stack_pointer)
     struct builder builder;
     builder.at = variant == VARIANT_INDIRECT ? emit_lookup_check(start, pc) : start;
     builder.r11_is_guest = false;
-    builder.target_count = 0;
+    builder.target_count = builder.leap_count = 0;
+    builder.literal = NULL;
+    builder.block = block;
     builder.record = (struct block_record){.mapping = source.mapping,
                                            .pc = pc,
                                            .variant = variant,

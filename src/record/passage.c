@@ -36,7 +36,7 @@ static bool is_direct(const struct block_branch *branch)
 
 static uint64_t target_from(uint64_t block_pc, const struct block_branch *branch)
 {
-    return block_pc + branch->offset + branch->length + (uint64_t)branch->displacement;
+    return block_pc + (uint64_t)branch->offset + branch->length + (uint64_t)branch->displacement;
 }
 
 /* The index of the branch by which `from` was left for `to`, or NOT_TAKEN if it ran off its end. */
@@ -46,8 +46,9 @@ static size_t taken_branch(const struct block_shape *shape, const struct space_b
     unsigned earlier_exits = 0;
     for (size_t i = 0; i < shape->branch_count; i++) {
         const struct block_branch *branch = &shape->branches[i];
-        if (branch->form != BRANCH_CONDITIONAL ||
-            (target_from(from->pc, branch) == to->pc && earlier_exits++ == to->variant))
+        if (branch->form == BRANCH_CONDITIONAL
+                ? target_from(from->pc, branch) == to->pc && earlier_exits++ == to->variant
+                : branch->index + 1 == shape->instructions)
             return i;
     }
     return NOT_TAKEN;
@@ -64,7 +65,7 @@ static uint32_t site_of(struct recorder *recorder, const struct space_block *blo
     const struct block_shape *shape = shape_of(recorder, block);
     const struct block_branch *branch = &shape->branches[index];
     struct bough_site site = {
-        .pc = shape->pc + branch->offset,
+        .pc = shape->pc + (uint64_t)branch->offset,
         .target = is_direct(branch) ? target_from(shape->pc, branch) : 0,
         .module = shape->module,
         .version = branch->opcode,
@@ -121,9 +122,10 @@ static void add_steps(struct recorder *recorder, struct passage *passage,
     uint32_t counted = first > 0 ? shape->branches[first - 1].index + 1u : 0;
     for (size_t i = first; i < extent->branches; i++) {
         const struct block_branch *branch = &shape->branches[i];
-        bool taken = extent->ends_taken && i + 1 == extent->branches;
+        bool is_exit = extent->ends_taken && i + 1 == extent->branches;
+        bool taken = is_exit || branch->form != BRANCH_CONDITIONAL;
         passage->steps[passage->count++] = (struct step){
-            .target = taken ? extent->target : target_from(shape->pc, branch),
+            .target = is_exit ? extent->target : target_from(shape->pc, branch),
             .event = bough_event(site_of(recorder, extent->block, i), taken),
             .distance = branch->index + 1u - counted,
         };
@@ -216,8 +218,10 @@ static void travel(struct recorder *recorder, struct stream *stream, struct exte
     stream->at_block = false;
     if (skipped == UINT32_MAX)
         return;
-    /* A block's conditionals are its first branches. */
-    bool reaches_limit = extent.conditionals - skipped >= recorder->phase_conditionals;
+    /* With --skip or --limit there are no leaps, so a block's conditionals are its first branches.
+     */
+    bool reaches_limit =
+        extent.block && extent.conditionals - skipped >= recorder->phase_conditionals;
     if (reaches_limit) {
         uint32_t kept = skipped + (uint32_t)recorder->phase_conditionals;
         extent.ends_taken &= kept == extent.branches;

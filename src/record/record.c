@@ -224,6 +224,9 @@ static bool record_with(struct recorder *recorder, const char *path, struct reco
     recorder->modules.encoder = &recorder->encoder;
     note_start(&recorder->encoder, recorder->options);
     phase_begin(recorder, AWAITING_FUNCTION);
+    const struct selection *selection = &recorder->options->selection;
+    recorder->host.channel->forbids_leaps =
+        selection->function || selection->start_at || selection->skip || selection->limit;
     array_extend(&recorder->processes, 1);
     recorder->host.channel->slots[FIRST_RING].state = SLOT_CLAIMED;
     struct stream *first = stream_open(recorder, FIRST_RING, 0, NULL);

@@ -74,16 +74,16 @@ static struct shape_use select_shape(struct recorder *recorder, const struct blo
 
 static bool branches_are_possible(const struct block_record *record)
 {
+    unsigned counts[BRANCH_FORMS] = {0};
     for (size_t i = 0; i < record->branch_count; i++) {
         const struct block_branch *branch = &record->branches[i];
-        bool may_be_conditional = i < MAX_BLOCK_CONDITIONALS,
-             is_last = i + 1 == record->branch_count;
         if (branch->index >= record->instructions || (i > 0 && branch->index <= branch[-1].index) ||
-            (branch->form == BRANCH_CONDITIONAL ? !may_be_conditional
-                                                : !is_last || branch->form >= BRANCH_FORMS))
+            branch->form >= BRANCH_FORMS)
             return false;
+        counts[branch->form]++;
     }
-    return true;
+    return counts[BRANCH_CONDITIONAL] <= MAX_BLOCK_CONDITIONALS &&
+           counts[BRANCH_CALL] + counts[BRANCH_INDIRECT_CALL] + counts[BRANCH_RETURN] <= 1;
 }
 
 static bool add_block(struct recorder *recorder, struct space *space,

@@ -39,8 +39,8 @@ bool native_damaged(const struct native_reader *reader, uint64_t offset, struct 
 struct bough_pass *native_open_pass(struct bough_reader *reader,
                                     const struct bough_pass_options *options,
                                     struct bough_error *error);
-bool native_next_batch(struct bough_pass *pass, const struct bough_batch **batch,
+bool native_next_batch(struct bough_pass *base, const struct bough_batch **batch,
                        struct bough_error *error);
-void native_close_pass(struct bough_pass *pass);
+void native_close_pass(struct bough_pass *base);
 
 #endif

@@ -27,7 +27,7 @@ for row in csv.DictReader(sys.stdin):
     [ "$(wc -l <events.txt)" -eq 7 ]
     sed -n 1p events.txt | grep "call.*$(at callee)"
     sed -n 3p events.txt | grep return
-    sed -n 4p events.txt | grep "signal.*$(at handler)"
+    sed -n 4p events.txt | grep -x "signal 4"
     sed -n 5p events.txt | grep "jump.*$(at restorer)"
     sed -n 7p events.txt | grep "jump.*$(at finish)"
 }

@@ -65,23 +65,30 @@ static inline unsigned char *map_pages(size_t pages, int protection)
 }
 
 #else
+/* clang-format off */
 /* Fails unless condition code cc holds. Changes neither flags nor registers. */
-#define EXPECT(cc)                                                                                 \
-    j##cc 999f;                                                                                    \
-    mov $__LINE__, % esi;                                                                          \
-    jmp zoo_fail;                                                                                  \
-    999:
+#define EXPECT(cc) j##cc 999f; mov $__LINE__, %esi; jmp zoo_fail; 999:
 /* Prints the text and exits 0. */
-#define PASS(text)                                                                                 \
-    .pushsection.rodata;                                                                           \
-    998 :.asciz text;                                                                              \
-    .popsection;                                                                                   \
-    lea 998b(% rip), % rdi;                                                                        \
-    jmp zoo_pass
+#define PASS(text) .pushsection .rodata; 998: .asciz text; .popsection; lea 998b(%rip), %rdi; jmp zoo_pass
 
-.section.note.GNU - stack, "",
-    @progbits.section.rodata zoo_format :.asciz "FAIL line %d\n".text zoo_fail : cld and $ - 16,
-    % rsp lea zoo_format(% rip), % rdi xor % eax, % eax call printf @PLT mov $1,
-    % edi call exit @PLT zoo_pass : and $ - 16, % rsp call puts @PLT xor % edi, % edi call exit @PLT
+    .section .note.GNU-stack, "", @progbits
+    .section .rodata
+zoo_format:
+    .asciz "FAIL line %d\n"
+    .text
+zoo_fail:
+    cld
+    and $-16, %rsp
+    lea zoo_format(%rip), %rdi
+    xor %eax, %eax
+    call printf@PLT
+    mov $1, %edi
+    call exit@PLT
+zoo_pass:
+    and $-16, %rsp
+    call puts@PLT
+    xor %edi, %edi
+    call exit@PLT
+/* clang-format on */
 #endif
 #endif

@@ -1,6 +1,8 @@
 /* runner SECONDS STATUS_FILE COMMAND...: runs COMMAND and writes how it ended ("3", "SIGSEGV" or
  * "timeout"). A shell cannot tell exit(139) from death by SIGSEGV; this can. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
