@@ -248,6 +248,7 @@ int main(int argc, char **argv)
         if (counts[i].executed)
             fprintf(out, "0x%" PRIx64 "\t%" PRIu64 "\t%" PRIu64 "\n", image.low + i,
                     counts[i].executed, counts[i].taken);
+    free(counts);
     if (ferror(out) || fclose(out))
         errx(FAILED, "cannot write the output");
     if (verbose)
