@@ -65,6 +65,15 @@ static uint64_t combine(uint64_t hash, uint64_t value)
     return hash_bytes((uint64_t[]){hash, value}, 2 * sizeof hash);
 }
 
+/* gcc names a static function without its parameters, and clang with them. */
+static uint64_t hash_function_name(const char *function)
+{
+    char *name = short_name(function);
+    uint64_t hash = hash_bytes(name, strlen(name));
+    free(name);
+    return hash;
+}
+
 /* `by_name` keeps apart namesakes in different files and programs. Without it, a renamed file or
  * executable still matches. */
 static struct item describe(struct match_side *side, uint32_t index, bool by_name,
@@ -87,7 +96,7 @@ static struct item describe(struct match_side *side, uint32_t index, bool by_nam
     }
     for (const struct bough_frame *frame = position.frame; frame; frame = frame->inlined_at) {
         if (frame->inlined_at)
-            item.shape = combine(item.shape, hash_bytes(frame->function, strlen(frame->function)));
+            item.shape = combine(item.shape, hash_function_name(frame->function));
         item.detail = combine(item.detail, frame->column);
         item.outer = frame->line;
         file = base_name(frame->file);

@@ -16,8 +16,10 @@ bool predicts_well(const struct finding *finding)
 /* In a large program no one branch is much of the time, but the worst are still worth a look. */
 bool is_negligible(const struct findings *findings, const struct finding *finding)
 {
-    return time_share(findings, finding->mispredicts) < 0.001 &&
-           finding->mispredicts * 400 < findings->mispredicts;
+    enum { FEWEST_MISSES = 100 };
+    bool minor = finding->mispredicts * 400 < findings->mispredicts;
+    double share = time_share(findings, finding->mispredicts);
+    return finding->mispredicts < FEWEST_MISSES || (minor && (isnan(share) || share < 0.001));
 }
 
 char *describe_line(struct locator *locator, uint32_t id)

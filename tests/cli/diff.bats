@@ -41,6 +41,13 @@ setup() {
         "removed $(line_of 'two inlined copies' "$CAUSES")"
 }
 
+@test "branches match across compilers" {
+    clang++-19 -O2 -g "$CAUSES" -o other
+    record other 100000
+    same "$(rows 'select(.old_mispredicts + .new_mispredicts > 40000).status' \
+        diff base.bough other.bough)" matched
+}
+
 @test "two inputs differ in bias and phases" {
     outcomes 0x10 11111111 >steady
     outcomes 0x10 11110000 >phased
