@@ -44,8 +44,9 @@ static void add_nodes(struct flow_graph *graph, const struct bough_site *sites,
                 (struct flow_node){.address = sites[id].target, .site = NO_NODE};
     }
     struct flow_node *nodes = graph->nodes.items;
-    if (nodes)
-        qsort(nodes, graph->nodes.count, sizeof *nodes, by_address);
+    if (!nodes)
+        return;
+    qsort(nodes, graph->nodes.count, sizeof *nodes, by_address);
     size_t kept = 0;
     for (size_t i = 0; i < graph->nodes.count; i++)
         if (kept == 0 || nodes[i].address != nodes[kept - 1].address)

@@ -49,7 +49,7 @@ static void take_survey(struct survey *survey, const struct history *history,
 {
     const uint32_t *entries = history->excerpt->entries;
     uint32_t own = copies->sites[entry_site(entries[history->places[0]])].original;
-    uint32_t places[PROBES];
+    uint32_t places[PROBES] = {0};
     survey->probes = MIN(history->count, PROBES);
     for (size_t probe = 0; probe < survey->probes; probe++) {
         size_t first = probe * history->count / survey->probes;

@@ -97,7 +97,8 @@ static double history_misses(const uint8_t *outcomes, size_t count, unsigned dep
         recent = recent << 1 | outcomes[i];
     }
     free(counters);
-    return (double)misses / (double)(count - count / 2);
+    size_t scored = count - count / 2;
+    return (double)misses / (double)scored;
 }
 
 /* The least distance at which the outcomes from `start` on repeat, for as long again or more. */

@@ -58,8 +58,9 @@ static void choose_windows(struct run *run)
     uint64_t sample = MIN(MAX(conditionals / 20, SMALLEST_SAMPLE), LARGEST_SAMPLE);
     size_t strata = (size_t)((double)count * (double)sample / (double)conditionals);
     run->chunks.count = strata >= 50 ? strata : 0; /* A few long chunks would make a poor sample. */
-    if (run->chunks.count)
-        qsort_r(run->chunks.items, count, sizeof(uint64_t), by_stream, reader);
+    if (run->chunks.count == 0 || !run->chunks.items)
+        return;
+    qsort_r(run->chunks.items, count, sizeof(uint64_t), by_stream, reader);
     for (size_t i = 0; i < run->chunks.count; i++) {
         size_t first = i * count / strata, size = (i + 1) * count / strata - first;
         run->chunks.items[i] = run->chunks.items[first + (hash_bytes(&i, sizeof i) >> 32) % size];

@@ -13,6 +13,6 @@ char *describe_cause(const struct findings *findings, const struct finding *find
 /* What to try, and the most that it could save. */
 char *advise(const struct findings *findings, const struct finding *finding);
 /* A site's "FILE:LINE", or its module and address if it has no line; empty for NO_SITE. */
-char *describe_line(struct locator *locator, uint32_t site);
+char *describe_line(struct locator *locator, uint32_t id);
 
 #endif

@@ -32,7 +32,9 @@ bool elf_file_open(struct elf_file *file, int fd)
         close(fd);
         return false;
     }
-    *file = (struct elf_file){elf, fd, read_build_id(elf)};
+    file->elf = elf;
+    file->fd = fd;
+    file->build_id = read_build_id(elf);
     return true;
 }
 
@@ -43,7 +45,8 @@ void elf_file_close(struct elf_file *file)
     elf_end(file->elf);
     close(file->fd);
     free(file->build_id);
-    *file = (struct elf_file){0};
+    file->build_id = NULL;
+    file->elf = NULL;
 }
 
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)

@@ -61,7 +61,7 @@ names_every_cause() {
     jq -se 'map([.rows[] | [.address, .executed]] | sort) | .[0] == .[1]' sampled.json exact.json
     jq -se '.[0].summary.mispredicts / .[1].summary.mispredicts | . > 0.97 and . < 1.03' \
         sampled.json exact.json
-    bough report app.bough | grep -F -- --exact
+    bough report --top 1 --module app app.bough | grep -F -- --exact
 }
 
 @test "another predictor can be chosen" {
