@@ -39,15 +39,8 @@ char *format_string(const char *format, ...)
     return text;
 }
 
-void *array_extended(void *items, size_t *count, size_t *capacity, size_t wanted, size_t size)
+void *array_reserved(void *items, size_t *capacity, size_t wanted, size_t size)
 {
-    if (wanted > *capacity || !items) {
-        *capacity = MAX(wanted, *capacity * 2 + 8);
-        items = checked(reallocarray(items, *capacity, size));
-    }
-    if (wanted > *count) {
-        memset((char *)items + *count * size, 0, (wanted - *count) * size);
-        *count = wanted;
-    }
-    return items;
+    *capacity = MAX(wanted, *capacity * 2 + 8);
+    return checked(reallocarray(items, *capacity, size));
 }

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -23,8 +24,20 @@ char *format_string(const char *format, ...) __attribute__((format(printf, 1, 2)
         size_t count, capacity;                                                                    \
     }
 
-void *array_extended(void *items, size_t *count, size_t *capacity, size_t wanted, size_t size)
+void *array_reserved(void *items, size_t *capacity, size_t wanted, size_t size)
     __attribute__((returns_nonnull));
+
+static inline void *array_extended(void *items, size_t *count, size_t *capacity, size_t wanted,
+                                   size_t size)
+{
+    if (wanted > *capacity || !items)
+        items = array_reserved(items, capacity, wanted, size);
+    if (wanted > *count) {
+        memset((char *)items + *count * size, 0, (wanted - *count) * size);
+        *count = wanted;
+    }
+    return items;
+}
 
 /* Lengthens an array, with zeroed items, to at least `wanted`. Items may move. */
 #define array_extend(array, wanted)                                                                \

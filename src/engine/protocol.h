@@ -128,11 +128,7 @@ enum { VARIANT_INDIRECT = 255 };
 
 /* A block runs on through conditionals that are not taken, and may leap: follow a direct jump or
  * call. It holds at most one call or return. */
-enum {
-    MAX_BLOCK_CONDITIONALS = 4,
-    MAX_BLOCK_LEAPS = 2,
-    MAX_BLOCK_BRANCHES = MAX_BLOCK_CONDITIONALS + MAX_BLOCK_LEAPS + 1,
-};
+enum { MAX_BLOCK_BRANCHES = 7, MAX_BLOCK_LEAPS = 3 };
 
 enum branch_form {
     BRANCH_CONDITIONAL,

@@ -80,7 +80,7 @@ static bool may_leap(const struct source *source, uint64_t target)
 }
 
 struct tally {
-    unsigned conditionals, leaps;
+    unsigned branches, leaps;
     bool has_call;
 };
 
@@ -105,12 +105,13 @@ static uint64_t scan_piece(struct source *source, uint64_t pc, struct tally *tal
         if (shape.form == BRANCH_JUMP || shape.form == BRANCH_CALL) {
             uint64_t target = origin + source->size + (uint64_t)branch_immediate(bytes, shape);
             tally->has_call |= moves_stack(shape);
-            return tally->leaps++ < MAX_BLOCK_LEAPS && may_leap(source, target) ? target : 0;
+            return ++tally->branches < MAX_BLOCK_BRANCHES && tally->leaps++ < MAX_BLOCK_LEAPS &&
+                           may_leap(source, target)
+                       ? target
+                       : 0;
         }
         if (shape.form == BRANCH_CONDITIONAL) {
-            /* Going on into code that is already translated would only copy it again. */
-            if (++tally->conditionals == MAX_BLOCK_CONDITIONALS ||
-                cache_find(origin + source->size, 0))
+            if (++tally->branches == MAX_BLOCK_BRANCHES)
                 break;
         } else if (shape.form != FORM_PLAIN || may_store_to_block(source, shape, stack_pointer)) {
             break;

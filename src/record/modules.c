@@ -66,43 +66,34 @@ uint32_t modules_add_generated(struct modules *modules)
     return add(modules, &generated, true);
 }
 
-struct placed_site {
-    uint64_t pc;
-    uint32_t module, id;
-};
-
-static int by_place(const void *left, const void *right)
-{
-    const struct placed_site *a = left, *b = right;
-    if (a->module != b->module)
-        return a->module < b->module ? -1 : 1;
-    return (a->pc > b->pc) - (a->pc < b->pc);
-}
-
+/* A module at a time, so that only one's tables are in memory. */
 void modules_locate_sites(struct modules *modules)
 {
     struct catalog *catalog = &modules->encoder->catalog;
-    struct placed_site *sites = allocate(catalog->sites.count, sizeof *sites);
-    size_t count = 0;
-    for (uint32_t id = 0; id < catalog->sites.count; id++) {
-        const struct bough_site *site = &catalog->sites.items[id];
-        if (site->module != BOUGH_NO_MODULE && modules->list.items[site->module].symbolizer)
-            sites[count++] = (struct placed_site){site->pc, site->module, id};
+    /* A list of each module's sites, linked by id plus 1. */
+    uint32_t *first = allocate(modules->list.count, sizeof *first);
+    uint32_t *next = allocate(catalog->sites.count, sizeof *next);
+    for (size_t id = catalog->sites.count; id-- > 0;) {
+        uint32_t module = catalog->sites.items[id].module;
+        if (module != BOUGH_NO_MODULE) {
+            next[id] = first[module];
+            first[module] = (uint32_t)id + 1;
+        }
     }
-    qsort(sites, count, sizeof *sites, by_place);
-    for (size_t i = 0; i < count;) {
-        uint32_t index = sites[i].module;
-        struct module *module = &modules->list.items[index];
-        bool usable = is_unchanged(module->fd, &module->file);
-        for (; i < count && sites[i].module == index; i++)
-            if (usable)
-                catalog_set_position(
-                    catalog, sites[i].id,
-                    symbolizer_position(module->symbolizer, sites[i].pc - module->base));
+    for (size_t i = 0; i < modules->list.count; i++) {
+        struct module *module = &modules->list.items[i];
+        if (!module->symbolizer || !is_unchanged(module->fd, &module->file))
+            continue;
+        for (uint32_t link = first[i]; link; link = next[link - 1]) {
+            uint64_t address = catalog->sites.items[link - 1].pc - module->base;
+            catalog_set_position(catalog, link - 1,
+                                 symbolizer_position(module->symbolizer, address));
+        }
         symbolizer_close(module->symbolizer);
         module->symbolizer = NULL;
     }
-    free(sites);
+    free(first);
+    free(next);
 }
 
 void modules_free(struct modules *modules)

@@ -53,7 +53,7 @@ struct transit_table {
     unsigned bits;
     size_t used;
     struct group *groups;
-    size_t moves, misses;
+    size_t moves, misses, misses_before_run;
 };
 
 struct space {

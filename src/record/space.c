@@ -82,8 +82,7 @@ static bool branches_are_possible(const struct block_record *record)
             return false;
         counts[branch->form]++;
     }
-    return counts[BRANCH_CONDITIONAL] <= MAX_BLOCK_CONDITIONALS &&
-           counts[BRANCH_CALL] + counts[BRANCH_INDIRECT_CALL] + counts[BRANCH_RETURN] <= 1;
+    return counts[BRANCH_CALL] + counts[BRANCH_INDIRECT_CALL] + counts[BRANCH_RETURN] <= 1;
 }
 
 static bool add_block(struct recorder *recorder, struct space *space,

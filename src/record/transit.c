@@ -8,12 +8,15 @@
 
 enum {
     FIRST_TABLE_BITS = 10,
+    /* Small tables are kept sparse, for fewer collisions; large ones dense, for fewer cache misses.
+     */
+    SPARSE_TABLE_BITS = 16,
     HUGE_PAGE = 2 << 20,
     /* A table of groups is large, so only busy address spaces get one, and only so many. */
     MOVES_BEFORE_GROUPS = 1 << 20,
     MAX_GROUP_TABLES = 16,
-    ADMISSION_ODDS = 4,
-    PREFETCH_DISTANCE = 12,
+    ADMISSION_ODDS = 16,
+    MISSES_WORTH_PREFETCHING = 16,
 };
 
 static size_t table_size(const struct transit_table *table)
@@ -35,16 +38,20 @@ static inline struct transit *probe(const struct transit_table *table, uint64_t 
     return &table->slots[i];
 }
 
-static uint64_t pair_in(const struct group *group, size_t move)
+/* The earlier id is the lower half, as in memory. */
+static inline uint64_t pair_at(const uint32_t *ids)
 {
-    return (uint64_t)group->key.ids[move] << 32 | group->key.ids[move + 1];
+    uint64_t pair;
+    memcpy(&pair, ids, sizeof pair);
+    return pair;
 }
 
 /* Moves a group's count to its pairs. */
-static void settle_group(struct transit_table *table, const struct group *group)
+static void settle_group(struct transit_table *table, struct group *group)
 {
     for (size_t i = 0; i < GROUP_MOVES && group->count > 0; i++)
-        probe(table, pair_in(group, i))->count += group->count;
+        probe(table, pair_at(group->ids + i))->count += group->count;
+    group->count = 0;
 }
 
 static void *map_table(size_t size)
@@ -113,10 +120,10 @@ static __attribute__((noinline)) struct transit *find_elsewhere(struct recorder 
         *found = displaced;
         return home;
     }
-    uint32_t from = (uint32_t)(pair >> 32), to = (uint32_t)pair;
+    uint32_t from = (uint32_t)pair, to = (uint32_t)(pair >> 32);
     if (to == NO_BLOCK || to >= space->blocks.count)
         return NULL;
-    if (++table->used * 3 > table_size(table)) {
+    if (++table->used * (table->bits < SPARSE_TABLE_BITS ? 4 : 2) > table_size(table)) {
         grow(table);
         found = probe(table, pair);
     }
@@ -133,9 +140,9 @@ follow_pairs(struct recorder *recorder, struct stream *stream, struct walk_head 
     struct transit_table *table = &stream->space->transits;
     struct transit *slots = table->slots;
     unsigned bits = table->bits;
-    uint64_t pair = *from;
+    uint64_t last = *from;
     for (; words < end; words++) {
-        uint64_t next = pair << 32 | *(const volatile uint32_t *)words;
+        uint64_t id = *(const volatile uint32_t *)words, next = id << 32 | last;
         struct transit *transit = &slots[home_of(next, bits)];
         if (__builtin_expect(transit->pair != next, 0)) {
             transit = find_elsewhere(recorder, stream->space, next);
@@ -144,7 +151,7 @@ follow_pairs(struct recorder *recorder, struct stream *stream, struct walk_head 
             slots = table->slots;
             bits = table->bits;
         }
-        pair = next;
+        last = id;
         if (recording) {
             transit->count++;
             walk_move(&stream->walk, head, &transit->move);
@@ -152,7 +159,7 @@ follow_pairs(struct recorder *recorder, struct stream *stream, struct walk_head 
             head->conditionals += transit->move.conditionals;
         }
     }
-    *from = (uint32_t)pair;
+    *from = (uint32_t)last;
     return words;
 }
 
@@ -167,17 +174,33 @@ static __attribute__((noinline)) const uint32_t *record_pairs(struct recorder *r
     return words;
 }
 
-static __attribute__((noinline)) void admit_group(struct transit_table *table, struct group *place,
-                                                  const uint32_t *ids)
+/* What comes often is soon let in, and what comes once seldom displaces it. */
+static void admit_group(struct transit_table *table, struct group *place, const uint32_t *ids)
 {
-    struct group group = {.key = group_key_at(ids)};
+    if (place->count != UINT16_MAX && ++table->misses % ADMISSION_ODDS != 0)
+        return;
+    settle_group(table, place);
+    struct group group = group_begin(ids);
     for (size_t i = 0; i < GROUP_MOVES; i++) {
-        const struct transit *transit = probe(table, pair_in(&group, i));
+        const struct transit *transit = probe(table, pair_at(group.ids + i));
         if (transit->pair == 0 || !group_add(&group, &transit->move))
             return;
     }
-    settle_group(table, place);
     *place = group;
+}
+
+/* In a large program a pair that misses among the groups is seldom in the processor's cache either.
+ */
+static void prefetch_missing_pairs(const struct transit_table *table, struct group *const *places,
+                                   const uint32_t *ids, size_t count)
+{
+    const uint32_t *misses[MAX_RUN_GROUPS + 1];
+    size_t found = groups_find_misses(places, ids, count, misses);
+    for (size_t i = 0; i < found; i++)
+#pragma GCC unroll 7
+        for (size_t move = 0; move < GROUP_MOVES; move++)
+            __builtin_prefetch(&table->slots[home_of(pair_at(misses[i] + move), table->bits)], 0,
+                               2);
 }
 
 /* The word before `words` must be the stream's block. */
@@ -185,35 +208,25 @@ static const uint32_t *record_groups(struct recorder *recorder, struct stream *s
                                      const uint32_t *words, const uint32_t *end)
 {
     struct transit_table *table = &stream->space->transits;
-    struct group *groups = table->groups, *places[WALK_RUN / GROUP_MOVES + PREFETCH_DISTANCE];
+    struct group *places[MAX_RUN_GROUPS + GROUP_LOOKAHEAD];
     size_t count = (size_t)(end - words) / GROUP_MOVES;
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(words + WALK_RUN + i * GROUP_MOVES);
-        places[i] = &groups[group_index(words - 1 + i * GROUP_MOVES)];
-    }
-    for (size_t i = 0; i < PREFETCH_DISTANCE; i++)
-        places[count + i] = groups;
-
-    struct walk_head head = stream->walk.head;
-    for (size_t i = 0; i < count; i++, words += GROUP_MOVES) {
-        __builtin_prefetch(places[i + PREFETCH_DISTANCE]);
-        if (group_move(places[i], words - 1, &head))
-            continue;
-        if (i > 0)
+    groups_locate(table->groups, words - 1, count, places);
+    if (table->misses - table->misses_before_run >= MISSES_WORTH_PREFETCHING)
+        prefetch_missing_pairs(table, places, words - 1, count);
+    table->misses_before_run = table->misses;
+    for (size_t i = 0;; i++, words += GROUP_MOVES) {
+        size_t hits = groups_move(places + i, words - 1, count - i, &stream->walk.head);
+        i += hits;
+        words += hits * GROUP_MOVES;
+        if (hits > 0)
             stream->block = checked_block(stream, words[-1]);
-        stream->walk.head = head;
+        if (i == count)
+            return record_pairs(recorder, stream, words, end);
         const uint32_t *stop = record_pairs(recorder, stream, words, words + GROUP_MOVES);
         if (stop < words + GROUP_MOVES)
             return stop;
-        head = stream->walk.head;
-        /* What comes often is soon let in, and what comes once seldom displaces it. */
-        if (++table->misses % ADMISSION_ODDS == 0)
-            admit_group(table, places[i], words - 1);
+        admit_group(table, places[i], words - 1);
     }
-    stream->walk.head = head;
-    if (count > 0)
-        stream->block = checked_block(stream, words[-1]);
-    return record_pairs(recorder, stream, words, end);
 }
 
 static const uint32_t *record_run(struct recorder *recorder, struct stream *stream,
@@ -221,7 +234,7 @@ static const uint32_t *record_run(struct recorder *recorder, struct stream *stre
 {
     struct transit_table *table = &stream->space->transits;
     if (!table->groups && table->moves >= MOVES_BEFORE_GROUPS &&
-        recorder->group_tables < MAX_GROUP_TABLES) {
+        recorder->group_tables < MAX_GROUP_TABLES && groups_are_supported()) {
         table->groups = map_table(sizeof(struct group) << GROUP_BITS);
         recorder->group_tables++;
     }
@@ -273,7 +286,7 @@ const uint32_t *transit_run(struct recorder *recorder, struct stream *stream, co
         return words;
     for (;;) {
         /* Short enough not to end the phase. */
-        size_t run = MIN((recorder->phase_conditionals - 1) / MAX_BLOCK_CONDITIONALS, WALK_RUN);
+        size_t run = MIN((recorder->phase_conditionals - 1) / MAX_BLOCK_BRANCHES, WALK_RUN);
         const uint32_t *run_end = words + MIN(run, (size_t)(end - words));
         if (run_end == words)
             return words;

@@ -6,15 +6,12 @@
 
 enum { MAX_NUMBER_SIZE = 10, WORTH_COMPRESSING = 64 };
 
-/* Makes room for `size` more bytes, without the clearing that array_extend would repeat. */
+/* Makes room for `size` more bytes, without clearing them. */
 static uint8_t *room(byte_array *out, size_t size)
 {
-    size_t count = out->count;
-    if (!out->items || out->capacity - count < size) {
-        array_extend(out, count + size);
-        out->count = count;
-    }
-    return out->items + count;
+    if (!out->items || out->capacity - out->count < size)
+        out->items = array_reserved(out->items, &out->capacity, out->count + size, 1);
+    return out->items + out->count;
 }
 
 void put_bytes(byte_array *out, const void *bytes, size_t size)

@@ -1,6 +1,7 @@
 #include "analysis/sweep.h"
 #include "cli/command.h"
 #include "cli/messages.h"
+#include "report/page.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -12,6 +13,7 @@ enum {
     OPTION_LIMIT,
     OPTION_INTERVAL,
     OPTION_UNIT,
+    OPTION_HTML,
     OPTION_SHARD
 };
 enum { MAX_THREADS = 4096, MAX_SHARDS = 1000000 };
@@ -27,12 +29,14 @@ static const struct argp_option options[] = {
     {"interval", OPTION_INTERVAL, "N", 0, "Give a row for every N, in time order", 0},
     {"unit", OPTION_UNIT, "UNIT", 0,
      "What N counts: conditional branches (the default) or instructions", 0},
+    {"html", OPTION_HTML, "FILE", 0, "Also write a page that plots the results against storage", 0},
     {"jobs", 'j', "N", 0, "Threads to use (one for each core)", 0},
     {"shard", OPTION_SHARD, "K/N", 0, "Do only the Kth of N parts of the sweep, from 1", 0},
     {0},
 };
 
 static ARRAY(const char *) specs;
+static const char *html_path;
 static struct sweep sweep = {.shard_count = 1, .progress = progress_show};
 
 static enum breakdown parse_breakdown(const char *value)
@@ -68,6 +72,9 @@ static void take_option(int key, const char *value)
     case 'j':
         sweep.threads = (unsigned)parse_count("--jobs", value, 1, MAX_THREADS);
         break;
+    case OPTION_HTML:
+        html_path = value;
+        break;
     case OPTION_BY:
         sweep.breakdown = parse_breakdown(value);
         break;
@@ -98,6 +105,8 @@ static void check_usage(const struct arguments *arguments)
         usage_error("--interval and --by each choose the rows; give only one");
     if (sweep.shard_count > 1 && sweep.breakdown == BY_PREDICTOR)
         usage_error("a shard's mean would cover only some traces; drop --by predictor");
+    if (html_path && (sweep.window.interval || sweep.breakdown != BY_TRACE))
+        usage_error("--html plots whole traces; drop --by and --interval");
     int from_input = 0;
     for (int i = 0; i < arguments->operand_count; i++)
         from_input += strcmp(arguments->operands[i], "-") == 0;
@@ -128,7 +137,8 @@ static int run(const struct arguments *arguments)
 
     struct table *table = render_open(reserve_output(), &arguments->render);
     struct bough_error error;
-    bool done = true;
+    struct output page = {.fd = -1};
+    bool done = !html_path || page_open(&page, html_path, &error);
     for (size_t i = 0; done && i < specs.count; i++)
         done = designs_parse(specs.items[i], &sweep.designs, &error);
     done = done && sweep_run(&sweep, &error);
@@ -139,6 +149,12 @@ static int run(const struct arguments *arguments)
             print_message("%s: cut short; this covers only the part that is whole", job->path);
     }
     progress_clear();
+    if (done && html_path) {
+        struct table *collector = collector_open();
+        sweep_tabulate(&sweep, collector);
+        done = page_write(&page, PAGE_SWEEP, collector_close(collector), &error);
+    }
+    output_close(&page);
     if (done)
         sweep_tabulate(&sweep, table);
     int status = finish_table(table, done, &error);
