@@ -3,6 +3,8 @@ project(bough VERSION 0.1.0 LANGUAGES C ASM)
 
 option(BOUGH_WERROR "Treat warnings as errors" OFF)
 option(BOUGH_SANITIZE "Build under ASan and UBSan, but for code that runs inside other programs" OFF)
+# The shared libarchive loads libxml2, ICU and libstdc++, which doubles the time that bough takes to start.
+option(BOUGH_QUICK_START "Link the little that bough needs of libarchive and the C++ runtime statically" ON)
 option(BOUGH_TESTS "Build the tests" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -16,6 +18,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE BOUGH_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${BOUGH_WERROR}>:-Werror>)
+# Many Intel cores run a loop at half speed if one of its jumps touches a 32-byte boundary.
+add_compile_options($<$<C_COMPILER_ID:GNU>:-Wa,-mbranches-within-32B-boundaries>)
 include_directories(include src)
 
 find_package(Threads REQUIRED)
@@ -49,8 +53,13 @@ set_target_properties(libbough PROPERTIES OUTPUT_NAME bough VERSION ${PROJECT_VE
 # All of bough below the command line, for the program and the unit tests.
 sources_in(toolkit_sources src/symbols src/predict src/analysis src/record src/report)
 add_library(toolkit STATIC ${toolkit_sources} $<TARGET_OBJECTS:library_objects>)
-target_link_libraries(toolkit PUBLIC hosted PkgConfig::LIBRARIES PkgConfig::TOOL_LIBRARIES
-                      stdc++ ${CMAKE_DL_LIBS})
+target_link_libraries(toolkit PUBLIC hosted PkgConfig::TOOL_LIBRARIES ${CMAKE_DL_LIBS})
+if(BOUGH_QUICK_START)
+  target_link_libraries(toolkit PUBLIC libarchive.a libsupc++.a zstd z bz2 lzma lz4)
+  target_link_options(toolkit PUBLIC LINKER:--gc-sections)
+else()
+  target_link_libraries(toolkit PUBLIC PkgConfig::LIBRARIES stdc++)
+endif()
 
 if(BOUGH_TESTS)
   enable_testing()

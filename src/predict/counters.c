@@ -61,17 +61,20 @@ ALWAYS_INLINE void index_by_xor(const int *values, const struct view *view,
             (uint32_t)((view->pcs[i] >> shift ^ (histories[i] & history_mask) << raise) & mask);
 }
 
-/* The XOR of all slices of the index's width, by halving: two steps do for 16 bits and more. */
+/* The XOR of all slices of the index's width, by halving. `least_bits` is a constant that the
+ * width is known to reach, so that the steps unroll and the loop becomes vector code. */
 ALWAYS_INLINE void index_by_folding(const int *values, const struct view *view,
                                     const uint64_t *histories, uint32_t *restrict indices,
-                                    bool narrow)
+                                    int least_bits)
 {
     int bits = MAX(values[BITS], 1), shift = values[SHIFT], raise = bits - values[HISTORY] % bits;
     uint64_t history_mask = low_mask(values[HISTORY]), mask = low_mask(values[BITS]);
     for (size_t i = 0, count = view->count; i < count; i++) {
         uint64_t value = view->pcs[i] >> shift ^ (histories[i] & history_mask) << raise;
-        for (int step = 4 * bits; narrow && step < 64; step *= 2)
+        for (int step = 8 * bits; least_bits < 8 && step < 64; step *= 2)
             value ^= value >> step;
+        if (least_bits < 16)
+            value ^= value >> 4 * bits;
         value ^= value >> 2 * bits;
         indices[i] = (uint32_t)((value ^ value >> bits) & mask);
     }
@@ -101,9 +104,11 @@ ALWAYS_INLINE size_t gshare(struct table *table, const struct view *view, uint32
     else if (values[MIX] != MIX_FOLDED)
         index_by_xor(values, view, histories, indices);
     else if (values[BITS] >= 16)
-        index_by_folding(values, view, histories, indices, false);
+        index_by_folding(values, view, histories, indices, 16);
+    else if (values[BITS] >= 8)
+        index_by_folding(values, view, histories, indices, 8);
     else
-        index_by_folding(values, view, histories, indices, true);
+        index_by_folding(values, view, histories, indices, 0);
     return train_all(table->counters, indices, view, misses);
 }
 
@@ -138,9 +143,11 @@ ALWAYS_INLINE size_t two_level(struct table *table, const struct view *view, uin
     else
         for (size_t i = 0; i < count; i++)
             indices[i] = (uint32_t)histories[i];
-    for (size_t i = 0; i < count; i++) // NOLINTNEXTLINE(clang-analyzer-core.*): all were just set.
+    // NOLINTBEGIN(clang-analyzer-core.*): all were just set.
+    for (size_t i = 0; i < count; i++)
         indices[i] =
             ((uint32_t)(view->pcs[i] >> shift) << length | (indices[i] & history_mask)) & mask;
+    // NOLINTEND(clang-analyzer-core.*)
     return train_all(table->counters, indices, view, misses);
 }
 

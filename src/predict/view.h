@@ -4,7 +4,7 @@
 
 #include <bough/trace.h>
 
-enum { VIEW_SIZE = 4096, STRONGLY_TAKEN = 3 };
+enum { VIEW_SIZE = 1024, STRONGLY_TAKEN = 3 };
 
 /* A zeroed view is at the start of a stream. */
 struct view {

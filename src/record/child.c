@@ -112,6 +112,14 @@ static void start_witness(void)
     witness_socket = sockets[0];
 }
 
+static void dismiss_witness(void)
+{
+    if (witness > 0)
+        kill(witness, SIGKILL);
+    close(witness_socket);
+    witness_socket = -1;
+}
+
 static bool reached_whole_group(int number)
 {
     uint8_t byte = (uint8_t)number;
@@ -189,13 +197,16 @@ bool child_poll(pid_t child, int *wait_status)
         if (!reached_whole_group(number) && !(unwanted >> (number - 1) & 1))
             kill(child, number);
     }
-    return waitpid(child, wait_status, WNOHANG) == child;
+    if (waitpid(child, wait_status, WNOHANG) != child)
+        return false;
+    dismiss_witness();
+    return true;
 }
 
 void child_release(void)
 {
-    close(witness_socket);
-    if (witness > 0 && kill(witness, SIGKILL) == 0)
+    dismiss_witness();
+    if (witness > 0)
         waitpid(witness, NULL, 0);
     restore_actions();
 }

@@ -2,12 +2,6 @@
  * becomes an edge of the trace, and equal passages share one, whichever process made them. */
 #include "record/recorder.h"
 
-/* Interned, with only `count` steps. */
-struct passage {
-    uint32_t from, to, trailing, count;
-    struct step steps[MAX_EDGE_STEPS];
-};
-
 enum { NOT_TAKEN = MAX_BLOCK_BRANCHES };
 
 void phase_begin(struct recorder *recorder, enum phase phase)
@@ -134,23 +128,6 @@ static void add_steps(struct recorder *recorder, struct passage *passage,
     passage->trailing = extent->instructions - counted;
 }
 
-/* Edge numbers are the encoder's: both count the same additions. */
-static uint32_t edge_of(struct recorder *recorder, const struct passage *passage)
-{
-    bool is_new;
-    size_t size = offsetof(struct passage, steps) + passage->count * sizeof *passage->steps;
-    uint32_t edge = intern(&recorder->edges, passage, size, &is_new);
-    if (!is_new)
-        return edge;
-    struct move *move = array_push(&recorder->moves);
-    encoder_edge(&recorder->encoder, passage->from, passage->to, passage->steps, passage->count,
-                 passage->trailing, move);
-    /* An empty loop need not be walked. All the code that is left out comes to this. */
-    if (passage->from == passage->to && passage->count == 0 && passage->trailing == 0)
-        move->code_size = 0;
-    return edge;
-}
-
 static uint32_t node_of(const struct recorder *recorder, const struct space_block *block)
 {
     return recorder->shape_uses.items[block->shape].node;
@@ -168,8 +145,8 @@ void passage_resolve(struct recorder *recorder, struct space *space, uint32_t fr
     struct passage passage = {.from = node_of(recorder, &blocks[from]),
                               .to = node_of(recorder, &blocks[to])};
     add_steps(recorder, &passage, &extent, 0);
-    transit->edge = edge_of(recorder, &passage);
-    transit->move = recorder->moves.items[transit->edge];
+    transit->edge = encoder_edge(&recorder->encoder, &passage);
+    transit->move = recorder->encoder.edges.items[transit->edge].move;
 }
 
 static uint32_t mark_site(struct recorder *recorder, enum bough_kind kind, uint32_t version)
@@ -234,10 +211,7 @@ static void travel(struct recorder *recorder, struct stream *stream, struct exte
     add_marks(recorder, stream, &passage, to ? shape_of(recorder, to)->pc : 0);
     if (extent.block)
         add_steps(recorder, &passage, &extent, skipped);
-    uint32_t edge = edge_of(recorder, &passage);
-    recorder->encoder.edges.items[edge].executed++;
-    walk_move(&stream->walk, &stream->walk.head, &recorder->moves.items[edge]);
-    walk_checkpoint(&stream->walk, passage.to);
+    walk_take(&stream->walk, &passage);
     stream->node = passage.to;
     stream->at_block = to != NULL;
     if (reaches_limit)

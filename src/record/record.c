@@ -240,10 +240,8 @@ static bool record_with(struct recorder *recorder, const char *path, struct reco
     modules_free(&recorder->modules);
     interner_free(&recorder->shapes);
     interner_free(&recorder->nodes);
-    interner_free(&recorder->edges);
     interner_free(&recorder->warnings);
     free(recorder->shape_uses.items);
-    free(recorder->moves.items);
     free(recorder->streams.items);
     free(recorder->processes.items);
     return recorded;

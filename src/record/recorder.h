@@ -97,9 +97,8 @@ struct recorder {
     uint64_t phase_conditionals; /* Still to be skipped or recorded. */
     bool selected_any;
 
-    struct interner shapes, nodes, edges, warnings;
+    struct interner shapes, nodes, warnings;
     ARRAY(struct shape_use) shape_uses;
-    ARRAY(struct move) moves;       /* By edge. */
     ARRAY(struct stream *) streams; /* The live ones, in the order they were announced. */
     ARRAY(struct process) processes;
     uint32_t cut_threads, group_tables;

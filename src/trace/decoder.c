@@ -1,10 +1,15 @@
 #include "trace/decoder.h"
 
+#include "base/vectors.h"
+
 #include <string.h>
+
+/* Their events must fit in HOP_EVENT_BITS, and in the room beyond a batch's capacity. */
+enum { RUN_CODES = 512 };
 
 void decoded_init(struct decoded *decoded, const struct route *route, size_t capacity)
 {
-    size_t room = capacity + MAX_EDGE_STEPS;
+    size_t room = capacity + RUN_CODES * MAX_EDGE_STEPS;
     *decoded = (struct decoded){.capacity = capacity, .events = allocate(room, sizeof(uint32_t))};
     if (route->tails) {
         decoded->distances = allocate(room, sizeof *decoded->distances);
@@ -52,67 +57,87 @@ bool decoder_start(struct decoder *decoder, uint64_t chunk, struct bough_error *
     decoder->codes = get_packed(&in, MAX_CHUNK_CODES, &decoder->unpacked, decoder->decompressor);
     if (decoder->codes.bad)
         return damaged(decoder, error);
-    const uint32_t *first_hop = &decoder->route->first_hop[decoder->header.first_node];
-    decoder->successors = first_hop[0];
-    decoder->successor_count = first_hop[1] - first_hop[0];
+    decoder->successors =
+        decoder->route->first_hop[decoder->header.first_node] * (uint32_t)sizeof(struct hop);
     decoder->instructions = 0;
     decoder->at_start = true;
     return true;
 }
 
-/* Copies a fixed `width` of events for every hop and keeps only as many as it has, which spares
- * the loop any branch that depends on the trace. Stops early at a code that names no edge. */
-static inline __attribute__((always_inline)) bool
-follow(struct decoder *decoder, struct decoded *out, size_t width, bool detailed)
+_Static_assert(MAX_EDGE_STEPS * sizeof(uint32_t) == 32, "an edge's events are one copy");
+
+/* As a vector, since compilers split a memcpy in two. */
+ALWAYS_INLINE void copy_32(void *to, const void *from)
+{
+    typedef uint32_t block __attribute__((vector_size(32), aligned(4), may_alias));
+    *(block *)to = *(const block *)from;
+}
+
+/* Takes up to RUN_CODES codes. It copies a fixed number of events for every hop and keeps only as
+ * many as it has, which spares the loop any branch that depends on the trace. */
+ALWAYS_INLINE bool follow(struct decoder *decoder, struct decoded *out, size_t codes,
+                          unsigned details)
 {
     const struct route route = *decoder->route;
-    const uint8_t *next = decoder->codes.next, *end = decoder->codes.end;
-    size_t successors = decoder->successors, successor_count = decoder->successor_count;
-    size_t count = 0, capacity = out->capacity;
-    uint32_t *events = out->events, *distances = out->distances;
-    uint64_t *targets = out->targets, instructions = 0, tail = 0;
-    while (next < end && count < capacity) {
+    const uint8_t *next = decoder->codes.next, *end = next + codes;
+    size_t successors = decoder->successors, start = out->batch.count;
+    uint32_t *events = out->events + start, *distances = details ? out->distances + start : NULL;
+    uint64_t *targets = details ? out->targets + start : NULL, sums = 0, tail = out->tail;
+    do {
         size_t code = *next++;
         if (__builtin_expect(code == LONG_CODE, 0)) {
-            if (end - next < LONG_CODE_SIZE - 1)
+            if (decoder->codes.end - next < LONG_CODE_SIZE - 1)
                 return false;
             code = next[0] | next[1] << 8 | next[2] << 16;
             next += LONG_CODE_SIZE - 1;
+            if (successors / sizeof(struct hop) + code >= route.hop_count)
+                return false;
         }
-        if (__builtin_expect(code >= successor_count, 0))
-            return false;
-        const struct hop hop = (route.hops + code)[successors];
-        memcpy(events + count, route.events + hop.first_event, width * sizeof *events);
-        if (detailed) {
-            memcpy(targets + count, route.targets + hop.first_event, width * sizeof *targets);
-            memcpy(distances + count, route.distances + hop.first_event, width * sizeof *distances);
-            distances[count] = (uint32_t)MIN(route.distances[hop.first_event] + tail, UINT32_MAX);
-            tail = (tail & (0 - (uint64_t)(hop.event_count == 0))) + route.tails[successors + code];
+        const struct hop *hop =
+            (const struct hop *)((const char *)(route.hops + code) + successors);
+        size_t count = (uint16_t)sums, first = hop->first_event;
+        uint64_t counts = hop->counts;
+        successors = hop->successors;
+        sums += counts;
+        copy_32(events + count, route.events + first);
+        if (details & BOUGH_TARGETS) {
+            copy_32(targets + count, route.targets + first);
+            copy_32(targets + count + 4, route.targets + first + 4);
         }
-        count += hop.event_count;
-        instructions += hop.instructions;
-        successors = hop.successors;
-        successor_count = hop.successor_count;
-    }
+        if (details & BOUGH_INSTRUCTIONS) {
+            copy_32(distances + count, route.distances + first);
+            distances[count] = (uint32_t)MIN(route.distances[first] + tail, UINT32_MAX);
+            tail = (tail & (0 - (uint64_t)((uint16_t)counts == 0))) + route.tails[hop - route.hops];
+        }
+    } while (next < end);
     decoder->codes.next = next;
     decoder->successors = (uint32_t)successors;
-    decoder->successor_count = (uint32_t)successor_count;
-    out->batch.count = count;
-    out->batch.instructions = instructions;
+    out->batch.count += (uint16_t)sums;
+    out->batch.instructions += sums >> HOP_EVENT_BITS;
     out->tail = tail;
     return true;
 }
 
+ALWAYS_INLINE bool follow_facts(struct decoder *decoder, struct decoded *out, size_t codes)
+{
+    unsigned facts = decoder->route->facts;
+    if (facts & BOUGH_INSTRUCTIONS)
+        return follow(decoder, out, codes, BOUGH_TARGETS | BOUGH_INSTRUCTIONS);
+    return facts & BOUGH_TARGETS ? follow(decoder, out, codes, BOUGH_TARGETS)
+                                 : follow(decoder, out, codes, 0);
+}
+
+VECTORISED(bool, follow_run, (struct decoder * decoder, struct decoded *out, size_t codes),
+           (decoder, out, codes), follow_facts(decoder, out, codes))
+
 static bool follow_route(struct decoder *decoder, struct decoded *out)
 {
-    unsigned width = decoder->route->width;
-    if (decoder->route->tails)
-        return width <= 1 ? follow(decoder, out, 1, true)
-                          : follow(decoder, out, MAX_EDGE_STEPS, true);
-    if (width <= 1)
-        return follow(decoder, out, 1, false);
-    return width <= 4 ? follow(decoder, out, 4, false)
-                      : follow(decoder, out, MAX_EDGE_STEPS, false);
+    out->tail = 0;
+    while (cursor_has_more(&decoder->codes) && out->batch.count < out->capacity)
+        if (!follow_run(decoder, out,
+                        MIN((size_t)(decoder->codes.end - decoder->codes.next), RUN_CODES)))
+            return false;
+    return true;
 }
 
 bool decoder_fill(struct decoder *decoder, struct decoded *out, struct bough_error *error)

@@ -26,7 +26,7 @@ struct decoder {
     uint64_t chunk;
     struct chunk_header header;
     struct cursor codes;
-    uint32_t successors, successor_count; /* The hops of the node where the walk stands. */
+    uint32_t successors; /* As in a hop, for the node where the walk stands. */
     uint64_t instructions;
     bool at_start;
 };

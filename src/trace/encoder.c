@@ -172,32 +172,41 @@ static void put_step(struct encoder *encoder, const struct step *step)
     encoder->last_site = id;
 }
 
-uint32_t encoder_edge(struct encoder *encoder, uint32_t from, uint32_t to, const struct step *steps,
-                      size_t count, uint32_t trailing, struct move *move)
+static void add_edge(struct encoder *encoder, const struct passage *passage)
 {
-    uint32_t rank = encoder->successor_counts.items[from]++;
+    uint32_t rank = encoder->successor_counts.items[passage->from]++;
     if (rank == MAX_SUCCESSORS || encoder->edges.count == MAX_EDGES)
         encoder_fail(encoder, "too many distinct branch outcomes; record less of the program");
+    struct move *move = &array_push(&encoder->edges)->move;
     *move = (struct move){.code = rank < LONG_CODE ? rank : rank << 8 | LONG_CODE,
                           .code_size = rank < LONG_CODE ? 1 : LONG_CODE_SIZE,
-                          .instructions = trailing};
-    *array_push(&encoder->edges) = (struct encoded_edge){
-        .first_event = (uint32_t)encoder->edge_events.count, .event_count = (uint32_t)count};
+                          .instructions = passage->trailing};
+    /* An empty loop need not be walked. All the code that a recording leaves out comes to this. */
+    if (passage->from == passage->to && passage->count == 0 && passage->trailing == 0)
+        move->code_size = 0;
 
     byte_array *out = &encoder->unwritten_edges;
-    put_number(out, zigzag((uint64_t)from - encoder->last_node));
-    put_number(out, zigzag((uint64_t)to - from));
-    put_number(out, count);
-    for (size_t i = 0; i < count; i++) {
-        put_step(encoder, &steps[i]);
-        add_step_to_move(encoder, &steps[i], move);
-        *array_push(&encoder->edge_events) = steps[i].event;
+    put_number(out, zigzag((uint64_t)passage->from - encoder->last_node));
+    put_number(out, zigzag((uint64_t)passage->to - passage->from));
+    put_number(out, passage->count);
+    for (size_t i = 0; i < passage->count; i++) {
+        put_step(encoder, &passage->steps[i]);
+        add_step_to_move(encoder, &passage->steps[i], move);
     }
-    put_number(out, trailing);
-    encoder->last_node = to;
+    put_number(out, passage->trailing);
+    encoder->last_node = passage->to;
     if (out->count >= DEFINITIONS_SIZE)
         encoder_write_definitions(encoder);
-    return (uint32_t)encoder->edges.count - 1;
+}
+
+uint32_t encoder_edge(struct encoder *encoder, const struct passage *passage)
+{
+    bool is_new;
+    size_t size = offsetof(struct passage, steps) + passage->count * sizeof *passage->steps;
+    uint32_t edge = intern(&encoder->passages, passage, size, &is_new);
+    if (is_new)
+        add_edge(encoder, passage);
+    return edge;
 }
 
 static void write_sites(struct encoder *encoder)
@@ -240,8 +249,9 @@ static void write_counts(struct encoder *encoder)
     struct bough_counts *counts = allocate(site_count, sizeof *counts);
     for (size_t i = 0; i < encoder->edges.count; i++) {
         const struct encoded_edge *edge = &encoder->edges.items[i];
-        for (uint32_t k = 0; k < edge->event_count; k++) {
-            uint32_t event = encoder->edge_events.items[edge->first_event + k];
+        const struct passage *passage = interner_key(&encoder->passages, (uint32_t)i);
+        for (uint32_t k = 0; k < passage->count; k++) {
+            uint32_t event = passage->steps[k].event;
             counts[bough_event_site(event)].executed += edge->executed;
             counts[bough_event_site(event)].taken += bough_event_taken(event) ? edge->executed : 0;
         }
@@ -279,7 +289,7 @@ void encoder_free(struct encoder *encoder)
     catalog_free(&encoder->catalog);
     free(encoder->successor_counts.items);
     free(encoder->edges.items);
-    free(encoder->edge_events.items);
+    interner_free(&encoder->passages);
     interner_free(&encoder->return_points);
     free(encoder->call_sites.items);
     free(encoder->unwritten_edges.items);

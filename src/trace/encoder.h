@@ -23,9 +23,16 @@ struct move {
 
 enum { FRAME_SCALE = 8 };
 
+/* Some events and then `trailing` instructions, fewer than 2^32 in all. No more than one of the
+ * events is a call or a return. */
+struct passage {
+    uint32_t from, to, trailing, count;
+    struct step steps[MAX_EDGE_STEPS];
+};
+
 struct encoded_edge {
     uint64_t executed;
-    uint32_t first_event, event_count;
+    struct move move;
 };
 
 struct encoder {
@@ -37,7 +44,7 @@ struct encoder {
 
     ARRAY(uint32_t) successor_counts; /* By node. */
     ARRAY(struct encoded_edge) edges;
-    ARRAY(uint32_t) edge_events;
+    struct interner passages;      /* By edge, each with only `count` steps. */
     struct interner return_points; /* Addresses that calls return to. */
     ARRAY(uint32_t) call_sites;    /* By return point. */
 
@@ -64,10 +71,8 @@ uint32_t encoder_site(struct encoder *encoder, const struct bough_site *site);
 /* Returns the thread's number. */
 uint32_t encoder_thread(struct encoder *encoder, uint32_t process, uint32_t pid, uint32_t tid);
 uint32_t encoder_node(struct encoder *encoder);
-/* Adds an edge with at most MAX_EDGE_STEPS steps, no more than one of them a call or a return,
- * and then `trailing` instructions. Returns its index in `edges`. */
-uint32_t encoder_edge(struct encoder *encoder, uint32_t from, uint32_t to, const struct step *steps,
-                      size_t count, uint32_t trailing, struct move *move);
+/* Returns the index in `edges` of the edge for a passage, which it adds if need be. */
+uint32_t encoder_edge(struct encoder *encoder, const struct passage *passage);
 
 /* Writes the sites and edges that are not yet in the file. */
 void encoder_write_definitions(struct encoder *encoder);

@@ -67,25 +67,28 @@ static uint32_t lay_hop(struct route *route, const struct graph *graph,
     }
     if (route->tails)
         route->tails[index] = distance + edge->trailing;
-    const uint32_t *successors = &route->first_hop[edge->to];
-    route->hops[index] =
-        (struct hop){successors[0], MIN(successors[1] - successors[0], MAX_SUCCESSORS),
-                     next - first_event, first_event, instructions + edge->trailing};
+    route->hops[index] = (struct hop){
+        route->first_hop[edge->to] * (uint32_t)sizeof(struct hop),
+        first_event,
+        (uint64_t)(instructions + edge->trailing) << HOP_EVENT_BITS | (next - first_event),
+    };
     return next - first_event;
 }
 
 struct route *route_build(const struct graph *graph, const struct catalog *catalog, unsigned facts)
 {
     struct route *route = allocate(1, sizeof *route);
+    size_t hop_room = graph->edges.count + LONG_CODE;
     size_t event_room = graph->steps.count + MAX_EDGE_STEPS;
+    route->hop_count = graph->edges.count;
     route->facts = facts;
     route->first_hop = allocate(graph->node_count + 1, sizeof *route->first_hop);
-    route->hops = allocate(graph->edges.count, sizeof *route->hops);
+    route->hops = allocate(hop_room, sizeof *route->hops);
     route->events = allocate(event_room, sizeof *route->events);
     if (facts & (BOUGH_TARGETS | BOUGH_INSTRUCTIONS)) {
         route->targets = allocate(event_room, sizeof *route->targets);
         route->distances = allocate(event_room, sizeof *route->distances);
-        route->tails = allocate(graph->edges.count, sizeof *route->tails);
+        route->tails = allocate(hop_room, sizeof *route->tails);
     }
 
     for (size_t i = 0; i < graph->edges.count; i++)
@@ -97,9 +100,7 @@ struct route *route_build(const struct graph *graph, const struct catalog *catal
     for (size_t i = 0; i < graph->edges.count; i++) {
         const struct edge *edge = &graph->edges.items[i];
         size_t index = route->first_hop[edge->from] + laid[edge->from]++;
-        uint32_t count = lay_hop(route, graph, catalog, edge, index, event_count);
-        route->width = MAX(route->width, count);
-        event_count += count;
+        event_count += lay_hop(route, graph, catalog, edge, index, event_count);
     }
     free(laid);
     return route;

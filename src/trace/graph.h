@@ -20,20 +20,23 @@ struct graph {
 
 /* An edge, with only the events that a pass wants. A node's hops stand together, by code. */
 struct hop {
-    uint32_t successors; /* The first hop of the node that this one leads to. */
-    uint32_t successor_count : 24, event_count : 8;
+    uint32_t successors; /* The byte offset of the first hop of the node that this one leads to. */
     uint32_t first_event;
-    uint32_t instructions;
+    uint64_t counts; /* Instructions above HOP_EVENT_BITS and events below, to add in one go. */
 };
 
-/* The event arrays are padded, so that `width` entries can be copied from any first_event. */
+enum { HOP_EVENT_BITS = 16 };
+
+/* All its arrays are padded. So MAX_EDGE_STEPS entries can be copied from any hop's first event,
+ * and a wrong short code leads to some hop, whose instructions then fail the chunk's sum. */
 struct route {
     unsigned facts;
-    unsigned width;
+    size_t hop_count;
     uint32_t *first_hop; /* By node, and one more for the end. */
     struct hop *hops;
     uint32_t *events;
-    uint64_t *targets; /* With BOUGH_TARGETS or BOUGH_INSTRUCTIONS, as are these: */
+    /* The rest come with BOUGH_TARGETS or BOUGH_INSTRUCTIONS. */
+    uint64_t *targets;
     uint32_t *distances;
     uint32_t *tails; /* By hop: its instructions after its last event. */
 };

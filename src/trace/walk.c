@@ -73,6 +73,15 @@ void walk_checkpoint(struct walk *walk, uint32_t node)
     }
 }
 
+void walk_take(struct walk *walk, const struct passage *passage)
+{
+    uint32_t index = encoder_edge(walk->encoder, passage);
+    struct encoded_edge *edge = &walk->encoder->edges.items[index];
+    edge->executed++;
+    walk_move(walk, &walk->head, &edge->move);
+    walk_checkpoint(walk, passage->to);
+}
+
 void walk_end(struct walk *walk)
 {
     walk_end_chunk(walk, START_NODE);

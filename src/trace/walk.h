@@ -36,6 +36,8 @@ struct walk {
 void walk_begin(struct walk *walk, struct encoder *encoder, uint32_t thread);
 /* Makes room for another run of moves. The walk now stands at `node`. */
 void walk_checkpoint(struct walk *walk, uint32_t node);
+/* Takes one passage, and makes a checkpoint. */
+void walk_take(struct walk *walk, const struct passage *passage);
 /* Writes out the chunk so far, however short. */
 void walk_end_chunk(struct walk *walk, uint32_t node);
 void walk_end(struct walk *walk);

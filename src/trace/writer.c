@@ -1,31 +1,17 @@
-/* <bough/writer.h>: each event is an edge of its own, to a node that stands for the event. */
+/* <bough/writer.h>. Events gather into a passage until a conditional is taken or a target could
+ * vary, much as in the recorder's blocks. The node after a passage stands for its last event. */
 #include "trace/walk.h"
-
-struct transition_key {
-    struct step step;
-    uint64_t from;
-};
-
-struct transition {
-    struct step step;
-    struct move move;
-    uint32_t to, edge;
-};
-
-struct node {
-    uint32_t recent[2]; /* Transitions lately taken from here, plus 1; saves most of the hashing. */
-};
 
 struct thread {
     struct walk walk; /* Zeroed once the thread has ended. */
-    uint32_t node, moves_in_run;
+    struct passage passage;
+    uint64_t instructions; /* In the passage. */
+    bool moves_stack;
 };
 
 struct bough_writer {
     struct encoder encoder;
-    struct interner node_ids, transition_ids;
-    ARRAY(struct node) nodes;
-    ARRAY(struct transition) transitions;
+    struct interner nodes;
     ARRAY(struct thread) threads;
 };
 
@@ -45,15 +31,36 @@ struct bough_writer *bough_writer_open(const char *path, const struct bough_writ
         free(writer);
         return NULL;
     }
-    array_extend(&writer->nodes, START_NODE + 1);
     return writer;
+}
+
+static void end_passage(struct bough_writer *writer, struct thread *thread)
+{
+    struct passage *passage = &thread->passage;
+    if (passage->count == 0 || writer->encoder.failed)
+        return;
+    struct step last = passage->steps[passage->count - 1];
+    last.distance = 0;
+    bool is_new;
+    passage->to = intern(&writer->nodes, &last, sizeof last, &is_new) + START_NODE + 1;
+    if (is_new)
+        passage->to = encoder_node(&writer->encoder);
+    walk_take(&thread->walk, passage);
+    passage->from = passage->to;
+    passage->count = 0;
+    thread->instructions = 0;
+    thread->moves_stack = false;
 }
 
 static void end_threads(struct bough_writer *writer)
 {
-    for (size_t i = 0; i < writer->threads.count; i++)
-        if (writer->threads.items[i].walk.encoder)
-            walk_end(&writer->threads.items[i].walk);
+    for (size_t i = 0; i < writer->threads.count; i++) {
+        struct thread *thread = &writer->threads.items[i];
+        if (thread->walk.encoder) {
+            end_passage(writer, thread);
+            walk_end(&thread->walk);
+        }
+    }
 }
 
 void bough_writer_discard(struct bough_writer *writer)
@@ -63,10 +70,7 @@ void bough_writer_discard(struct bough_writer *writer)
     writer->encoder.failed = true;
     end_threads(writer);
     encoder_free(&writer->encoder);
-    interner_free(&writer->node_ids);
-    interner_free(&writer->transition_ids);
-    free(writer->nodes.items);
-    free(writer->transitions.items);
+    interner_free(&writer->nodes);
     free(writer->threads.items);
     free(writer);
 }
@@ -144,57 +148,24 @@ uint32_t bough_writer_begin_thread(struct bough_writer *writer, uint32_t process
     return number;
 }
 
-static uint32_t node_after(struct bough_writer *writer, const struct step *step)
-{
-    struct step key = {.target = step->target, .event = step->event};
-    bool is_new;
-    uint32_t node = intern(&writer->node_ids, &key, sizeof key, &is_new) + START_NODE + 1;
-    if (!is_new)
-        return node;
-    array_extend(&writer->nodes, node + 1);
-    return encoder_node(&writer->encoder);
-}
-
-static const struct transition *find_transition(struct bough_writer *writer, uint32_t from,
-                                                const struct step *step)
-{
-    unsigned way = bough_event_taken(step->event);
-    uint32_t recent = writer->nodes.items[from].recent[way];
-    if (recent && memcmp(&writer->transitions.items[recent - 1].step, step, sizeof *step) == 0)
-        return &writer->transitions.items[recent - 1];
-
-    struct transition_key key = {*step, from};
-    bool is_new;
-    uint32_t id = intern(&writer->transition_ids, &key, sizeof key, &is_new);
-    if (is_new) {
-        struct transition added = {.step = *step, .to = node_after(writer, step)};
-        added.edge = encoder_edge(&writer->encoder, from, added.to, step, 1, 0, &added.move);
-        *array_push(&writer->transitions) = added;
-    }
-    writer->nodes.items[from].recent[way] = id + 1;
-    return &writer->transitions.items[id];
-}
-
-static void take(struct thread *thread, const struct move *move, uint32_t to)
-{
-    walk_move(&thread->walk, &thread->walk.head, move);
-    thread->node = to;
-    if (++thread->moves_in_run == WALK_RUN) {
-        walk_checkpoint(&thread->walk, to);
-        thread->moves_in_run = 0;
-    }
-}
-
 void bough_writer_event(struct bough_writer *writer, uint32_t thread, uint32_t event,
                         uint64_t target, uint32_t distance)
 {
     struct thread *open = open_thread(writer, thread);
     if (!open || !has_site(writer, bough_event_site(event)))
         return;
-    const struct transition *transition =
-        find_transition(writer, open->node, &(struct step){target, event, distance});
-    writer->encoder.edges.items[transition->edge].executed++;
-    take(open, &transition->move, transition->to);
+    const struct bough_site *site = &writer->encoder.catalog.sites.items[bough_event_site(event)];
+    bool moves_stack = site->kind == BOUGH_CALL || site->kind == BOUGH_RETURN;
+    if ((moves_stack && open->moves_stack) || open->instructions + distance > UINT32_MAX)
+        end_passage(writer, open);
+    if (writer->encoder.failed)
+        return;
+    open->passage.steps[open->passage.count++] = (struct step){target, event, distance};
+    open->instructions += distance;
+    open->moves_stack |= moves_stack;
+    if (open->passage.count == MAX_EDGE_STEPS || site->flags & BOUGH_INDIRECT ||
+        (site_is_conditional(site) && bough_event_taken(event)))
+        end_passage(writer, open);
 }
 
 void bough_writer_end_thread(struct bough_writer *writer, uint32_t thread, uint64_t trailing)
@@ -202,12 +173,11 @@ void bough_writer_end_thread(struct bough_writer *writer, uint32_t thread, uint6
     struct thread *open = open_thread(writer, thread);
     if (!open)
         return;
+    end_passage(writer, open);
     while (trailing > 0 && !writer->encoder.failed) {
-        uint32_t part = (uint32_t)MIN(trailing, UINT32_MAX);
-        struct move move;
-        encoder_edge(&writer->encoder, open->node, START_NODE, NULL, 0, part, &move);
-        take(open, &move, START_NODE);
-        trailing -= part;
+        open->passage.trailing = (uint32_t)MIN(trailing, UINT32_MAX);
+        trailing -= open->passage.trailing;
+        walk_take(&open->walk, &open->passage);
     }
     walk_end(&open->walk);
 }

@@ -154,7 +154,7 @@ static void a_chunk_knows_its_open_calls(void **state)
     bough_writer_event(writer, thread, leave, 999, 1); /* To nowhere known: ends no call. */
     bough_writer_event(writer, thread, leave, 305, 1); /* Past the fourth, as after longjmp. */
     site = (struct bough_site){.module = BOUGH_NO_MODULE, .flags = BOUGH_CONDITIONAL};
-    for (int i = 0; i < 5000; i++)
+    for (int i = 0; i < 1500; i++)
         bough_writer_event(writer, thread, bough_event(bough_writer_site(writer, &site), true), 0,
                            1);
     assert_true(bough_writer_close(writer, &error));
