@@ -1,5 +1,6 @@
 """Timing and tabulating, for the benchmarks."""
 
+import contextlib
 import resource
 import statistics
 import subprocess
@@ -23,6 +24,25 @@ def measure(command: list[str], folder: Path) -> Usage:
     cpu, start = children_cpu(), time.perf_counter()
     result = subprocess.run(command, cwd=folder, capture_output=True, check=True)
     return Usage(time.perf_counter() - start, children_cpu() - cpu, result.stdout)
+
+
+def peaks_in_tree(pid: int) -> dict[int, int]:
+    """The peak resident KiB of a process and of its children, by pid."""
+    peaks = {}
+    with contextlib.suppress(OSError, IndexError):
+        for each in [pid, *map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())]:
+            peaks[each] = int(Path(f"/proc/{each}/status").read_text().split("VmHWM:")[1].split()[0])
+    return peaks
+
+
+def peak_megabytes(command: list[str], folder: Path) -> float:
+    """The sum of the processes' own peaks, so shared pages count twice. Not a run to time."""
+    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    peaks: dict[int, int] = {}
+    while process.poll() is None:
+        peaks.update(peaks_in_tree(process.pid))
+        time.sleep(0.005)
+    return sum(peaks.values()) * 1024 / 1e6
 
 
 def ratio(above: list[float], below: list[float]) -> float:

@@ -97,15 +97,3 @@ WITH_AVX2 size_t groups_move(struct group *const *places, const uint32_t *ids, s
                            head->instructions + (clocks >> CONDITIONAL_BITS)};
     return done;
 }
-
-WITH_AVX2 size_t groups_find_misses(struct group *const *places, const uint32_t *ids, size_t count,
-                                    const uint32_t **misses)
-{
-    size_t found = 0;
-    for (size_t i = 0; i < count; i++, ids += GROUP_MOVES) {
-        __builtin_prefetch(places[i + GROUP_LOOKAHEAD]);
-        misses[found] = ids;
-        found += !holds(places[i], ids);
-    }
-    return found;
-}

@@ -34,10 +34,6 @@ bool group_add(struct group *group, const struct move *move);
 enum { GROUP_LOOKAHEAD = 16 };
 void groups_locate(struct group *table, const uint32_t *ids, size_t count, struct group **places);
 
-/* Lists the ids of the groups that are not in their places, and returns how many. */
-size_t groups_find_misses(struct group *const *places, const uint32_t *ids, size_t count,
-                          const uint32_t **misses);
-
 /* Makes the moves of up to MAX_RUN_GROUPS groups, and returns how many. It stops at one whose ids
  * are others, whose count is full, or that expects another call stack. */
 size_t groups_move(struct group *const *places, const uint32_t *ids, size_t count,

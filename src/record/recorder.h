@@ -53,7 +53,7 @@ struct transit_table {
     unsigned bits;
     size_t used;
     struct group *groups;
-    size_t moves, misses, misses_before_run;
+    size_t moves, misses, runs_without_groups;
 };
 
 struct space {

@@ -15,8 +15,12 @@ enum {
     /* A table of groups is large, so only busy address spaces get one, and only so many. */
     MOVES_BEFORE_GROUPS = 1 << 20,
     MAX_GROUP_TABLES = 16,
-    ADMISSION_ODDS = 16,
-    MISSES_WORTH_PREFETCHING = 16,
+    ADMISSION_ODDS = 8,
+    /* A large program's paths can outnumber the groups. Then pairs alone are quicker, for a while.
+     */
+    TOO_MANY_MISSES = MAX_RUN_GROUPS / 5,
+    RUNS_WITHOUT_GROUPS = 7,
+    PAIR_LOOKAHEAD = 16,
 };
 
 static size_t table_size(const struct transit_table *table)
@@ -24,15 +28,15 @@ static size_t table_size(const struct transit_table *table)
     return table->slots ? (size_t)1 << table->bits : 0;
 }
 
-static inline size_t home_of(uint64_t pair, unsigned bits)
+static inline size_t home_of(uint64_t pair, size_t mask)
 {
-    return pair * 0x9e3779b97f4a7c15 >> (64 - bits);
+    return pair * 0x9e3779b97f4a7c15 >> 36 & mask;
 }
 
 /* The pair's slot, or the empty one where it belongs. */
 static inline struct transit *probe(const struct transit_table *table, uint64_t pair)
 {
-    size_t mask = table_size(table) - 1, i = home_of(pair, table->bits);
+    size_t mask = table_size(table) - 1, i = home_of(pair, mask);
     while (table->slots[i].pair != pair && table->slots[i].pair != 0)
         i = (i + 1) & mask;
     return &table->slots[i];
@@ -112,7 +116,7 @@ static __attribute__((noinline)) struct transit *find_elsewhere(struct recorder 
     struct transit *found = probe(table, pair);
     if (found->pair == pair) {
         /* The busier of the two gets the home slot. Both stay within reach of a probe. */
-        struct transit *home = &table->slots[home_of(pair, table->bits)];
+        struct transit *home = &table->slots[home_of(pair, table_size(table) - 1)];
         if (found->count / 2 <= home->count)
             return found;
         struct transit displaced = *home;
@@ -139,17 +143,19 @@ follow_pairs(struct recorder *recorder, struct stream *stream, struct walk_head 
 {
     struct transit_table *table = &stream->space->transits;
     struct transit *slots = table->slots;
-    unsigned bits = table->bits;
+    size_t mask = table_size(table) - 1;
     uint64_t last = *from;
     for (; words < end; words++) {
+        /* A segment is followed by a page that only the engine guards. */
+        __builtin_prefetch(&slots[home_of(pair_at(words + PAIR_LOOKAHEAD), mask)]);
         uint64_t id = *(const volatile uint32_t *)words, next = id << 32 | last;
-        struct transit *transit = &slots[home_of(next, bits)];
+        struct transit *transit = &slots[home_of(next, mask)];
         if (__builtin_expect(transit->pair != next, 0)) {
             transit = find_elsewhere(recorder, stream->space, next);
             if (!transit)
                 break;
             slots = table->slots;
-            bits = table->bits;
+            mask = table_size(table) - 1;
         }
         last = id;
         if (recording) {
@@ -189,20 +195,6 @@ static void admit_group(struct transit_table *table, struct group *place, const 
     *place = group;
 }
 
-/* In a large program a pair that misses among the groups is seldom in the processor's cache either.
- */
-static void prefetch_missing_pairs(const struct transit_table *table, struct group *const *places,
-                                   const uint32_t *ids, size_t count)
-{
-    const uint32_t *misses[MAX_RUN_GROUPS + 1];
-    size_t found = groups_find_misses(places, ids, count, misses);
-    for (size_t i = 0; i < found; i++)
-#pragma GCC unroll 7
-        for (size_t move = 0; move < GROUP_MOVES; move++)
-            __builtin_prefetch(&table->slots[home_of(pair_at(misses[i] + move), table->bits)], 0,
-                               2);
-}
-
 /* The word before `words` must be the stream's block. */
 static const uint32_t *record_groups(struct recorder *recorder, struct stream *stream,
                                      const uint32_t *words, const uint32_t *end)
@@ -211,9 +203,6 @@ static const uint32_t *record_groups(struct recorder *recorder, struct stream *s
     struct group *places[MAX_RUN_GROUPS + GROUP_LOOKAHEAD];
     size_t count = (size_t)(end - words) / GROUP_MOVES;
     groups_locate(table->groups, words - 1, count, places);
-    if (table->misses - table->misses_before_run >= MISSES_WORTH_PREFETCHING)
-        prefetch_missing_pairs(table, places, words - 1, count);
-    table->misses_before_run = table->misses;
     for (size_t i = 0;; i++, words += GROUP_MOVES) {
         size_t hits = groups_move(places + i, words - 1, count - i, &stream->walk.head);
         i += hits;
@@ -239,9 +228,17 @@ static const uint32_t *record_run(struct recorder *recorder, struct stream *stre
         recorder->group_tables++;
     }
     uint64_t conditionals = stream->walk.head.conditionals;
-    const uint32_t *stop = record_pairs(recorder, stream, words, table->groups ? words + 1 : end);
-    if (table->groups && stop > words)
-        stop = record_groups(recorder, stream, stop, end);
+    const uint32_t *stop;
+    if (table->groups && table->runs_without_groups == 0) {
+        size_t misses = table->misses;
+        stop = record_pairs(recorder, stream, words, words + 1);
+        stop = stop > words ? record_groups(recorder, stream, stop, end) : stop;
+        table->runs_without_groups =
+            table->misses - misses > TOO_MANY_MISSES ? RUNS_WITHOUT_GROUPS : 0;
+    } else {
+        stop = record_pairs(recorder, stream, words, end);
+        table->runs_without_groups -= table->runs_without_groups > 0;
+    }
     recorder->phase_conditionals -= stream->walk.head.conditionals - conditionals;
     stream->node =
         recorder->shape_uses.items[stream->space->blocks.items[stream->block].shape].node;

@@ -8,6 +8,7 @@
 enum {
     DEFAULT_LEVEL = 3,
     LONGEST_MIN_MATCH = 7,
+    SMALL_HASH_BITS = 11,
     DEFAULT_CHUNK_CONDITIONALS = 100000,
     FLUSH_SIZE = 64 << 10,
     DEFINITIONS_SIZE = 4 << 20,
@@ -71,9 +72,11 @@ bool encoder_open(struct encoder *encoder, const char *path,
     ZSTD_CCtx_setParameter(encoder->compressor, ZSTD_c_compressionLevel,
                            options->compression_level ? options->compression_level : DEFAULT_LEVEL);
     /* Codes have few values, so a short match says little: at the fastest level, insisting on the
-     * longest is both quicker and smaller. */
-    if (options->compression_level == 1)
+     * longest is both quicker and smaller, and then a small table does as well. */
+    if (options->compression_level == 1) {
         ZSTD_CCtx_setParameter(encoder->compressor, ZSTD_c_minMatch, LONGEST_MIN_MATCH);
+        ZSTD_CCtx_setParameter(encoder->compressor, ZSTD_c_hashLog, SMALL_HASH_BITS);
+    }
     encoder->catalog.summary = (struct bough_summary){.facts = options->facts, .complete = true};
     encoder_node(encoder);
 
