@@ -11,7 +11,7 @@ struct run {
     struct scoring *scoring;
     struct subject *subject;
     struct bough_error *error;
-    bool failed, windowed, filtered, scores_targets;
+    bool failed, windowed, filtered, scores_targets, runs_alone;
     enum view_use view_use;
     uint64_t conditionals, expected_conditionals, longest_stream;
 
@@ -65,6 +65,13 @@ static void count_misses(struct run *run, size_t design, size_t count)
 
 static void run_events(struct run *run, const struct bough_batch *batch, size_t first, size_t count)
 {
+    if (run->runs_alone) {
+        struct tally tally = predictor_run_alone(run->predictors[0], batch);
+        run->conditionals += tally.conditionals;
+        run->period.branches[SCORES_DIRECTIONS] += tally.conditionals;
+        run->period_misses[0] += tally.misses;
+        return;
+    }
     view_load(&run->view, batch, first, count, run->view_use);
     run->conditionals += run->view.count;
     if (run->stage == SCORING)
@@ -185,7 +192,7 @@ static bool take_batch(void *context, const struct bough_batch *batch)
     if (batch->starts_stream)
         begin_stream(run, batch->thread);
     for (size_t first = 0; first < batch->count && run->stage != PAST_LIMIT && !run->failed;) {
-        size_t most = MIN(batch->count - first, VIEW_SIZE);
+        size_t most = run->runs_alone ? batch->count : MIN(batch->count - first, VIEW_SIZE);
         size_t count = run->windowed ? events_before_boundary(run, batch, first, most) : most;
         if (count > 0)
             run_events(run, batch, first, count);
@@ -226,6 +233,8 @@ static bool plan(struct run *run, unsigned *facts)
         run->view_use = design->ignores_histories ? run->view_use : VIEW_ANY_USE;
         run->scores_targets |= design_scope(design) != SCORES_DIRECTIONS;
     }
+    run->runs_alone = scoring->design_count == 1 && scoring->designs[0]->can_run_alone &&
+                      !run->windowed && !run->filtered && !scoring->by_site;
     if (!(*facts & BOUGH_UNCONDITIONALS))
         run->view_use = VIEW_ONLY_CONDITIONALS;
     return !run->windowed || !window->in_instructions || trace->facts & BOUGH_INSTRUCTIONS ||

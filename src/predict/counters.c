@@ -1,6 +1,7 @@
 /* Predictors with one table of 2-bit counters: bimodal (Smith 1981), gshare (McFarling 1993) and
  * the two-level family (Yeh and Patt 1991). Their indices do not depend on the counters, so a first
  * loop, in vector code, works them all out, and a second trains the table. */
+#include "predict/lone_gshare.h"
 #include "predict/model.h"
 
 enum { BITS, HISTORY, SHIFT, INIT, SEES, MIX };
@@ -12,8 +13,21 @@ struct table {
     const int *values;
     uint32_t reversed_history;
     uint32_t *registers;
+    struct lone_gshare lone;
     uint8_t counters[];
 };
+
+/* Where gshare's history meets the address, for all but MIX_REVERSED. */
+static struct lone_gshare gshare_shape(const int *values)
+{
+    int bits = values[BITS], length = values[HISTORY];
+    if (values[MIX] == MIX_FOLDED && bits > 0)
+        return (struct lone_gshare){bits, values[SHIFT], length, bits - length % bits,
+                                    .folds_address = true};
+    length = MIN(length, bits);
+    return (struct lone_gshare){bits, values[SHIFT], length,
+                                .raise = values[MIX] == MIX_HIGH ? bits - length : 0};
+}
 
 static void *create(const struct design *design, struct bough_error *error)
 {
@@ -24,12 +38,15 @@ static void *create(const struct design *design, struct bough_error *error)
     memset(table->counters, design->values[INIT], size);
     if (design->model == &two_level_model)
         table->registers = allocate(table_size(design->values[REGISTERS]), sizeof(uint32_t));
+    else
+        table->lone = gshare_shape(design->values);
     return table;
 }
 
 static void destroy(void *state)
 {
     free(((struct table *)state)->registers);
+    free(((struct table *)state)->lone.events.items);
     free(state);
 }
 
@@ -154,6 +171,12 @@ ALWAYS_INLINE size_t two_level(struct table *table, const struct view *view, uin
 VECTORISED_RUN(run_gshare, gshare(state, view, misses))
 VECTORISED_RUN(run_two_level, two_level(state, view, misses))
 
+static struct tally run_gshare_alone(void *state, const struct bough_batch *batch)
+{
+    struct table *table = state;
+    return lone_gshare_run(&table->lone, table->counters, batch);
+}
+
 static bool settle_gshare(struct design *design, struct bough_error *error)
 {
     int *values = design->values;
@@ -163,6 +186,9 @@ static bool settle_gshare(struct design *design, struct bough_error *error)
     design->storage_bits = 2 * table_size(values[BITS]) + (unsigned)used;
     design->facts = values[SEES] ? BOUGH_UNCONDITIONALS : 0;
     design->ignores_histories = values[SEES];
+    struct lone_gshare shape = gshare_shape(values);
+    design->can_run_alone =
+        values[MIX] != MIX_REVERSED && shape.length + shape.raise <= 2 * shape.bits;
     return !(values[SEES] && values[MIX] == MIX_REVERSED) ||
            fail(error, "mix=reversed sees only conditionals; drop sees=all");
 }
@@ -195,6 +221,7 @@ const struct model bimodal_model = {
     .create = create,
     .destroy = destroy,
     .run = run_gshare,
+    .run_alone = run_gshare_alone,
 };
 
 const struct model gshare_model = {
@@ -206,6 +233,7 @@ const struct model gshare_model = {
     .create = create,
     .destroy = destroy,
     .run = run_gshare,
+    .run_alone = run_gshare_alone,
 };
 
 const struct model two_level_model = {

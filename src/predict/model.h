@@ -38,6 +38,10 @@ struct key {
 #define INIT_KEY(otherwise) NUMBER_KEY("init", otherwise, 0, 3, "first value of a 2-bit counter")
 #define SEES_KEY WORD_KEY("sees", "conditionals|all", "the branches that enter the history")
 
+struct tally {
+    uint64_t conditionals, misses;
+};
+
 struct design {
     const struct model *model;
     char *name;
@@ -49,7 +53,8 @@ struct design {
     unsigned facts, required_facts; /* Those it reads if the trace has them; those it must have. */
     bool has_plugin, hides_storage, uses_hindsight;
     bool ignores_histories; /* It does not read the view's `histories`. */
-    void *shared;           /* The model's own. */
+    bool can_run_alone;
+    void *shared; /* The model's own. */
 };
 
 struct model {
@@ -63,6 +68,8 @@ struct model {
     void (*destroy)(void *state); /* NULL if the state is one allocation. */
     /* As predictor_run. */
     size_t (*run)(void *state, const struct view *view, uint32_t *misses);
+    /* In place of `run`, for a whole stream that has only the facts that the design asked for. */
+    struct tally (*run_alone)(void *state, const struct bough_batch *batch);
 };
 
 /* A name for a model with some defaults changed. */
@@ -84,6 +91,9 @@ extern const struct preset presets[];
 
 /* For predictors that share a view. */
 size_t predictor_run_view(struct predictor *predictor, const struct view *view, uint32_t *misses);
+
+/* For a design that `can_run_alone`. */
+struct tally predictor_run_alone(struct predictor *predictor, const struct bough_batch *batch);
 
 /* Defines a model's `run` from an ALWAYS_INLINE `call`. */
 #define VECTORISED_RUN(name, call)                                                                 \

@@ -90,6 +90,11 @@ size_t predictor_run_view(struct predictor *predictor, const struct view *view, 
     return predictor->model->run(predictor->state, view, misses);
 }
 
+struct tally predictor_run_alone(struct predictor *predictor, const struct bough_batch *batch)
+{
+    return predictor->model->run_alone(predictor->state, batch);
+}
+
 size_t predictor_run(struct predictor *predictor, const struct bough_batch *batch, uint32_t *misses)
 {
     if (!predictor->view)

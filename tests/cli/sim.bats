@@ -166,3 +166,16 @@ END
     refuses 2 'K in --shard' bough sim -p gshare --shard 0/4 good
     refuses 2 'name a predictor' bough sim good
 }
+
+@test "a gshare alone counts what it counts in a sweep" {
+    bough record -- ls -l / >/dev/null
+    for mix in low high folded; do
+        for sees in conditionals all; do
+            for size in bits=0,history=3 bits=5,history=2 bits=7,history=13 bits=9,history=9 bits=18,history=25; do
+                spec=gshare:$size,mix=$mix,sees=$sees,shift=1
+                alone=$(misses -p "$spec")
+                [ "$alone $alone" = "$(misses -j 1 -p "$spec" -p "$spec")" ]
+            done
+        done
+    done
+}
