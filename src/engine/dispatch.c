@@ -32,6 +32,7 @@ static void leave(struct thread *thread)
 const uint8_t *dispatch_pc(struct thread *thread)
 {
     leave(thread);
+    thread->has_stepped = false;
     /* The engine may have moved on to a segment that the signal's handler did not arm. */
     signals_recheck(thread);
     engine_lock();

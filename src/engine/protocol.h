@@ -39,6 +39,7 @@ enum untraced_reason {
     UNTRACED_UNREADABLE,
     UNTRACED_OUT_OF_REACH, /* The user, root or IPC namespace has changed. */
     UNTRACED_ENGINE_FAILED,
+    UNTRACED_DEBUGGED,
     UNTRACED_REASONS,
 };
 

@@ -10,6 +10,8 @@ enum { MAX_REGIONS = 1 << 18 };
 static struct region *regions;
 static size_t region_count;
 
+bool all_code_may_change;
+
 void regions_init(void)
 {
     regions = reserve(MAX_REGIONS * sizeof *regions);

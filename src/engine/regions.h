@@ -23,6 +23,9 @@ static inline uint64_t region_end(const struct region *region)
     return region[1].start;
 }
 
+/* Set once the guest can write to any of its code through /proc/self/mem. */
+extern bool all_code_may_change;
+
 /* A block may leap within a module's code. Any change there retires all of the region's blocks. */
 static inline bool region_allows_leaps(const struct region *region)
 {

@@ -127,7 +127,7 @@ void scan_block(struct source *source, uint64_t pc, uint64_t stack_pointer)
     struct tally tally = {0};
     source->pc = pc;
     source->mapping = region_at(pc)->mapping;
-    source->may_change = false;
+    source->may_change = all_code_may_change;
     source->size = source->count = 0;
     do
         pc = scan_piece(source, pc, &tally, stack_pointer);

@@ -5,8 +5,9 @@
 #include "engine/syscalls.h"
 
 enum { RED_ZONE = 128, VECTOR_ALIGNMENT = 64, LEGACY_VECTOR_SIZE = 512, VECTOR_SIZE_NOTE = 464 };
-/* The flags that a handler may change by editing its context: AC, OF, DF, SF, ZF, AF, PF and CF. */
-enum { EDITABLE_FLAGS = 0x40cd5 };
+/* The flags that a handler may change by editing its context: AC, OF, DF, TF, SF, ZF, AF, PF and
+ * CF. */
+enum { EDITABLE_FLAGS = 0x40dd5 };
 #define USER_SEGMENTS (0x33 | 0x2bll << 48)
 
 struct signal_frame {
@@ -61,6 +62,8 @@ static bool write_frame(struct thread *thread, const struct signal_action *actio
         frame.context.machine.gregs[context_index[i]] = (greg_t)thread->registers[i];
     frame.context.machine.gregs[REG_RIP] = (greg_t)thread->pc;
     frame.context.machine.fpregs = (fpregset_t)vectors;
+    if (info->si_signo == SIGSYS && info->si_code > 0)
+        frame.info.si_call_addr = (void *)thread->pc;
     frame.context.stack = signals->alternate_stack;
     frame.context.mask = signals->mask_is_temporary ? signals->lasting_mask : signals->mask;
     frame.context.machine.gregs[REG_OLDMASK] = (greg_t)frame.context.mask;
@@ -86,7 +89,7 @@ bool enter_handler(struct thread *thread, const siginfo_t *info, struct signal_c
     thread->registers[RSI] = frame + offsetof(struct signal_frame, info);
     thread->registers[RDX] = frame + offsetof(struct signal_frame, context);
     thread->registers[RAX] = 0;
-    thread->flags &= ~(uint64_t)(FLAG_DIRECTION | FLAG_RESUME);
+    thread->flags &= ~(uint64_t)(FLAG_TRAP | FLAG_DIRECTION | FLAG_RESUME);
     /* Without a saved state the kernel resets the vector registers, as a handler expects. */
     real->machine.fpregs = NULL;
 

@@ -146,6 +146,39 @@ static void on_guest_fault(struct thread *thread, const struct block *block, siz
     aim_context_at_engine(thread, context);
 }
 
+static bool ends_an_instruction(const struct block *block, size_t offset)
+{
+    const struct step *steps = &cache.steps[block->first_step];
+    size_t end = 0, i = 0;
+    while (i < block->instructions && end < offset)
+        end += steps[i++].host_length;
+    return offset > 0 && end == offset;
+}
+
+/* The trap flag stops after each of the engine's instructions too. The guest hears only of the
+ * stops that end one of its own: inside a block, or after a branch at the next block's beginning.
+ */
+static void on_single_step(struct thread *thread, siginfo_t *info, struct signal_context *context)
+{
+    uint64_t pc = (uint64_t)context->machine.gregs[REG_RIP];
+    const struct block *block = cache_block_at(pc);
+    size_t offset = block ? pc - (uint64_t)(cache.code + block->start) : 0;
+    if (block && offset >= block->record + (size_t)RECORD_SIZE) {
+        offset -= block->record + RECORD_SIZE;
+        thread->has_stepped = true;
+        if (ends_an_instruction(block, offset))
+            on_guest_fault(thread, block, offset, info, context);
+    } else if (block && offset == block->record && thread->has_stepped) {
+        save_registers(thread, context, false);
+        ring_write_id(thread, block->id);
+        ring_write_cut(thread, 0);
+        thread->pc = block->pc;
+        info->si_addr = (void *)block->pc;
+        force(thread, info, context);
+        aim_context_at_engine(thread, context);
+    }
+}
+
 void handle_signal(int number, siginfo_t *info, void *raw_context)
 {
     struct thread *thread = current_thread();
@@ -161,13 +194,13 @@ void handle_signal(int number, siginfo_t *info, void *raw_context)
         registers[REG_RIP] = (greg_t)guarded_copy_stop;
         return;
     }
+    if (number == SIGTRAP && info->si_code == TRAP_TRACE) {
+        on_single_step(thread, info, context);
+        return;
+    }
     const struct block *block = cache_block_at((uint64_t)pc - (number == SIGTRAP));
-    if (!block || registers[REG_EFL] & FLAG_TRAP) {
-        complain(
-            registers[REG_EFL] & FLAG_TRAP
-                ? "the program single-steps itself, which cannot be recorded; run it unrecorded"
-                : "a fault inside the engine; the program may have overwritten the engine's "
-                  "memory");
+    if (!block) {
+        complain("a fault inside the engine; the program may have overwritten the engine's memory");
         signals_kill(number, info);
     }
     size_t offset = (size_t)pc - (size_t)(cache.code + block->start);

@@ -33,7 +33,7 @@
     pushf
     pop %rdi
     mov %rdi, %gs:THREAD_FLAGS
-    test $FLAG_DIRECTION | FLAG_ALIGNMENT_CHECK, %edi
+    test $FLAG_TRAP | FLAG_DIRECTION | FLAG_ALIGNMENT_CHECK, %edi
     jz 1f
     push $INITIAL_FLAGS
     popf

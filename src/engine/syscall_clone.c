@@ -135,7 +135,7 @@ static void become_forked_child(struct thread *thread, const struct clone_reques
     if (!ring_open(thread, slots.first))
         die("the engine is out of address space; raise ulimit -v");
     thread_adopt(thread);
-    thread->freed_by_parent = false;
+    thread->freed_by_parent = thread->is_debugged = false;
     thread->signals.pending = 0;
     thread->registers[RSP] = request->guest_stack;
     if (request->flags & CLONE_CLEAR_SIGHAND)

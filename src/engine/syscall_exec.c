@@ -128,6 +128,8 @@ static long exec_with(struct system_call *call, struct exec_memory *memory)
         arguments[0] = (uint64_t)guest_executable;
     if (!channel_is_open() || thread->ring.slot == SPARE_SLOT)
         return exec_natively(call, TRACED, path);
+    if (thread->is_debugged)
+        return exec_natively(call, UNTRACED_DEBUGGED, path);
 
     enum untraced_reason reason = plan_exec(&memory->plan, at ? (int)call->arguments[0] : AT_FDCWD,
                                             path, at ? (int)arguments[3] : 0);

@@ -7,6 +7,7 @@
 #include <asm/prctl.h>
 #include <fcntl.h>
 #include <stdatomic.h>
+#include <sys/ptrace.h>
 
 enum { SYSCALL_LENGTH = 2, ARCH_ENABLE_SHADOW_STACK = 0x5001 };
 
@@ -61,9 +62,9 @@ static long call_on_paths(struct system_call *call)
     case SYS_faccessat:
         return call_with_path(call, 1);
     case SYS_open:
-        return unless_following(call, 0, !(call->arguments[1] & O_NOFOLLOW));
+        return emulate_open(call, 0);
     case SYS_openat:
-        return unless_following(call, 1, !(call->arguments[2] & O_NOFOLLOW));
+        return emulate_open(call, 1);
     case SYS_newfstatat:
     case SYS_faccessat2:
         return unless_following(call, 1, !(call->arguments[3] & AT_SYMLINK_NOFOLLOW));
@@ -139,6 +140,9 @@ static long make_call(struct system_call *call)
         return emulate_exec(call);
     case SYS_arch_prctl:
         return emulate_arch_prctl(call);
+    case SYS_ptrace:
+        call->thread->is_debugged |= call->arguments[0] == PTRACE_TRACEME;
+        return pass_to_kernel(call);
     case SYS_rseq: /* The kernel could not recognise a critical section in the cache. */
         return -ENOSYS;
     default:

@@ -36,10 +36,11 @@ long emulate_exit(struct system_call *call);
 /* syscall_exec.c */
 long emulate_exec(struct system_call *call);
 
-/* self_exe.c: /proc/self/exe names the engine, and the guest must not see that. */
+/* proc_self.c: /proc/self/exe names the engine, and /proc/self/mem can change any code. */
 extern char guest_executable[PAGE];
 bool names_own_executable(const char *path);
 long call_with_path(struct system_call *call, int path_argument);
+long emulate_open(struct system_call *call, int path_argument);
 long emulate_readlink(struct system_call *call, int path_argument);
 
 #endif

@@ -94,7 +94,9 @@ struct thread {
     uint8_t variant;
 
     _Atomic bool in_cache;
+    bool has_stepped; /* Under the trap flag, it has begun an instruction since it last resumed. */
     bool freed_by_parent; /* A vfork child. */
+    bool is_debugged;     /* Its parent will expect the real program after an exec. */
     bool resets_handlers; /* As it starts. */
     uint32_t tid;
     struct thread *next; /* In the address space; guarded by the engine's lock. */

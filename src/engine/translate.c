@@ -133,6 +133,7 @@ static void emit_gs_base_access(struct builder *builder)
     unsigned reg = builder->shape.gs_register;
     bool wide = builder->shape.rex & REX_WIDE;
     give_r11_to(builder, builder->r11_is_guest || reg == R11);
+    builder->step->r11_is_guest = builder->r11_is_guest;
     if (builder->shape.form == FORM_WRITE_GS && !wide) { /* mov dword gs:[upper half], 0 */
         builder->at = emit_32(EMIT(builder->at, "\x65\xc7\x04\x25"), THREAD_GUEST_GS + 4);
         builder->at = emit_32(builder->at, 0);
