@@ -16,7 +16,8 @@ function(add_to_plugin_kit folder)
   endforeach()
   set(kit_entries "${kit_entries}" PARENT_SCOPE)
 endfunction()
-add_to_plugin_kit(include bough/error.h bough/trace.h bough/predictor.h bough/predictor_parts.h)
+add_to_plugin_kit(include bough/error.h bough/trace.h bough/predictor.h bough/predictor_parts.h
+                  bough/routines.h)
 add_to_plugin_kit(src/predict/kit own_random.inc cbp2016/adapter.cc cbp2016/utils.h cbp2016/bt9.h
                   cbp2016/bt9_reader.h)
 file(CONFIGURE OUTPUT generated/plugin_kit.c CONTENT [[

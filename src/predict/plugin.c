@@ -21,7 +21,7 @@ bool names_plugin(const char *name)
     return strpbrk(name, "./") || access(name, F_OK) == 0;
 }
 
-static void *load_copy(const file_image *object, struct bough_error *error)
+void *plugin_load_copy(const file_image *object, struct bough_error *error)
 {
     char *path = plugin_scratch_pattern();
     struct output copy = {.fd = mkostemp(path, O_CLOEXEC), .path = path};
@@ -54,7 +54,7 @@ static bool check_plugin(const struct bough_plugin *plugin, struct bough_error *
 
 static bool load(const file_image *object, struct instance *instance, struct bough_error *error)
 {
-    instance->library = load_copy(object, error);
+    instance->library = plugin_load_copy(object, error);
     if (!instance->library)
         return false;
     const struct bough_plugin *(*describe)(void) = dlsym(instance->library, "bough_plugin");

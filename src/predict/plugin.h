@@ -12,6 +12,11 @@ bool names_plugin(const char *name);
 /* Gives the bytes of the plug-in's shared object, compiling it with the settings as macros. */
 bool plugin_build(const struct spec *spec, file_image *object, struct bough_error *error);
 
+/* The same for a C file of analysis routines, all of whose functions are exported. */
+bool routines_build(const char *path, file_image *object, struct bough_error *error);
+/* Returns a dlopen handle, with globals of its own, or NULL. */
+void *plugin_load_copy(const file_image *object, struct bough_error *error);
+
 /* A name under $TMPDIR for mkstemp or mkdtemp, to free. */
 char *plugin_scratch_pattern(void);
 

@@ -16,6 +16,7 @@ enum { MAX_FILE_SIZE = 256 << 20 };
 
 struct build {
     const struct spec *spec;
+    bool exports_all;
     char *folder;
     ARRAY(char *) strings; /* Freed at the end. */
     ARRAY(char *) command;
@@ -206,7 +207,9 @@ static bool check_log(struct build *build, const char *log_path, bool compiled,
 
 static bool compile(struct build *build, struct bough_error *error)
 {
-    add_words(build, "-shared -fPIC -fvisibility=hidden -Wl,-Bsymbolic -Wl,--no-undefined -I");
+    if (!build->exports_all)
+        add_word(build, "-fvisibility=hidden");
+    add_words(build, "-shared -fPIC -Wl,-Bsymbolic -Wl,--no-undefined -I");
     add_word(build, build->folder);
     add_words(build, "-x c");
     add_word(build, in_folder(build, "own_random.inc"));
@@ -237,23 +240,10 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
-bool plugin_build(const struct spec *spec, file_image *object, struct bough_error *error)
+static bool build_in_scratch(struct build build, bool is_c, bool is_folder, file_image *object,
+                             struct bough_error *error)
 {
-    const char *path = spec->name;
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return fail(error, "cannot read it: %s; check the path, or see 'bough predictors'",
-                    strerror(errno));
-    if (has_suffix(path, ".so"))
-        return spec->settings.count == 0
-                   ? read_file(path, object, error)
-                   : fail(error, "a compiled plug-in takes no keys; name its source instead");
-    bool is_folder = S_ISDIR(status.st_mode), is_c = !is_folder && has_suffix(path, ".c");
-    if (!is_folder && !is_c && !has_suffix(path, ".h") && !has_suffix(path, ".cc") &&
-        !has_suffix(path, ".cpp"))
-        return fail(error, "not a plug-in; name a .c or .so file, or a CBP2016 predictor.h");
-
-    struct build build = {.spec = spec, .folder = plugin_scratch_pattern()};
+    build.folder = plugin_scratch_pattern();
     bool made = mkdtemp(build.folder);
     if (!made)
         error_set(error, "%s: %s; set TMPDIR to a writable folder", build.folder, strerror(errno));
@@ -270,4 +260,30 @@ bool plugin_build(const struct spec *spec, file_image *object, struct bough_erro
     free(build.source.items);
     free(build.folder);
     return ok;
+}
+
+bool plugin_build(const struct spec *spec, file_image *object, struct bough_error *error)
+{
+    const char *path = spec->name;
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return fail(error, "cannot read it: %s; check the path, or see 'bough predictors'",
+                    strerror(errno));
+    if (has_suffix(path, ".so"))
+        return spec->settings.count == 0
+                   ? read_file(path, object, error)
+                   : fail(error, "a compiled plug-in takes no keys; name its source instead");
+    bool is_folder = S_ISDIR(status.st_mode), is_c = !is_folder && has_suffix(path, ".c");
+    if (!is_folder && !is_c && !has_suffix(path, ".h") && !has_suffix(path, ".cc") &&
+        !has_suffix(path, ".cpp"))
+        return fail(error, "not a plug-in; name a .c or .so file, or a CBP2016 predictor.h");
+
+    return build_in_scratch((struct build){.spec = spec}, is_c, is_folder, object, error);
+}
+
+bool routines_build(const char *path, file_image *object, struct bough_error *error)
+{
+    struct spec spec = {.name = (char *)path};
+    return build_in_scratch((struct build){.spec = &spec, .exports_all = true}, true, false, object,
+                            error);
 }

@@ -143,14 +143,13 @@ static _Noreturn void exec_engine(const struct channel_host *host, uint32_t ring
     _exit(RECORD_FAILED);
 }
 
-/* So that a pipe sees its end when the program closes it. A descriptor that closes on exec was not
+/* A descriptor that closes on exec was not
  * inherited: it is one of bough's own, in the place of one that was closed. */
-static void give_up_standard_streams(void)
+void give_up_stream(int fd)
 {
     int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
-    for (int fd = STDIN_FILENO; fd <= STDOUT_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) == 0)
-            dup2(nowhere, fd);
+    if (fcntl(fd, F_GETFD) == 0)
+        dup2(nowhere, fd);
     close(nowhere);
 }
 
@@ -177,7 +176,6 @@ pid_t child_start(const struct channel_host *host, uint32_t ring, const char *pa
         error_set(error, "cannot start a process: %s; check ulimit -u", strerror(errno));
     program = child;
     start_witness();
-    give_up_standard_streams();
 
     /* Every module stays open until the end, and a build may run thousands. */
     struct rlimit files;

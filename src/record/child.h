@@ -16,4 +16,7 @@ pid_t child_start(const struct channel_host *host, uint32_t ring, const char *pa
 bool child_poll(pid_t child, int *wait_status);
 void child_release(void);
 
+/* So that a pipe on a standard stream sees its end when the program closes it. */
+void give_up_stream(int fd);
+
 #endif

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 
 struct text {
     FILE *stream;
@@ -66,6 +67,15 @@ static void note_cpu(struct encoder *encoder)
     encoder_note(encoder, "cpu", name + strspn(name, " "));
 }
 
+static void note_time(struct encoder *encoder)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    char text[64];
+    strftime(text, sizeof text, NOTE_TIME_FORMAT, gmtime_r(&now.tv_sec, &(struct tm){0}));
+    encoder_note(encoder, "started", text);
+}
+
 void note_start(struct encoder *encoder, const struct record_options *options)
 {
     struct text text;
@@ -74,6 +84,7 @@ void note_start(struct encoder *encoder, const struct record_options *options)
         put_word(out, *word);
     note_words(encoder, "command", &text);
     note_cpu(encoder);
+    note_time(encoder);
 
     const struct selection *selection = &options->selection;
     out = begin_text(&text);

@@ -212,6 +212,8 @@ static bool record_child(struct recorder *recorder, pid_t child, struct record_r
     note_end(encoder, result->wait_status);
     modules_locate_sites(&recorder->modules);
     encoder_finish(encoder);
+    if (recorder->options->analysis && !encoder->failed)
+        live_finish(&recorder->live);
     publish(recorder);
     if (encoder->failed)
         *error = encoder->error;
@@ -222,6 +224,9 @@ static bool record_with(struct recorder *recorder, const char *path, struct reco
                         struct bough_error *error)
 {
     recorder->modules.encoder = &recorder->encoder;
+    recorder->encoder.drops_chunks = !recorder->options->output;
+    if (recorder->options->analysis)
+        live_begin(&recorder->live, recorder->options->analysis, &recorder->encoder);
     note_start(&recorder->encoder, recorder->options);
     phase_begin(recorder, AWAITING_FUNCTION);
     const struct selection *selection = &recorder->options->selection;
@@ -232,11 +237,15 @@ static bool record_with(struct recorder *recorder, const char *path, struct reco
     struct stream *first = stream_open(recorder, FIRST_RING, 0, NULL);
 
     pid_t child = child_start(&recorder->host, FIRST_RING, path, recorder->options->command, error);
+    give_up_stream(STDIN_FILENO);
+    if (!recorder->options->analysis)
+        give_up_stream(STDOUT_FILENO);
     if (child < 0)
         stream_close(recorder, first, false);
     bool recorded = child > 0 && record_child(recorder, child, result, error);
     child_release();
 
+    live_free(&recorder->live);
     modules_free(&recorder->modules);
     interner_free(&recorder->shapes);
     interner_free(&recorder->nodes);
@@ -260,7 +269,8 @@ bool record_program(const struct record_options *options, struct record_result *
     };
     struct recorder recorder = {.options = options};
     bool recorded = false;
-    if (encoder_open(&recorder.encoder, options->output, &writing, error)) {
+    if (encoder_open(&recorder.encoder, options->output ? options->output : "/dev/null", &writing,
+                     error)) {
         if (host_open(&recorder.host, error)) {
             recorded = record_with(&recorder, path, result, error);
             host_close(&recorder.host);

@@ -17,7 +17,8 @@ struct selection {
 };
 
 struct record_options {
-    const char *output;
+    const char *output;        /* NULL for no trace. */
+    struct routines *analysis; /* May be NULL. */
     char *const *command;
     struct selection selection;
     void (*warn)(const char *message);
@@ -29,7 +30,8 @@ struct record_result {
 };
 
 /* Returns when the program has ended and the trace is safe. Meanwhile this process passes on the
- * signals sent to it, and it gives up its standard input and output for good. */
+ * signals sent to it, and it gives up its standard input for good, and its standard
+ * output unless there is an analysis. */
 bool record_program(const struct record_options *options, struct record_result *result,
                     struct bough_error *error);
 

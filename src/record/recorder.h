@@ -9,6 +9,7 @@
 #define BOUGH_RECORD_RECORDER_H
 
 #include "record/channel_host.h"
+#include "record/live.h"
 #include "record/modules.h"
 #include "record/record.h"
 #include "trace/walk.h"
@@ -91,6 +92,7 @@ struct recorder {
     struct channel_host host;
     struct encoder encoder;
     struct modules modules;
+    struct live live;
     bool has_started; /* The first program has, so the trace has taken its name. */
 
     enum phase phase;

@@ -182,6 +182,7 @@ static void note_untraced(struct recorder *recorder, const struct slot *slot)
         [UNTRACED_PRIVILEGED] = "it is set-uid, set-gid or has capabilities",
         [UNTRACED_UNREADABLE] = "it cannot be read",
         [UNTRACED_OUT_OF_REACH] = "the user, root folder or IPC namespace had changed",
+        [UNTRACED_DEBUGGED] = "a debugger started it",
         [UNTRACED_ENGINE_FAILED] = "the engine could not be started for it",
     };
     uint32_t reason = slot->untraced;

@@ -8,6 +8,8 @@
 
 enum { MAX_SITES = 1 << 26, MAX_INLINE_DEPTH = 1024 };
 
+#define NOTE_TIME_FORMAT "%Y-%m-%dT%H:%M:%SZ"
+
 struct note {
     const char *key, *text;
 };

@@ -41,6 +41,11 @@ struct encoder {
     struct bough_error error;
     struct catalog catalog;
     uint32_t chunk_conditionals;
+    /* If set, it is shown each chunk's codes. They need not be stored as well. */
+    void (*on_chunk)(void *context, uint32_t thread, uint32_t first_node, const uint8_t *codes,
+                     const uint8_t *end);
+    void *context;
+    bool drops_chunks;
 
     ARRAY(uint32_t) successor_counts; /* By node. */
     ARRAY(struct encoded_edge) edges;

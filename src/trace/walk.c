@@ -31,11 +31,9 @@ void walk_begin(struct walk *walk, struct encoder *encoder, uint32_t thread)
     begin_chunk(walk, START_NODE);
 }
 
-void walk_end_chunk(struct walk *walk, uint32_t node)
+static void write_chunk(const struct walk *walk)
 {
     struct encoder *encoder = walk->encoder;
-    if (walk->head.next_code == walk->codes)
-        return;
     encoder_write_definitions(encoder);
     byte_array *out = &encoder->payload;
     put_number(out, walk->thread);
@@ -47,6 +45,18 @@ void walk_end_chunk(struct walk *walk, uint32_t node)
     put_bytes(out, walk->stored_calls.items, walk->stored_calls.count);
     put_packed(out, walk->codes, (size_t)(walk->head.next_code - walk->codes), encoder->compressor);
     encoder_end_section(encoder, SECTION_CHUNK);
+}
+
+void walk_end_chunk(struct walk *walk, uint32_t node)
+{
+    const struct encoder *encoder = walk->encoder;
+    if (walk->head.next_code == walk->codes)
+        return;
+    if (encoder->on_chunk)
+        encoder->on_chunk(encoder->context, walk->thread, walk->first_node, walk->codes,
+                          walk->head.next_code);
+    if (!encoder->drops_chunks)
+        write_chunk(walk);
     begin_chunk(walk, node);
 }
 

@@ -1,17 +1,27 @@
+#include "analysis/routines.h"
+#include "cli/messages.h"
 #include "cli/recording.h"
 
-enum { OPTION_MODULE = FIRST_OWN_RECORDING_OPTION, OPTION_FUNCTION };
+enum { OPTION_MODULE = FIRST_OWN_RECORDING_OPTION, OPTION_FUNCTION, OPTION_ANALYSIS };
 
 static const struct argp_option options[] = {
     RECORDING_OPTIONS,
     {"module", OPTION_MODULE, "GLOB", 0, "Keep only modules whose file name matches", 0},
     {"function", OPTION_FUNCTION, "GLOB", 0, "Keep only functions whose name matches", 0},
+    {"analysis", OPTION_ANALYSIS, "FILE", 0,
+     "Run these _bt_ routines live, and write no trace unless -o is given", 0},
     {0},
 };
 
+static const char *analysis;
+static bool output_given;
+
 static void take_option(int key, const char *value)
 {
-    if (key == OPTION_MODULE)
+    output_given |= key == 'o';
+    if (key == OPTION_ANALYSIS)
+        analysis = value;
+    else if (key == OPTION_MODULE)
         recording.selection.module = value;
     else if (key == OPTION_FUNCTION)
         recording.selection.function = value;
@@ -21,7 +31,21 @@ static void take_option(int key, const char *value)
 
 static int run(const struct arguments *arguments)
 {
-    return end_as_program(record_operands(arguments));
+    static struct routines routines;
+    struct bough_error error;
+    if (analysis && !routines_load(&routines, analysis, &error)) {
+        print_error(&error);
+        return EXIT_BOUGH_FAILED;
+    }
+    if (analysis) {
+        recording.analysis = &routines;
+        recording.output = output_given ? recording.output : NULL;
+    }
+    int wait_status = record_operands(arguments);
+    routines_free(&routines);
+    if (analysis && finish_output() != EXIT_SUCCESS)
+        return EXIT_BOUGH_FAILED;
+    return end_as_program(wait_status);
 }
 
 const struct command command_record = {
