@@ -24,6 +24,7 @@ enum section_tag {
     SECTION_CHUNK = SECTION_TAG('C', 'H', 'N', 'K'),
     SECTION_POSITIONS = SECTION_TAG('P', 'O', 'S', 'N'),
     SECTION_COUNTS = SECTION_TAG('C', 'N', 'T', 'S'),
+    SECTION_MEMORY = SECTION_TAG('M', 'E', 'M', 'O'),
     SECTION_END = SECTION_TAG('D', 'O', 'N', 'E'),
 };
 

@@ -191,7 +191,9 @@ static bool load_section(struct scan *scan, uint32_t tag)
     case SECTION_END:
         get_end(&in, scan);
         break;
-    default: /* From a later release, and safe to do without. */
+    default: /* Read on demand, or from a later release and safe to do without. */
+        *array_push(&scan->reader->attachments) =
+            (struct attachment_place){scan->offset, tag, (uint32_t)scan->payload.count};
         break;
     }
     return !in.bad;
@@ -267,6 +269,7 @@ static void close_reader(struct bough_reader *base)
         route_free(reader->routes[i]);
     graph_free(&reader->graph);
     free(reader->places.items);
+    free(reader->attachments.items);
     close(reader->fd);
 }
 

@@ -14,11 +14,17 @@ struct chunk_place {
     uint32_t size;
 };
 
+struct attachment_place {
+    uint64_t offset; /* Of the header. */
+    uint32_t tag, size;
+};
+
 struct native_reader {
     struct bough_reader base;
     int fd;
     struct graph graph;
     ARRAY(struct chunk_place) places; /* One for each of the catalog's chunks. */
+    ARRAY(struct attachment_place) attachments;
     pthread_mutex_t routes_lock;
     struct route *routes[ALL_FACTS + 1]; /* Built when first wanted. */
 };
