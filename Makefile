@@ -14,12 +14,12 @@ demo:
 	@scripts/demo $(BUILD)
 
 test:
-	@scripts/install-packages build demo test
+	@scripts/install-packages build compiler demo test
 	@$(MAKE) --no-print-directory all CMAKE_FLAGS="-DBOUGH_TESTS=ON $(CMAKE_FLAGS)"
 	@scripts/run-tests $(BUILD)
 
 lint:
-	@scripts/install-packages build test lint
+	@scripts/install-packages build compiler test lint
 	@$(MAKE) --no-print-directory all CMAKE_FLAGS="-DBOUGH_TESTS=ON $(CMAKE_FLAGS)"
 	@scripts/lint $(BUILD)
 

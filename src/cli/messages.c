@@ -54,8 +54,12 @@ void progress_show(uint64_t done, uint64_t total)
         return;
     next_refresh = now + REFRESH_MILLISECONDS;
     progress_visible = true;
+    static const char bar[] = "##############################";
+    int width = sizeof bar - 1;
+    double share = total ? (double)done / (double)total : 0;
     if (total)
-        dprintf(STDERR_FILENO, "\rbough: %.0f%%\033[K", 100.0 * (double)done / (double)total);
+        dprintf(STDERR_FILENO, "\rbough: [%-*.*s] %.0f%%\033[K", width, (int)(share * width), bar,
+                100 * share);
     else
         dprintf(STDERR_FILENO, "\rbough: %s branches\033[K", with_commas(done).text);
 }

@@ -101,7 +101,8 @@ static bool decode(struct decoder *decoder, struct bough_error *error)
         decoder->out.instructions++;
         /* The contest hands predictors the next address as the target of a branch not taken. */
         if (record.class_bits != NOT_A_BRANCH)
-            emit_branch(decoder, record.pc, record.class_bits, record.taken, record.next_pc)->length = INSTRUCTION_SIZE;
+            emit_branch(decoder, record.pc, record.class_bits, record.taken, record.next_pc)
+                ->length = INSTRUCTION_SIZE;
     }
     if (verdict == MALFORMED)
         return input_fail(input, error,

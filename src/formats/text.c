@@ -136,7 +136,8 @@ static bool is_title(struct span line)
     unsigned count = 1;
     for (struct span field; !span_is_empty(field = cut_field(&line)); last = field, count++)
         has_address |= memmem(last.next, (size_t)(last.end - last.next), "0x", 2) != NULL;
-    return !field_to_outcome(last, &taken) || !(count <= 2 || count > FLAG_COUNT + 1 || has_address);
+    return !field_to_outcome(last, &taken) ||
+           !(count <= 2 || count > FLAG_COUNT + 1 || has_address);
 }
 
 static bool recognise(const struct layout *layout, const uint8_t *start, size_t size)

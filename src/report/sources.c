@@ -2,10 +2,12 @@
 
 #include "base/text.h"
 #include "symbols/elf_file.h"
+#include "trace/catalog.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { LARGEST_SOURCE = 64 << 20, LONGEST_QUOTE = 160 };
@@ -20,13 +22,22 @@ static bool is_newer_than(const struct stat *source, const char *path)
                : source->st_mtim.tv_nsec > other.st_mtim.tv_nsec;
 }
 
+static bool is_newer_than_run(const struct stat *source, const struct subject *subject)
+{
+    const char *started = subject_note(subject, "started");
+    struct tm time = {0};
+    return started && strptime(started, NOTE_TIME_FORMAT, &time) &&
+           source->st_mtim.tv_sec > timegm(&time);
+}
+
 /* DWARF's checksums of sources are optional and libdw does not give them, so this goes by dates,
- * as gdb does. The trace's date still tells once the module has been rebuilt. */
+ * as gdb does. The run's date still tells once the module has been rebuilt and the trace copied. */
 static bool has_changed(const struct subject *subject, const struct stat *source, uint32_t site)
 {
     const struct bough_module *module =
         bough_reader_module(subject->reader, subject_site(subject, site)->module);
-    return is_newer_than(source, subject->name) || (module && is_newer_than(source, module->path));
+    return is_newer_than_run(source, subject) || is_newer_than(source, subject->name) ||
+           (module && is_newer_than(source, module->path));
 }
 
 /* Compilers end a line at LF, CRLF or a lone CR, and skip a byte order mark. */

@@ -62,3 +62,12 @@ setup() {
     refuses 2 'two traces' bough diff base.bough
     refuses 2 "not 'nan'" bough diff --fail-above nan base.bough base.bough
 }
+
+@test "another CPU or C library is warned of" {
+    trace_from old.bough Skylake aa
+    trace_from cpu.bough Zen aa
+    trace_from libc.bough Skylake bb
+    same "$(bough diff old.bough old.bough 2>&1 >/dev/null)" ''
+    bough diff old.bough cpu.bough 2>&1 >/dev/null | grep -F 'the CPUs differ (Skylake; Zen)'
+    bough diff old.bough libc.bough 2>&1 >/dev/null | grep -F 'the C libraries differ'
+}

@@ -97,6 +97,19 @@ holds() {
     refuses 2 'ends after 5 of its 8' bough info thinned
 }
 
+@test "CloudSuite's records are longer, with four written registers" {
+    record() {
+        word "$1" && shift && bytes "$@" && head -c 78 /dev/zero
+    }
+    {
+        record 0x10 01 01 1a 00 00 00 1a 19 00 00
+        record 0x40 00 00 03 04 06 1a 00 00 06 1a
+        record 0x80 01 00 1a 00 00 00 1a 19 00 00
+        record 0x82 00 00 03 00 00 00 04 00 00 00
+    } >trace
+    [ "$(bough dump --all --from cloudsuite trace | paste -sd,)" = '0x10 T,0x40 call 0x80,0x80 N' ]
+}
+
 @test "ChampSim's kinds come from the registers" {
     record() {
         word "$1" && shift && bytes "$@" && head -c 48 /dev/zero

@@ -23,12 +23,27 @@ setup() {
     cd "$BATS_FILE_TMPDIR" || return
 }
 
+# render FILE: the page's document once its scripts have run.
+render() {
+    local as_root=()
+    [ "$(id -u)" -ne 0 ] || as_root=(--no-sandbox)
+    chromium --headless "${as_root[@]}" --disable-gpu --disable-background-networking \
+        --host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir="$BATS_TEST_TMPDIR" \
+        --dump-dom "file://$PWD/$1"
+}
+
+@test "a sweep's page plots each result against its storage" {
+    bough sim -p gshare:bits=4..6 --html sweep.html --format json =app.bough >sweep.json
+    { cat sweep.html && echo '<script>document.body.textContent = "SEEN:" + JSON.stringify(
+        Object.values(Chart.instances)[0].data.datasets[0].data.map(point => point.y))</script>'; } >used.html
+    same "$(render used.html | sed -n 's/.*<body>SEEN:\([^<]*\).*/\1/p' | jq -c 'map(. * 1000 | round)')" \
+        "$(jq -c '[.rows[].mpki * 1000 | round]' sweep.json)"
+}
+
 @test "the page works in a browser and keeps names as text" {
     bough report --html page.html =app.bough
     { cat page.html && echo '<script>' && cat "$ROOT/tests/programs/use_page.js" && echo '</script>'; } >used.html
-    chromium --headless --no-sandbox --disable-gpu --disable-background-networking \
-        --host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir="$BATS_TEST_TMPDIR" \
-        --dump-dom "file://$PWD/used.html" | sed -n 's/.*<body>SEEN:\([^<]*\).*/\1/p' | base64 -d >seen
+    render used.html | sed -n 's/.*<body>SEEN:\([^<]*\).*/\1/p' | base64 -d >seen
     cat seen
     jq -e '.title | startswith("=1+1\\x1b[31m.c:3 in </script>")' seen
     same "$(jq -r .source seen)" '    if (x >> 63) sink = 1; // </script><img src=x>'

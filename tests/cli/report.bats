@@ -86,6 +86,9 @@ write_coin() {
     sed -i '1s/^/\n/' app.c
     touch -d '1 minute' app.c
     bough report app.bough | grep -F '(app.c has changed'
+    # Also once the program has been rebuilt and the trace copied.
+    touch -d '2 minutes' app app.bough
+    bough report app.bough | grep -F '(app.c has changed'
     rm app.c
     bough report app.bough | grep -F '(app.c is missing'
 }
