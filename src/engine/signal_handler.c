@@ -123,7 +123,9 @@ static void on_guest_fault(struct thread *thread, const struct block *block, siz
     const int32_t *leap = block->leaps;
     uint32_t completed = 0;
     thread->pc = block->pc;
-    while (completed < block->instructions && offset >= steps[completed].host_length) {
+    /* A leap may have no code. A fault lies beyond it, but a trap comes before it. */
+    while (completed < block->instructions && offset >= steps[completed].host_length &&
+           !(is_trap && offset == 0 && completed > 0)) {
         offset -= steps[completed].host_length;
         thread->pc += steps[completed].guest_length;
         if (steps[completed++].leaps)
@@ -152,7 +154,7 @@ static bool ends_an_instruction(const struct block *block, size_t offset)
     size_t end = 0, i = 0;
     while (i < block->instructions && end < offset)
         end += steps[i++].host_length;
-    return offset > 0 && end == offset;
+    return offset > 0 ? end == offset : block->instructions > 0 && steps[0].host_length == 0;
 }
 
 /* The trap flag stops after each of the engine's instructions too. The guest hears only of the
