@@ -21,6 +21,8 @@ void take_recording_option(int key, const char *value)
         usage_error("-o - would mix the trace with the program's output: name a file or a pipe");
     if (key == 'o')
         recording.output = value;
+    else if (key == OPTION_MEMORY)
+        recording.memory = true;
     else if (key == OPTION_START_AT)
         recording.selection.start_at = value;
     else if (key == OPTION_SKIP)

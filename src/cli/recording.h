@@ -9,12 +9,14 @@ enum {
     OPTION_START_AT = FIRST_LONG_OPTION,
     OPTION_SKIP,
     OPTION_LIMIT,
+    OPTION_MEMORY,
     FIRST_OWN_RECORDING_OPTION,
 };
 
 /* clang-format off */
 #define RECORDING_OPTIONS                                                                          \
     {"output", 'o', "TRACE", 0, "Where to write the trace (trace.bough)", 0},                      \
+    {"memory", OPTION_MEMORY, NULL, 0, "Record the addresses and values of loads and stores", 0},  \
     {"start-at", OPTION_START_AT, "FUNCTION", 0, "Record from when this function first runs", 0},  \
     {"skip", OPTION_SKIP, "N", 0, "Leave out the first N conditional branches", 0},                \
     {"limit", OPTION_LIMIT, "N", 0, "Stop recording after N conditional branches", 0}

@@ -12,14 +12,17 @@
 enum {
     MAX_BLOCK_BYTES = 512,
     MAX_BLOCK_INSTRUCTIONS = 120,
+    /* So that a block's accesses fit in a guard page, and their code in MAX_BLOCK_CODE. */
+    MAX_ACCESSING_INSTRUCTIONS = 48,
     MAX_BLOCK_CODE = 16 << 10,
     LOOKUP_SLOTS = 1 << 16,
 };
 
 /* How to find the guest's state if an instruction's translation faults. */
 struct step {
-    uint8_t guest_length, host_length;
-    bool r11_is_guest : 1; /* And the cursor is in the thread. */
+    uint16_t guest_length : 4, host_length : 11;
+    bool records_accesses : 1; /* Then r11 is the cursor again by its end. */
+    bool r11_is_guest : 1;     /* And the cursor is in the thread. */
     bool rax_is_saved : 1;
     bool has_scratch : 1;
     bool leaps : 1;

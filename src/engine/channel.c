@@ -105,15 +105,34 @@ void channel_return_slot(uint32_t slot)
     channel->slots[slot].state = SLOT_FREE;
 }
 
+static size_t view_size(uint32_t slot)
+{
+    return slot_size(slot) + (channel->records_memory ? RING_MIRROR : 0);
+}
+
+/* With an old size of 0, mremap maps shared memory a second time. */
+static long map_view(uint32_t slot)
+{
+    if (!channel->records_memory)
+        return sys(SYS_mremap, slot_memory(slot), 0, slot_size(slot), MREMAP_MAYMOVE);
+    uint8_t *view = try_reserve(view_size(slot), PROT_NONE, 0);
+    for (size_t offset = 0; view && offset <= RING_MIRROR; offset += RING_MIRROR)
+        if (is_error(sys(SYS_mremap, slot_memory(slot), 0, slot_size(slot),
+                         MREMAP_MAYMOVE | MREMAP_FIXED, view + offset))) {
+            sys(SYS_munmap, view, view_size(slot));
+            view = NULL;
+        }
+    return view ? (long)view : -ENOMEM;
+}
+
 bool ring_open(struct thread *thread, uint32_t slot)
 {
-    /* With an old size of 0, mremap maps shared memory a second time. */
-    long view = sys(SYS_mremap, slot_memory(slot), 0, slot_size(slot), MREMAP_MAYMOVE);
+    long view = map_view(slot);
     if (is_error(view))
         return false;
     for (size_t guard = segment_size(slot); guard < slot_size(slot); guard += segment_stride(slot))
         if (sys(SYS_mprotect, view + guard, PAGE, PROT_NONE) != 0) {
-            sys(SYS_munmap, view, slot_size(slot));
+            sys(SYS_munmap, view, view_size(slot));
             return false;
         }
     thread->ring.slot = slot;
@@ -125,7 +144,7 @@ bool ring_open(struct thread *thread, uint32_t slot)
 
 void ring_unmap(struct thread *thread)
 {
-    sys(SYS_munmap, thread->ring.view, slot_size(thread->ring.slot));
+    sys(SYS_munmap, thread->ring.view, view_size(thread->ring.slot));
 }
 
 void ring_introduce(struct thread *thread)
@@ -157,6 +176,7 @@ void ring_advance(struct thread *thread)
 /* The engine writes through the channel's own mapping, which is never armed. */
 static uint32_t *take_room(struct thread *thread, size_t size)
 {
+    size += -size % ring_word_size();
     if (thread->cursor + size > thread->ring.segment + segment_size(thread->ring.slot))
         ring_advance(thread);
     uint8_t *room = slot_memory(thread->ring.slot) + (thread->cursor - thread->ring.view);
@@ -191,7 +211,7 @@ void ring_arm(struct thread *thread)
 void ring_mend(struct thread *thread)
 {
     size_t size = segment_size(thread->ring.slot);
-    if (thread->cursor == thread->ring.segment + size)
+    if (thread->cursor >= thread->ring.segment + size)
         ring_advance(thread);
     else if (sys(SYS_mprotect, thread->ring.segment, size, PROT_READ | PROT_WRITE) != 0)
         die("the program has forbidden mprotect, which the engine needs; run it unrecorded");
@@ -225,14 +245,24 @@ static void log_append(struct record_header *record, enum record_type type, size
         ring_doorbell();
 }
 
-uint32_t log_block(struct block_record *record)
+static uint32_t log_with_id(struct record_header *record, enum record_type type, size_t size)
 {
     if (logged_blocks == FIRST_ESCAPE - 1)
         die("the program has run more than four billion distinct blocks; record less of it");
-    log_append(&record->header, RECORD_BLOCK,
-               offsetof(struct block_record, branches) +
-                   record->branch_count * sizeof *record->branches);
+    log_append(record, type, size);
     return ++logged_blocks;
+}
+
+uint32_t log_block(struct block_record *record)
+{
+    return log_with_id(&record->header, RECORD_BLOCK,
+                       offsetof(struct block_record, branches) +
+                           record->branch_count * sizeof *record->branches);
+}
+
+uint32_t log_access(struct access_record *record)
+{
+    return log_with_id(&record->header, RECORD_ACCESS, sizeof *record);
 }
 
 uint32_t log_mapping(struct mapping_record *record)

@@ -24,6 +24,15 @@ static inline struct slot *ring_slot(const struct thread *thread)
     return &channel->slots[thread->ring.slot];
 }
 
+/* Blocks write their accesses through a mirror of the view, this far above it, which has no guards
+ * and is never armed. So a thread stops only at a block's beginning. */
+enum { RING_MIRROR = LARGE_SLOT_SIZE };
+
+static inline size_t ring_word_size(void)
+{
+    return channel->records_memory ? WIDE_WORD : sizeof(uint32_t);
+}
+
 bool ring_open(struct thread *thread, uint32_t slot);
 void ring_unmap(struct thread *thread);
 /* Tells the recorder which process and thread the caller is. */
@@ -45,6 +54,7 @@ void log_open(uint32_t slot);
 bool log_is_recorded(void);
 /* These return the new id. */
 uint32_t log_block(struct block_record *record);
+uint32_t log_access(struct access_record *record);
 uint32_t log_mapping(struct mapping_record *record);
 /* What a forked child inherits. */
 void log_counts(uint32_t *blocks, uint32_t *mappings);

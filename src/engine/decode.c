@@ -3,85 +3,20 @@
  * few thousand such beginnings. So Zydis's answers are remembered in a trie of them. */
 #include "engine/decode.h"
 
+#include "engine/operands.h"
 #include "engine/thread.h"
 
-#include <Zydis/Zydis.h>
-#include <asm/hwcap2.h>
-#include <asm/prctl.h>
-#include <cpuid.h>
-#include <sys/auxv.h>
-
 enum { MAX_NODES = 1 << 13, MAX_SHAPES = 1 << 15, LEAF = 1 << 15 };
-/* x87, SSE, AVX and AVX-512: what Zydis and the C library's string routines may disturb. */
-enum { VECTOR_STATE = 0xe7, VECTOR_STATE_SIZE = 4096 };
-
-struct decoded {
-    ZydisDecodedInstruction instruction;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
 
 static uint16_t (*nodes)[256]; /* 0, a node, or LEAF plus a shape. */
 static struct shape *shapes;
 static size_t node_count = 1, shape_count;
 
-static ZydisDecoder decoder;
-static bool has_xsave, has_fsgsbase;
-static uint64_t engine_fs, guest_fs;
-static _Alignas(64) uint8_t guest_vectors[VECTOR_STATE_SIZE];
-
-static uint64_t exchange_fs(uint64_t base)
-{
-    uint64_t old = 0;
-    if (has_fsgsbase) {
-        __asm__ volatile("rdfsbase %0; wrfsbase %1" : "=&r"(old) : "r"(base) : "memory");
-    } else {
-        sys(SYS_arch_prctl, ARCH_GET_FS, &old);
-        sys(SYS_arch_prctl, ARCH_SET_FS, base);
-    }
-    return old;
-}
-
-/* Zydis is ordinary code: it uses vector registers, and finds its stack canary through %fs. */
-static void enter_library(void)
-{
-    if (has_xsave)
-        __asm__ volatile("xsave64 %0" : "+m"(guest_vectors) : "a"(VECTOR_STATE), "d"(0) : "memory");
-    else
-        __asm__ volatile("fxsave64 %0" : "+m"(guest_vectors) : : "memory");
-    guest_fs = exchange_fs(engine_fs);
-}
-
-static void leave_library(void)
-{
-    exchange_fs(guest_fs);
-    if (has_xsave)
-        __asm__ volatile("xrstor64 %0"
-                         :
-                         : "m"(guest_vectors), "a"(VECTOR_STATE), "d"(0)
-                         : "memory");
-    else
-        __asm__ volatile("fxrstor64 %0" : : "m"(guest_vectors) : "memory");
-}
-
 void decode_init(void)
 {
-    unsigned eax, ebx, ecx, edx;
-    __cpuid(1, eax, ebx, ecx, edx);
-    has_xsave = ecx & bit_OSXSAVE;
-    has_fsgsbase = getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE;
-    sys(SYS_arch_prctl, ARCH_GET_FS, &engine_fs);
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    zydis_init();
     nodes = reserve(MAX_NODES * sizeof *nodes);
     shapes = reserve(MAX_SHAPES * sizeof *shapes);
-}
-
-/* The number of the general register that this is part of, or -1. */
-static int general_register(ZydisRegister name)
-{
-    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
-    return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15
-               ? (int)(whole - ZYDIS_REGISTER_RAX)
-               : -1;
 }
 
 static unsigned register_bit(ZydisRegister name)
@@ -217,6 +152,8 @@ static struct shape shape_of(const struct decoded *decoded)
     if (shape.form == FORM_READ_GS || shape.form == FORM_WRITE_GS)
         shape.gs_register = (uint8_t)general_register(decoded->operands[0].reg.value);
     add_memory_traits(decoded, &shape);
+    shape.accesses_memory =
+        (shape.form == FORM_PLAIN || shape.form < BRANCH_FORMS) && has_accesses(decoded);
     if (shape.traits & RIP_RELATIVE)
         plan_rip_replacement(instruction, used, &shape);
     return shape;
@@ -247,16 +184,15 @@ static struct shape decode_with_zydis(const uint8_t *bytes, size_t available)
 {
     struct decoded decoded;
     struct shape shape = {.form = FORM_INVALID};
-    enter_library();
-    ZyanStatus status =
-        ZydisDecoderDecodeFull(&decoder, bytes, available, &decoded.instruction, decoded.operands);
+    zydis_enter();
+    ZyanStatus status = zydis_decode(bytes, available, &decoded);
     if (ZYAN_SUCCESS(status)) {
         shape = shape_of(&decoded);
         remember(bytes, &decoded.instruction, shape);
     } else if (status == ZYDIS_STATUS_NO_MORE_DATA) {
         shape.form = FORM_INCOMPLETE;
     }
-    leave_library();
+    zydis_leave();
     return shape;
 }
 
@@ -304,10 +240,9 @@ static bool encode_without_gs(const struct decoded *decoded, struct gs_rewrite *
 bool rewrite_gs_operand(const uint8_t *bytes, size_t length, struct gs_rewrite *rewrite)
 {
     struct decoded decoded;
-    enter_library();
-    bool done = ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, length, &decoded.instruction,
-                                                    decoded.operands)) &&
-                encode_without_gs(&decoded, rewrite);
-    leave_library();
+    zydis_enter();
+    bool done =
+        ZYAN_SUCCESS(zydis_decode(bytes, length, &decoded)) && encode_without_gs(&decoded, rewrite);
+    zydis_leave();
     return done;
 }

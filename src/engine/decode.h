@@ -1,4 +1,4 @@
-/* What the translator needs to know of an instruction. The only part that uses Zydis. All of it
+/* What the translator needs to know of an instruction. All of it
  * needs the engine's lock. */
 #ifndef BOUGH_ENGINE_DECODE_H
 #define BOUGH_ENGINE_DECODE_H
@@ -39,6 +39,7 @@ struct shape {
     uint8_t rex;
     uint8_t spare_register; /* One that it leaves alone, and that its ModRM byte can name. */
     uint8_t gs_register;    /* The operand of rdgsbase and wrgsbase. */
+    bool accesses_memory;
 };
 
 /* An instruction with a %gs operand, rewritten to find the %gs base, plus `base`, in `spare`. */
@@ -51,6 +52,7 @@ struct gs_rewrite {
 /* Call while %fs is still the engine's. */
 void decode_init(void);
 struct shape decode(const uint8_t *bytes, size_t available);
+
 bool rewrite_gs_operand(const uint8_t *bytes, size_t length, struct gs_rewrite *rewrite);
 
 #endif

@@ -104,10 +104,16 @@ void emit_exit_stub(uint8_t *at, uint32_t exit, const uint8_t *routine)
     aim_jump(EMIT(at, "\xe9"), routine);
 }
 
-uint8_t *emit_record(uint8_t *at)
+uint8_t *emit_advance(uint8_t *at, size_t size)
 {
-    return EMIT(at, "\x41\xc7\x03\0\0\0\0" /* mov dword [r11], id */
-                    "\x4d\x8d\x5b\x04");   /* lea r11, [r11+4] */
+    at = EMIT(at, "\x4d\x8d\x5b"); /* lea r11, [r11 + size] */
+    *at++ = (uint8_t)size;
+    return at;
+}
+
+uint8_t *emit_record(uint8_t *at, size_t word_size)
+{
+    return emit_advance(EMIT(at, "\x41\xc7\x03\0\0\0\0"), word_size); /* mov dword [r11], id */
 }
 
 void set_record_id(uint8_t *record, uint32_t id)

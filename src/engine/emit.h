@@ -25,7 +25,9 @@ void aim_jump(uint8_t *displacement, const uint8_t *target);
 uint8_t *emit_far_jump(uint8_t *at, const void *target);
 void emit_exit_stub(uint8_t *at, uint32_t exit, const uint8_t *routine);
 
-uint8_t *emit_record(uint8_t *at);
+/* Moves the cursor on. */
+uint8_t *emit_advance(uint8_t *at, size_t size);
+uint8_t *emit_record(uint8_t *at, size_t word_size);
 void set_record_id(uint8_t *record, uint32_t id);
 uint8_t *emit_r11_to_guest(uint8_t *at);
 uint8_t *emit_r11_to_cursor(uint8_t *at);

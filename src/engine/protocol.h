@@ -67,6 +67,7 @@ struct channel {
     _Atomic uint32_t unrecorded_threads; /* For want of a slot. */
     _Atomic uint32_t launch_error;       /* An errno, if the first program could not be started. */
     bool forbids_leaps;                  /* For a recorder that keeps or leaves out whole blocks. */
+    bool records_memory;
     uint64_t pid_namespace, ipc_namespace;
     uint64_t engine_device, engine_inode;
     char engine_path[PAGE];
@@ -122,6 +123,15 @@ struct escape {
     uint32_t first, second, third, fourth;
 };
 
+/* When memory is recorded, ids and escapes are padded to 8 bytes, and a block's accesses follow its
+ * id. They may run on into the page that is the segment's guard. */
+struct access_entry {
+    uint32_t id, unused;
+    uint64_t address, value; /* Absent for ACCESS_UNRECORDED. */
+};
+
+enum { WIDE_WORD = 8 };
+
 /* Where several ways lead from a block to one address, each enters its own copy of the block
  * there, so that two ids in a row always tell which was taken. A direct exit's variant is the
  * number of earlier exits with the same target. */
@@ -150,7 +160,7 @@ struct block_branch {
 
 /* A log is a cycle of bytes that holds records. A record is written before anything refers to it.
  */
-enum record_type { RECORD_BLOCK = 1, RECORD_MAPPING };
+enum record_type { RECORD_BLOCK = 1, RECORD_MAPPING, RECORD_ACCESS };
 
 struct record_header {
     uint16_t type, size;
@@ -162,6 +172,17 @@ struct block_record {
     uint64_t pc;
     uint8_t variant, instructions, branch_count, unused;
     struct block_branch branches[MAX_BLOCK_BRANCHES]; /* Only branch_count are present. */
+};
+
+enum access_form { ACCESS_LOAD, ACCESS_STORE, ACCESS_MODIFY, ACCESS_UNRECORDED };
+
+/* One memory operand of one instruction. It takes an id as a block does. */
+struct access_record {
+    struct record_header header;
+    uint32_t mapping;
+    uint64_t pc;
+    uint32_t size;
+    uint8_t form, ordinal, unused[2];
 };
 
 struct file_identity {

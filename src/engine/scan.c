@@ -91,7 +91,8 @@ static uint64_t scan_piece(struct source *source, uint64_t pc, struct tally *tal
     uint64_t origin = pc - source->size; /* Where the bytes would start if they were one piece. */
     size_t wanted = MIN(source->size + FIRST_FETCH, MAX_BLOCK_BYTES);
     size_t available = fetch(source, origin, source->size, wanted);
-    while (source->count < MAX_BLOCK_INSTRUCTIONS) {
+    size_t most = channel->records_memory ? MAX_ACCESSING_INSTRUCTIONS : MAX_BLOCK_INSTRUCTIONS;
+    while (source->count < most) {
         if (available == wanted && source->size + MAX_INSTRUCTION_LENGTH > available)
             available = fetch(source, origin, available, wanted = MAX_BLOCK_BYTES);
         const uint8_t *bytes = source->bytes + source->size;

@@ -2,6 +2,7 @@
  * them. */
 #include "engine/signals.h"
 
+#include "engine/accesses.h"
 #include "engine/cache.h"
 #include "engine/channel.h"
 #include "engine/emit.h"
@@ -133,7 +134,9 @@ static void on_guest_fault(struct thread *thread, const struct block *block, siz
     }
     struct step step = block->unfetchable ? (struct step){0} : steps[completed - is_trap];
     uint64_t saved_rax = thread->registers[RAX];
-    save_registers(thread, context, step.r11_is_guest);
+    save_registers(thread, context, step.r11_is_guest && !(is_trap && step.records_accesses));
+    if (step.records_accesses)
+        drop_staged_accesses(thread);
     if (step.rax_is_saved)
         thread->registers[RAX] = saved_rax;
     if (step.has_scratch)
@@ -210,7 +213,7 @@ void handle_signal(int number, siginfo_t *info, void *raw_context)
         on_source_fault(block, registers);
     } else if (offset == block->record) {
         on_record_fault(thread, block, context);
-    } else {
+    } else if (number == SIGTRAP || !finish_value_probe(registers)) {
         on_guest_fault(thread, block, offset - block->record - RECORD_SIZE, info, context);
     }
 }

@@ -6,6 +6,7 @@
  * see, and after every save that its step declares. So a fault needs only the step to be undone. */
 #include "engine/translate.h"
 
+#include "engine/accesses.h"
 #include "engine/channel.h"
 #include "engine/emit.h"
 #include "engine/scan.h"
@@ -29,6 +30,7 @@ struct builder {
     struct shape shape;
     uint64_t end; /* The guest's next instruction. */
     struct step *step;
+    struct staged_accesses staged;
 };
 
 static void give_r11_to(struct builder *builder, bool guest)
@@ -36,6 +38,31 @@ static void give_r11_to(struct builder *builder, bool guest)
     if (builder->r11_is_guest != guest)
         builder->at = guest ? emit_r11_to_guest(builder->at) : emit_r11_to_cursor(builder->at);
     builder->r11_is_guest = guest;
+}
+
+static void commit_accesses(struct builder *builder)
+{
+    if (!builder->step->records_accesses)
+        return;
+    give_r11_to(builder, false);
+    builder->at = emit_commit(builder->at, &builder->staged);
+}
+
+static void stage_accesses(struct builder *builder)
+{
+    if (!builder->shape.accesses_memory || !channel->records_memory)
+        return;
+    builder->step->records_accesses = true;
+    give_r11_to(builder, false);
+    struct access_record record = {.mapping = builder->record.mapping,
+                                   .pc = builder->end - builder->shape.length};
+    builder->at =
+        emit_staging(builder->at, builder->bytes, builder->shape.length, record, &builder->staged);
+    /* It may change the trap flag, whose stops have to fall at the end of its code. */
+    if (builder->staged.accesses.pops_flags) {
+        commit_accesses(builder);
+        builder->step->records_accesses = false;
+    }
 }
 
 static void emit_exit(struct builder *builder, int condition, enum exit_kind kind, uint64_t target)
@@ -206,6 +233,7 @@ static void emit_transfer(struct builder *builder, uint64_t target, bool is_last
         builder->return_address = builder->end;
         builder->at = emit_push(builder->at, builder->end, &builder->literal);
     }
+    commit_accesses(builder);
     give_r11_to(builder, false);
     if (!direct) {
         builder->at = emit_lookup_jump(builder->at, cache.lookup);
@@ -241,10 +269,12 @@ static void emit_branch(struct builder *builder, size_t index)
 /* Returns whether control can go on to the next instruction. */
 static bool emit_step(struct builder *builder, size_t index)
 {
+    stage_accesses(builder);
     switch (builder->shape.form) {
     case FORM_PLAIN:
     case FORM_TRAP:
         emit_plain(builder, builder->bytes, builder->shape);
+        commit_accesses(builder);
         return true;
     case FORM_READ_GS:
     case FORM_WRITE_GS:
@@ -282,7 +312,7 @@ static void emit_body(struct builder *builder, const struct source *source, stru
         builder->step = &steps[i];
         steps[i] = (struct step){.guest_length = builder->shape.length};
         falls_through = emit_step(builder, i);
-        steps[i].host_length = (uint8_t)(builder->at - start);
+        steps[i].host_length = (uint16_t)(builder->at - start);
         builder->bytes += builder->shape.length;
     }
     if (falls_through)
@@ -324,7 +354,7 @@ struct block *translate(uint64_t pc, uint8_t variant, uint64_t stack_pointer)
         cache_add_exit(stale_jump, EXIT_STALE, pc, variant);
     }
     block->record = (uint16_t)(builder.at - start);
-    builder.at = emit_record(builder.at);
+    builder.at = emit_record(builder.at, ring_word_size());
     emit_body(&builder, &source, &cache.steps[block->first_step]);
 
     block->id = log_block(&builder.record);

@@ -66,34 +66,53 @@ uint32_t modules_add_generated(struct modules *modules)
     return add(modules, &generated, true);
 }
 
-/* A module at a time, so that only one's tables are in memory. */
-void modules_locate_sites(struct modules *modules)
+/* A list of each module's sites, linked by id plus 1. */
+struct site_lists {
+    struct catalog *catalog;
+    uint32_t *first, *next;
+};
+
+static struct site_lists list_sites(struct catalog *catalog, size_t module_count)
 {
-    struct catalog *catalog = &modules->encoder->catalog;
-    /* A list of each module's sites, linked by id plus 1. */
-    uint32_t *first = allocate(modules->list.count, sizeof *first);
-    uint32_t *next = allocate(catalog->sites.count, sizeof *next);
+    struct site_lists lists = {catalog, allocate(module_count, sizeof *lists.first),
+                               allocate(catalog->sites.count, sizeof *lists.next)};
     for (size_t id = catalog->sites.count; id-- > 0;) {
         uint32_t module = catalog->sites.items[id].module;
         if (module != BOUGH_NO_MODULE) {
-            next[id] = first[module];
-            first[module] = (uint32_t)id + 1;
+            lists.next[id] = lists.first[module];
+            lists.first[module] = (uint32_t)id + 1;
         }
     }
+    return lists;
+}
+
+static void locate_list(const struct site_lists *lists, const struct module *module, size_t index)
+{
+    for (uint32_t link = lists->first[index]; link; link = lists->next[link - 1]) {
+        uint64_t address = lists->catalog->sites.items[link - 1].pc - module->base;
+        catalog_set_position(lists->catalog, link - 1,
+                             symbolizer_position(module->symbolizer, address));
+    }
+}
+
+/* A module at a time, so that only one's tables are in memory. */
+void modules_locate_sites(struct modules *modules, struct catalog *accesses)
+{
+    struct site_lists lists[] = {list_sites(&modules->encoder->catalog, modules->list.count),
+                                 list_sites(accesses, modules->list.count)};
     for (size_t i = 0; i < modules->list.count; i++) {
         struct module *module = &modules->list.items[i];
         if (!module->symbolizer || !is_unchanged(module->fd, &module->file))
             continue;
-        for (uint32_t link = first[i]; link; link = next[link - 1]) {
-            uint64_t address = catalog->sites.items[link - 1].pc - module->base;
-            catalog_set_position(catalog, link - 1,
-                                 symbolizer_position(module->symbolizer, address));
-        }
+        for (size_t k = 0; k < COUNT_OF(lists); k++)
+            locate_list(&lists[k], module, i);
         symbolizer_close(module->symbolizer);
         module->symbolizer = NULL;
     }
-    free(first);
-    free(next);
+    for (size_t k = 0; k < COUNT_OF(lists); k++) {
+        free(lists[k].first);
+        free(lists[k].next);
+    }
 }
 
 void modules_free(struct modules *modules)

@@ -23,8 +23,8 @@ struct modules {
 
 uint32_t modules_add(struct modules *modules, const struct mapping_record *record);
 uint32_t modules_add_generated(struct modules *modules);
-/* Stores the source position of every site in the trace. */
-void modules_locate_sites(struct modules *modules);
+/* Stores the source position of every site in the trace, and of every one in `accesses`. */
+void modules_locate_sites(struct modules *modules, struct catalog *accesses);
 void modules_free(struct modules *modules);
 
 #endif

@@ -98,6 +98,13 @@ void note_start(struct encoder *encoder, const struct record_options *options)
     note_words(encoder, "selection", &text);
 }
 
+void note_count(struct encoder *encoder, const char *key, uint64_t count)
+{
+    char *text = format_string("%" PRIu64, count);
+    encoder_note(encoder, key, text);
+    free(text);
+}
+
 void note_end(struct encoder *encoder, int wait_status)
 {
     char *text = WIFEXITED(wait_status) ? format_string("exit status %d", WEXITSTATUS(wait_status))

@@ -6,6 +6,7 @@
 #include "trace/encoder.h"
 
 void note_start(struct encoder *encoder, const struct record_options *options);
+void note_count(struct encoder *encoder, const char *key, uint64_t count);
 void note_end(struct encoder *encoder, int wait_status);
 
 #endif

@@ -161,11 +161,8 @@ static void note_shortfalls(struct recorder *recorder)
                                     "processes together can be recorded at once",
                                     unrecorded, SPARE_SLOT));
     }
-    if (recorder->cut_threads > 0) {
-        char *count = format_string("%u", recorder->cut_threads);
-        encoder_note(&recorder->encoder, "threads_killed_mid_block", count);
-        free(count);
-    }
+    if (recorder->cut_threads > 0)
+        note_count(&recorder->encoder, "threads_killed_mid_block", recorder->cut_threads);
     if (recorder->shape_uses.count > 0 && !recorder->selected_any)
         recorder_warn(
             recorder, "warning",
@@ -180,6 +177,13 @@ static void note_shortfalls(struct recorder *recorder)
         recorder_warn(
             recorder, "warning",
             copy_string("the program ended before --skip had passed, so the trace is empty"));
+}
+
+static void finish_memory(struct recorder *recorder)
+{
+    memory_writer_finish(&recorder->memory);
+    note_count(&recorder->encoder, "memory_accesses", recorder->memory.accesses);
+    note_count(&recorder->encoder, "unrecorded_accesses", recorder->unrecorded_accesses);
 }
 
 static bool fail_to_start(const char *name, int cause, struct record_result *result,
@@ -210,7 +214,9 @@ static bool record_child(struct recorder *recorder, pid_t child, struct record_r
 
     note_shortfalls(recorder);
     note_end(encoder, result->wait_status);
-    modules_locate_sites(&recorder->modules);
+    modules_locate_sites(&recorder->modules, &recorder->memory.catalog);
+    if (recorder->options->memory)
+        finish_memory(recorder);
     encoder_finish(encoder);
     if (recorder->options->analysis && !encoder->failed)
         live_finish(&recorder->live);
@@ -232,6 +238,9 @@ static bool record_with(struct recorder *recorder, const char *path, struct reco
     const struct selection *selection = &recorder->options->selection;
     recorder->host.channel->forbids_leaps =
         selection->function || selection->start_at || selection->skip || selection->limit;
+    recorder->host.channel->records_memory = recorder->options->memory;
+    if (recorder->options->memory)
+        memory_writer_begin(&recorder->memory, &recorder->encoder);
     array_extend(&recorder->processes, 1);
     recorder->host.channel->slots[FIRST_RING].state = SLOT_CLAIMED;
     struct stream *first = stream_open(recorder, FIRST_RING, 0, NULL);
@@ -246,6 +255,7 @@ static bool record_with(struct recorder *recorder, const char *path, struct reco
     child_release();
 
     live_free(&recorder->live);
+    memory_writer_free(&recorder->memory);
     modules_free(&recorder->modules);
     interner_free(&recorder->shapes);
     interner_free(&recorder->nodes);

@@ -21,6 +21,7 @@ struct record_options {
     struct routines *analysis; /* May be NULL. */
     char *const *command;
     struct selection selection;
+    bool memory; /* Loads and stores too. */
     void (*warn)(const char *message);
 };
 

@@ -4,6 +4,7 @@
  *     passage.c   what happened between two blocks, as an edge of the trace
  *     transit.c   the hot loop, from pairs of ids to the edges already made for them
  *     stream.c    a thread's ring: its escapes, its beginning and its end
+ *     accesses.c  loads and stores, which it sifts out of a ring
  *     record.c    the whole, from start to finish */
 #ifndef BOUGH_RECORD_RECORDER_H
 #define BOUGH_RECORD_RECORDER_H
@@ -12,6 +13,7 @@
 #include "record/live.h"
 #include "record/modules.h"
 #include "record/record.h"
+#include "trace/memory_writer.h"
 #include "trace/walk.h"
 
 enum { NO_BLOCK = 0, WHOLE_BLOCK = UINT8_MAX };
@@ -31,10 +33,19 @@ struct shape_use {
     bool is_selected, starts_recording;
 };
 
+/* What an id stands for. Those from ROLE_ACCESS on come with an address and a value. */
+enum role {
+    ROLE_BLOCK,
+    ROLE_UNRECORDED,
+    ROLE_UNRECORDED_LEFT_OUT,
+    ROLE_ACCESS,
+    ROLE_ACCESS_LEFT_OUT
+};
+
 struct space_block {
-    uint64_t pc; /* At run time. */
-    uint32_t shape;
-    uint8_t variant;
+    uint64_t pc;    /* At run time. */
+    uint32_t shape; /* For an access, its site. */
+    uint8_t variant, role;
 };
 
 struct space_mapping {
@@ -93,6 +104,8 @@ struct recorder {
     struct encoder encoder;
     struct modules modules;
     struct live live;
+    struct memory_writer memory;
+    uint64_t unrecorded_accesses;
     bool has_started; /* The first program has, so the trace has taken its name. */
 
     enum phase phase;
@@ -145,9 +158,18 @@ void transit_table_clear(struct recorder *recorder, struct transit_table *table)
 /* `process` indexes `processes`. Returns NULL for a ring that cannot be. */
 struct stream *stream_open(struct recorder *recorder, uint32_t ring, uint32_t process,
                            struct space *space);
+/* Whether an id has been defined, after reading the log if need be. */
+bool stream_knows(struct recorder *recorder, struct stream *stream, uint32_t id);
+/* Takes ids and escapes up to the first zero, and returns how many words that was. */
+size_t stream_take_words(struct recorder *recorder, struct stream *stream, const uint32_t *first,
+                         size_t count);
 /* Reads one finished segment, if there is one. */
 bool stream_read(struct recorder *recorder, struct stream *stream);
 /* Reads all that is left, and frees the stream. `is_running` if its thread may be. */
 void stream_close(struct recorder *recorder, struct stream *stream, bool is_running);
+
+/* Returns the number of bytes in use. */
+size_t accesses_read_segment(struct recorder *recorder, struct stream *stream,
+                             const uint8_t *first);
 
 #endif

@@ -6,6 +6,7 @@ union record {
     struct record_header header;
     struct block_record block;
     struct mapping_record mapping;
+    struct access_record access;
 };
 
 struct space *space_open(struct recorder *recorder, uint32_t log)
@@ -47,20 +48,40 @@ void space_release(struct recorder *recorder, struct space *space, bool is_idle)
     free(space);
 }
 
-static struct shape_use select_shape(struct recorder *recorder, const struct block_shape *shape)
+struct place {
+    uint64_t pc; /* As in a site. */
+    uint32_t module;
+};
+
+static struct place place_of(struct recorder *recorder, const struct space *space,
+                             uint32_t mapping_id, uint64_t pc)
+{
+    struct space_mapping mapping = space->mappings.items[mapping_id];
+    if (mapping_id == 0)
+        mapping.module = modules_add_generated(&recorder->modules);
+    return (struct place){pc - mapping.bias + recorder->modules.list.items[mapping.module].base,
+                          mapping.module};
+}
+
+static struct shape_use select_place(const struct recorder *recorder, struct place place)
 {
     const struct selection *selection = &recorder->options->selection;
-    const struct module *module = &recorder->modules.list.items[shape->module];
-    uint64_t address = shape->pc - module->base, start = 0;
+    const struct module *module = &recorder->modules.list.items[place.module];
+    uint64_t address = place.pc - module->base, start = 0;
     const char *symbol = "";
     if (module->symbolizer && (selection->function || recorder->phase == AWAITING_FUNCTION))
         symbol = symbolizer_symbol(module->symbolizer, address, &start);
-    struct shape_use use = {
+    return (struct shape_use){
         .is_selected = (!selection->module || fnmatch(selection->module, module->name, 0) == 0) &&
                        (!selection->function || symbol_matches(selection->function, symbol)),
         .starts_recording = selection->start_at && *symbol && start == address &&
                             symbol_matches(selection->start_at, symbol),
     };
+}
+
+static struct shape_use select_shape(struct recorder *recorder, const struct block_shape *shape)
+{
+    struct shape_use use = select_place(recorder, (struct place){shape->pc, shape->module});
     recorder->selected_any |= use.is_selected;
     /* Blocks at one address share a node, and all that is left out shares the first. */
     if (use.is_selected) {
@@ -93,12 +114,10 @@ static bool add_block(struct recorder *recorder, struct space *space,
         record->header.size != offsetof(struct block_record, branches) + branches_size ||
         !branches_are_possible(record))
         return false;
-    struct space_mapping mapping = space->mappings.items[record->mapping];
-    if (record->mapping == 0)
-        mapping.module = modules_add_generated(&recorder->modules);
+    struct place place = place_of(recorder, space, record->mapping, record->pc);
     struct block_shape shape = {
-        .pc = record->pc - mapping.bias + recorder->modules.list.items[mapping.module].base,
-        .module = mapping.module,
+        .pc = place.pc,
+        .module = place.module,
         .instructions = record->instructions,
         .branch_count = record->branch_count,
     };
@@ -108,7 +127,34 @@ static bool add_block(struct recorder *recorder, struct space *space,
                          offsetof(struct block_shape, branches) + branches_size, &is_new);
     if (is_new)
         *array_push(&recorder->shape_uses) = select_shape(recorder, &shape);
-    *array_push(&space->blocks) = (struct space_block){record->pc, id, record->variant};
+    *array_push(&space->blocks) = (struct space_block){record->pc, id, record->variant, ROLE_BLOCK};
+    return true;
+}
+
+static bool add_access(struct recorder *recorder, struct space *space,
+                       const struct access_record *record)
+{
+    static const uint8_t kinds[] = {[ACCESS_LOAD] = MEMORY_LOAD,
+                                    [ACCESS_STORE] = MEMORY_STORE,
+                                    [ACCESS_MODIFY] = MEMORY_MODIFY};
+    if (!recorder->options->memory || record->header.size != sizeof *record ||
+        record->mapping >= space->mappings.count || record->form > ACCESS_UNRECORDED ||
+        record->size > UINT16_MAX)
+        return false;
+    struct place place = place_of(recorder, space, record->mapping, record->pc);
+    bool is_selected = select_place(recorder, place).is_selected;
+    struct space_block *access = array_push(&space->blocks);
+    if (record->form == ACCESS_UNRECORDED)
+        access->role = is_selected ? ROLE_UNRECORDED : ROLE_UNRECORDED_LEFT_OUT;
+    else
+        access->role = is_selected ? ROLE_ACCESS : ROLE_ACCESS_LEFT_OUT;
+    if (access->role == ROLE_ACCESS)
+        access->shape =
+            memory_writer_site(&recorder->memory, &(struct bough_site){.pc = place.pc,
+                                                                       .module = place.module,
+                                                                       .version = record->size,
+                                                                       .kind = kinds[record->form],
+                                                                       .flags = record->ordinal});
     return true;
 }
 
@@ -143,9 +189,10 @@ static size_t read_record(struct recorder *recorder, struct space *space, size_t
         return 0;
     copy_from_log(&record, log, space->consumed, header.size);
     record.header = header;
-    bool added = header.type == RECORD_BLOCK ? add_block(recorder, space, &record.block)
-                                             : header.type == RECORD_MAPPING &&
-                                                   add_mapping(recorder, space, &record.mapping);
+    bool added = header.type == RECORD_BLOCK    ? add_block(recorder, space, &record.block)
+                 : header.type == RECORD_ACCESS ? add_access(recorder, space, &record.access)
+                                                : header.type == RECORD_MAPPING &&
+                                                      add_mapping(recorder, space, &record.mapping);
     return added ? header.size : 0;
 }
 

@@ -110,24 +110,17 @@ static bool take_escape(struct recorder *recorder, struct stream *stream,
     }
 }
 
-static bool take_block(struct recorder *recorder, struct stream *stream, uint32_t id)
+bool stream_knows(struct recorder *recorder, struct stream *stream, uint32_t id)
 {
-    if (!stream->space)
-        return false;
-    if (id >= stream->space->blocks.count)
+    if (stream->space && id >= stream->space->blocks.count)
         space_read_log(recorder, stream->space);
-    if (id >= stream->space->blocks.count)
-        return false;
-    passage_to_block(recorder, stream, id);
-    return true;
+    return stream->space && id < stream->space->blocks.count;
 }
 
-/* Returns the number of words in use. */
-static size_t read_segment(struct recorder *recorder, struct stream *stream, const uint32_t *first)
+size_t stream_take_words(struct recorder *recorder, struct stream *stream, const uint32_t *first,
+                         size_t count)
 {
-    const uint32_t *words = first, *end = first + segment_size(stream->ring) / sizeof *first;
-    if (*words != 0)
-        number_through(recorder, stream);
+    const uint32_t *words = first, *end = first + count;
     while (recorder->phase != STOPPED &&
            (words = transit_run(recorder, stream, words, end)) < end) {
         struct escape escape = {.word = __atomic_load_n(words, __ATOMIC_ACQUIRE)};
@@ -135,7 +128,9 @@ static size_t read_segment(struct recorder *recorder, struct stream *stream, con
         if (escape.word == 0)
             break;
         if (escape.word < FIRST_ESCAPE) {
-            taken = take_block(recorder, stream, escape.word);
+            taken = stream_knows(recorder, stream, escape.word);
+            if (taken)
+                passage_to_block(recorder, stream, escape.word);
             words++;
         } else if (end - words >= ESCAPE_WORDS) {
             memcpy(&escape, words, sizeof escape);
@@ -154,6 +149,18 @@ static uint32_t *next_segment(const struct recorder *recorder, const struct stre
                         segment_offset(stream->ring, stream->consumed));
 }
 
+/* Returns the number of bytes in use. */
+static size_t read_segment(struct recorder *recorder, struct stream *stream, const uint32_t *first)
+{
+    if (__atomic_load_n(first, __ATOMIC_ACQUIRE) == 0)
+        return 0;
+    number_through(recorder, stream);
+    if (recorder->options->memory)
+        return accesses_read_segment(recorder, stream, (const uint8_t *)first);
+    return stream_take_words(recorder, stream, first, segment_size(stream->ring) / sizeof *first) *
+           sizeof *first;
+}
+
 static uint32_t finished_segments(struct recorder *recorder, const struct stream *stream)
 {
     uint32_t count = slot_of(recorder, stream)->produced - stream->consumed;
@@ -170,7 +177,7 @@ bool stream_read(struct recorder *recorder, struct stream *stream)
     if (finished == 0)
         return false;
     uint32_t *segment = next_segment(recorder, stream);
-    memset(segment, 0, read_segment(recorder, stream, segment) * sizeof *segment);
+    memset(segment, 0, read_segment(recorder, stream, segment));
     host_consume(&recorder->host, stream->ring, ++stream->consumed);
     return true;
 }
@@ -201,7 +208,7 @@ void stream_close(struct recorder *recorder, struct stream *stream, bool is_runn
     for (uint32_t left = finished_segments(recorder, stream); left > 0;
          left--, stream->consumed++) {
         uint32_t *segment = next_segment(recorder, stream);
-        memset(segment, 0, read_segment(recorder, stream, segment) * sizeof *segment);
+        memset(segment, 0, read_segment(recorder, stream, segment));
     }
     read_segment(recorder, stream, next_segment(recorder, stream));
     if (recorder->phase != STOPPED) {

@@ -1,0 +1,105 @@
+/* A segment that holds loads and stores is sifted: they go to the memory writer, and its ids and
+ * escapes go on as if they had been alone. */
+#include "record/recorder.h"
+
+enum {
+    /* Accesses are placed among the branches to within this many. */
+    RUN_ACCESSES = 256,
+    RUN_WORDS = 1024,
+    ESCAPE_SIZE = (sizeof(struct escape) + WIDE_WORD - 1) / WIDE_WORD * WIDE_WORD,
+};
+
+struct sieve {
+    struct recorder *recorder;
+    struct stream *stream;
+    uint64_t clock;
+    size_t word_count, access_count;
+    uint32_t words[RUN_WORDS + ESCAPE_SIZE];
+    struct access accesses[RUN_ACCESSES];
+};
+
+static void pass_on_words(struct sieve *sieve)
+{
+    stream_take_words(sieve->recorder, sieve->stream, sieve->words, sieve->word_count);
+    sieve->word_count = 0;
+}
+
+static void pass_on_all(struct sieve *sieve)
+{
+    pass_on_words(sieve);
+    const struct walk *walk = &sieve->stream->walk;
+    uint64_t clock = walk->head.conditionals;
+    memory_writer_add(&sieve->recorder->memory, walk->thread, sieve->accesses, sieve->access_count,
+                      sieve->clock, clock);
+    sieve->access_count = 0;
+    sieve->clock = clock;
+}
+
+/* Whether recording may begin or end at any block, so that each must be seen at once. */
+static bool is_near_border(const struct recorder *recorder)
+{
+    return recorder->phase != RECORDING ||
+           recorder->phase_conditionals <= RUN_WORDS * MAX_BLOCK_BRANCHES;
+}
+
+/* Takes known ids until the sieve is full. Returns the first entry left. */
+static const uint8_t *sift(struct sieve *sieve, const uint8_t *next, const uint8_t *end)
+{
+    const struct space *space = sieve->stream->space;
+    const struct space_block *known = space->blocks.items;
+    size_t known_count = space->blocks.count;
+    uint32_t *word = sieve->words + sieve->word_count;
+    const uint32_t *last_word =
+        is_near_border(sieve->recorder) ? word + 1 : sieve->words + RUN_WORDS;
+    struct access *access = sieve->accesses + sieve->access_count;
+    bool keeps = sieve->recorder->phase == RECORDING;
+    while (next + sizeof(struct access_entry) <= end && word < last_word &&
+           access < sieve->accesses + RUN_ACCESSES) {
+        const struct access_entry *entry = (const struct access_entry *)next;
+        uint32_t id = __atomic_load_n(&entry->id, __ATOMIC_ACQUIRE);
+        if (id == 0 || id >= known_count)
+            break;
+        enum role role = known[id].role;
+        if (role == ROLE_BLOCK) {
+            *word++ = id;
+            next += WIDE_WORD;
+        } else if (role >= ROLE_ACCESS) {
+            *access = (struct access){entry->address, entry->value, known[id].shape};
+            access += keeps & (role == ROLE_ACCESS);
+            next += sizeof *entry;
+        } else {
+            sieve->recorder->unrecorded_accesses += keeps && role == ROLE_UNRECORDED;
+            next += WIDE_WORD;
+        }
+    }
+    sieve->word_count = (size_t)(word - sieve->words);
+    sieve->access_count = (size_t)(access - sieve->accesses);
+    return next;
+}
+
+size_t accesses_read_segment(struct recorder *recorder, struct stream *stream, const uint8_t *first)
+{
+    struct sieve sieve = {recorder, stream, .clock = stream->walk.head.conditionals};
+    const uint8_t *next = first, *end = first + segment_stride(stream->ring);
+    while (recorder->phase != STOPPED && next + ESCAPE_SIZE <= end) {
+        uint32_t word = __atomic_load_n((const uint32_t *)next, __ATOMIC_ACQUIRE);
+        if (word == 0)
+            break;
+        if (word >= FIRST_ESCAPE) {
+            memcpy(sieve.words + sieve.word_count, next, sizeof(struct escape));
+            sieve.words[sieve.word_count] = word;
+            sieve.word_count += sizeof(struct escape) / sizeof word;
+            next += ESCAPE_SIZE;
+        } else if (stream_knows(recorder, stream, word)) {
+            next = sift(&sieve, next, end);
+        } else {
+            recorder_distrust(recorder);
+        }
+        if (sieve.access_count == RUN_ACCESSES)
+            pass_on_all(&sieve);
+        else
+            pass_on_words(&sieve);
+    }
+    pass_on_all(&sieve);
+    return (size_t)(next - first);
+}
