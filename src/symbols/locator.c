@@ -66,7 +66,7 @@ static struct symbolizer *open_if_same_build(int fd, const struct bough_module *
     return NULL;
 }
 
-static struct symbolizer *symbolizer_of(struct locator *locator, uint32_t site)
+struct symbolizer *locator_symbolizer(struct locator *locator, uint32_t site)
 {
     uint32_t index = site_of(locator, site)->module;
     const struct bough_module *module = bough_reader_module(locator->reader, index);
@@ -88,7 +88,7 @@ static struct symbolizer *symbolizer_of(struct locator *locator, uint32_t site)
 const char *locator_symbol(struct locator *locator, uint32_t site)
 {
     const struct bough_position *stored = bough_reader_position(locator->reader, site);
-    struct symbolizer *symbolizer = *stored->symbol ? NULL : symbolizer_of(locator, site);
+    struct symbolizer *symbolizer = *stored->symbol ? NULL : locator_symbolizer(locator, site);
     if (!symbolizer)
         return stored->symbol;
     return symbolizer_symbol(symbolizer, locator_address(locator, site).address, NULL);
@@ -97,7 +97,7 @@ const char *locator_symbol(struct locator *locator, uint32_t site)
 struct bough_position locator_position(struct locator *locator, uint32_t site)
 {
     const struct bough_position *stored = bough_reader_position(locator->reader, site);
-    struct symbolizer *symbolizer = stored->frame ? NULL : symbolizer_of(locator, site);
+    struct symbolizer *symbolizer = stored->frame ? NULL : locator_symbolizer(locator, site);
     if (!symbolizer)
         return *stored;
     array_extend(&locator->located, site + 1);
@@ -109,4 +109,22 @@ struct bough_position locator_position(struct locator *locator, uint32_t site)
         locator->located.items[site] = true;
     }
     return *catalog_position(&locator->found, site);
+}
+
+static const struct bough_frame *keep_frame(struct catalog *catalog,
+                                            const struct bough_frame *frame)
+{
+    if (!frame)
+        return NULL;
+    struct bough_frame kept = *frame;
+    kept.inlined_at = keep_frame(catalog, frame->inlined_at);
+    return catalog_intern_frame(catalog, kept);
+}
+
+const struct bough_frame *locator_frame_near(struct locator *locator, uint32_t site,
+                                             uint64_t address)
+{
+    struct symbolizer *symbolizer = locator_symbolizer(locator, site);
+    return symbolizer ? keep_frame(&locator->found, symbolizer_position(symbolizer, address)->frame)
+                      : NULL;
 }

@@ -20,6 +20,11 @@ struct site_address locator_address(const struct locator *locator, uint32_t site
 /* Reads no DWARF, so it is much cheaper than locator_position. */
 const char *locator_symbol(struct locator *locator, uint32_t site);
 struct bough_position locator_position(struct locator *locator, uint32_t site);
+/* The position of another ELF address in a site's module, or NULL. Needs the module's file. */
+const struct bough_frame *locator_frame_near(struct locator *locator, uint32_t site,
+                                             uint64_t address);
+/* The file of a site's module, or NULL if none is there with the build id that ran. */
+struct symbolizer *locator_symbolizer(struct locator *locator, uint32_t site);
 
 const char *base_name(const char *path);
 

@@ -156,7 +156,7 @@ static void mret_restarts_each_iteration_in_its_first_trace(void **state)
     (void)state;
     struct example example = figure_2_loop(false);
     for (int eager = 0; eager < 2; eager++) {
-        struct policies policies = {.options = default_policy_options};
+        struct policies policies = {.options = DEFAULT_POLICY_OPTIONS};
         policies.options.threshold = eager ? 10 : 50;
         run_in_order(&policies, &example, 0);
         assert_int_equal(policies_outcome(&policies, 0, STRATEGY_MRET).early_exits, 200);
@@ -170,7 +170,7 @@ static void mret_flushes_when_new_code_floods_in(void **state)
 {
     (void)state;
     struct example example = figure_2_loop(false);
-    struct policies policies = {.options = default_policy_options};
+    struct policies policies = {.options = DEFAULT_POLICY_OPTIONS};
     for (int i = 0; i < 1000; i++)
         run_in_order(&policies, &example, 0);
     uint64_t before = policies_outcome(&policies, 0, STRATEGY_MRET).superblocks;

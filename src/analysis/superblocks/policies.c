@@ -5,9 +5,6 @@
 /* MRET sees a new phase in a period that makes this many traces, and so many times the usual. */
 enum { LEAST_BURST = 16, BURST_FACTOR = 4, USUAL_PERIODS = 16 };
 
-const struct policy_options default_policy_options = {
-    .threshold = 50, .period = 10000, .cache = 1024, .unroll = 1, .seed = 1};
-
 /* Copies the blocks that `trail`, a part of `path`, leaves. */
 static void install(const struct policies *policies, const struct policy_function *function,
                     struct cache_entry *entry, struct outcome *outcome, uint32_t path,

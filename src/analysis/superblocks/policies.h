@@ -13,7 +13,9 @@ struct policy_options {
     uint64_t seed;
 };
 
-extern const struct policy_options default_policy_options;
+/* clang-format off */
+#define DEFAULT_POLICY_OPTIONS {.threshold = 50, .period = 10000, .cache = 1024, .unroll = 1, .seed = 1}
+/* clang-format on */
 
 /* What starts at one block. */
 struct cache_entry {

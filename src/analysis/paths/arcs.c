@@ -1,0 +1,168 @@
+#include "analysis/paths/arcs.h"
+
+#include "trace/catalog.h"
+
+/* Set in the key of an arc that has a mark at either end, so that the quick look-up misses it. */
+#define MARKED (UINT32_C(1) << 31)
+
+enum {
+    FIRST_SLOT_COUNT = 1024,
+    /* A handler that goes on no further than this past the interrupted code's start resumes it. */
+    RESUMING_REACH = 256,
+};
+
+static inline struct arc_slot *probe(struct arc_slot *slots, size_t mask, struct arc_slot key)
+{
+    uint64_t mixed = (((uint64_t)key.event << 32 | key.next) + key.target) * 0x9e3779b97f4a7c15;
+    for (size_t i = mixed >> 32;; i++) {
+        struct arc_slot *slot = &slots[i & mask];
+        if (((slot->event ^ key.event) | (slot->next ^ key.next) | (slot->target ^ key.target)) ==
+                0 ||
+            slot->id_plus_one == 0)
+            return slot;
+    }
+}
+
+static void make_room(struct arcs *arcs)
+{
+    if (4 * arcs->list.count < arcs->slot_count)
+        return;
+    size_t count = MAX(2 * arcs->slot_count, FIRST_SLOT_COUNT);
+    struct arc_slot *slots = allocate(count, sizeof *slots);
+    for (size_t i = 0; i < arcs->slot_count; i++)
+        if (arcs->slots[i].id_plus_one)
+            *probe(slots, count - 1, arcs->slots[i]) = arcs->slots[i];
+    free(arcs->slots);
+    arcs->slots = slots;
+    arcs->slot_count = count;
+}
+
+static uint64_t start_after(const struct bough_site *sites, struct departure from)
+{
+    if (from.event == NO_EVENT || bough_event_taken(from.event))
+        return from.target;
+    const struct bough_site *site = &sites[bough_event_site(from.event)];
+    return site->pc + MAX(site->length, 1);
+}
+
+static bool is_kind(const struct bough_site *sites, uint32_t event, enum bough_kind kind)
+{
+    return event != NO_EVENT && sites[bough_event_site(event)].kind == kind;
+}
+
+static struct departure resume(struct arcs *arcs, const struct bough_site *sites,
+                               struct departure mark)
+{
+    if (arcs->signal_depth == 0)
+        return mark;
+    struct departure interrupted = arcs->interrupted[--arcs->signal_depth % NESTED_SIGNALS];
+    return mark.target - start_after(sites, interrupted) <= RESUMING_REACH ? interrupted : mark;
+}
+
+static __attribute__((noinline)) uint32_t find_slowly(struct arcs *arcs, struct departure from,
+                                                      const struct bough_batch *batch, size_t index)
+{
+    const struct bough_site *sites = batch->sites;
+    uint32_t next = bough_event_site(batch->events[index]);
+    if (is_kind(sites, from.event, BOUGH_SIGNAL_RETURN))
+        from = resume(arcs, sites, from);
+    if (sites[next].kind == BOUGH_SIGNAL) {
+        arcs->interrupted[arcs->signal_depth++ % NESTED_SIGNALS] = from;
+        return NO_ARC;
+    }
+    bool marked = from.event == NO_EVENT || site_is_mark(&sites[bough_event_site(from.event)]) ||
+                  site_is_mark(&sites[next]);
+    struct arc_slot key = {from.event | (marked ? MARKED : 0), next, (uint32_t)from.target, 0};
+    make_room(arcs);
+    struct arc_slot *slot = probe(arcs->slots, arcs->slot_count - 1, key);
+    if (slot->id_plus_one == 0) {
+        *array_push(&arcs->list) =
+            (struct arc){.start = start_after(sites, from),
+                         .event = from.event,
+                         .next = next,
+                         .instructions = batch->distances ? batch->distances[index] : 0};
+        *slot = key;
+        slot->id_plus_one = (uint32_t)arcs->list.count;
+    }
+    return slot->id_plus_one - 1;
+}
+
+const uint32_t *arcs_in_batch(struct arcs *arcs, const struct bough_batch *batch)
+{
+    if (batch->starts_stream) {
+        arcs->last = (struct departure){0, NO_EVENT};
+        arcs->signal_depth = 0;
+    }
+    make_room(arcs);
+    uint32_t *ids = array_extend(&arcs->ids, batch->count);
+    const uint32_t *events = batch->events;
+    const uint64_t *targets = batch->targets;
+    struct departure from = arcs->last;
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        struct arc_slot key = {from.event, bough_event_site(events[i]), (uint32_t)from.target, 0};
+        uint32_t found = probe(arcs->slots, arcs->slot_count - 1, key)->id_plus_one;
+        ids[i] = __builtin_expect(found != 0, 1) ? found - 1 : find_slowly(arcs, from, batch, i);
+        from = (struct departure){targets[i], events[i]};
+    }
+    arcs->last = from;
+    return ids;
+}
+
+struct census {
+    struct arcs *arcs;
+    struct miss_model *model;
+    ARRAY(uint64_t) counts;
+    ARRAY(uint8_t) missed;
+    bool last_missed;
+};
+
+static bool count_batch(void *context, const struct bough_batch *batch)
+{
+    struct census *census = context;
+    const uint32_t *ids = arcs_in_batch(census->arcs, batch);
+    uint64_t *counts = array_extend(&census->counts, census->arcs->list.count + 1);
+    for (size_t i = 0, count = batch->count; i < count; i++)
+        counts[(uint32_t)(ids[i] + 1)]++;
+    if (!census->model)
+        return true;
+    uint8_t *missed = array_extend(&census->missed, batch->count);
+    census->model->run(census->model, batch, missed);
+    for (size_t i = 0; i < batch->count; i++) {
+        if (census->last_missed && ids[i] != NO_ARC)
+            census->arcs->list.items[ids[i]].mispredicts++;
+        census->last_missed = missed[i];
+    }
+    return true;
+}
+
+bool count_arcs(struct arcs *arcs, struct subject *subject, struct miss_model *model,
+                struct bough_error *error)
+{
+    const struct bough_summary *summary = bough_reader_summary(subject->reader);
+    const unsigned needed = BOUGH_UNCONDITIONALS | BOUGH_TARGETS;
+    if ((summary->facts & needed) != needed)
+        return fail(error, "%s: lacks %s, so its control flow is unknown; use 'bough record'",
+                    subject->name,
+                    summary->facts & BOUGH_UNCONDITIONALS ? "targets" : "jumps, calls and returns");
+    struct census census = {arcs, .model = model};
+    struct scan scan = {ARC_FACTS | BOUGH_INSTRUCTIONS, .take = count_batch, .context = &census};
+    bool done = (!model || model->begin_trace(model, summary, subject->name, error)) &&
+                subject_scan(subject, &scan, error);
+    for (size_t i = 1; i < census.counts.count; i++)
+        arcs->list.items[i - 1].count = census.counts.items[i];
+    free(census.counts.items);
+    free(census.missed.items);
+    return done;
+}
+
+void arcs_free(struct arcs *arcs)
+{
+    free(arcs->list.items);
+    free(arcs->slots);
+    free(arcs->ids.items);
+}
+
+const struct bough_site *arc_source(const struct subject *subject, const struct arc *arc)
+{
+    return arc->event == NO_EVENT ? NULL : subject_site(subject, bough_event_site(arc->event));
+}

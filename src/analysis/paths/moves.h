@@ -1,0 +1,40 @@
+/* What each arc and each link does to the path under way, worked out before the walk. */
+#ifndef BOUGH_ANALYSIS_PATHS_MOVES_H
+#define BOUGH_ANALYSIS_PATHS_MOVES_H
+
+#include "analysis/paths/program.h"
+
+/* A link, as the walk takes it. */
+struct turn {
+    uint32_t choice : 24;
+    uint32_t width : 5;
+    uint32_t ends_path : 1;
+    uint32_t is_back : 1;
+};
+
+enum move_kind {
+    MOVE_PLAIN, /* A jump that, with the code after it, stays on the path. */
+    MOVE_JUMP,
+    MOVE_CALL,
+    MOVE_RETURN,
+    MOVE_UNWIND,
+    MOVE_SIGNAL,
+    MOVE_AFRESH, /* No call is known to be open. */
+    MOVE_NONE,
+};
+
+struct move {
+    uint32_t from, to, last; /* Fragments: the branch, and both ends of the straight code. */
+    struct turn turn;        /* Out of `from`. */
+    uint32_t call;           /* For a return: the fragment that it expects to have called. */
+    struct turn from_call;
+    uint8_t kind;
+    bool falls_over_end; /* A path ends between `to` and `last`. */
+    bool ends_signal;
+};
+
+struct turn turn_of(const struct program *program, uint32_t link);
+/* By arc. Free them. */
+struct move *plan_moves(const struct program *program);
+
+#endif
