@@ -1,11 +1,13 @@
 #include "analysis/memory_labels.h"
 
-static inline uint64_t item(const uint64_t *terms, size_t i, bool is_stride)
+#include "base/vectors.h"
+
+ALWAYS_INLINE uint64_t item(const uint64_t *terms, size_t i, bool is_stride)
 {
     return is_stride ? terms[i + 1] - terms[i] : terms[i];
 }
 
-static inline size_t count_equal(const uint64_t *terms, size_t count, bool is_stride,
+ALWAYS_INLINE size_t count_equal(const uint64_t *terms, size_t count, bool is_stride,
                                  uint64_t wanted)
 {
     size_t equal = 0;
@@ -15,7 +17,7 @@ static inline size_t count_equal(const uint64_t *terms, size_t count, bool is_st
 }
 
 /* Each outsider parts at most two pairs of neighbours, so few equal pairs rule out a dominant. */
-static inline bool may_have_dominant(const uint64_t *terms, size_t count, bool is_stride)
+ALWAYS_INLINE bool may_have_dominant(const uint64_t *terms, size_t count, bool is_stride)
 {
     size_t equal_pairs = 0;
     for (size_t i = 0; i + 1 < count; i++)
@@ -24,7 +26,7 @@ static inline bool may_have_dominant(const uint64_t *terms, size_t count, bool i
 }
 
 /* Boyer and Moore's vote: if anything has a majority, this does. */
-static inline uint64_t vote(const uint64_t *terms, size_t count, bool is_stride)
+ALWAYS_INLINE uint64_t vote(const uint64_t *terms, size_t count, bool is_stride)
 {
     uint64_t leader = 0;
     for (size_t i = 0, lead = 0; i < count; i++) {
@@ -35,8 +37,8 @@ static inline uint64_t vote(const uint64_t *terms, size_t count, bool is_stride)
     return leader;
 }
 
-static inline __attribute__((always_inline)) bool find_dominant(const uint64_t *terms, size_t count,
-                                                                bool is_stride, uint64_t *dominant)
+ALWAYS_INLINE bool find_dominant(const uint64_t *terms, size_t count, bool is_stride,
+                                 uint64_t *dominant)
 {
     *dominant = item(terms, count / 2, is_stride);
     size_t equal = count_equal(terms, count, is_stride, *dominant);
@@ -47,7 +49,7 @@ static inline __attribute__((always_inline)) bool find_dominant(const uint64_t *
     return 4 * equal >= 3 * count;
 }
 
-struct label label_sample(const uint64_t *terms, size_t count, bool tries_strides)
+ALWAYS_INLINE struct label find_label(const uint64_t *terms, size_t count, bool tries_strides)
 {
     uint64_t dominant;
     if (find_dominant(terms, count, false, &dominant))
@@ -55,4 +57,12 @@ struct label label_sample(const uint64_t *terms, size_t count, bool tries_stride
     if (tries_strides && find_dominant(terms, count - 1, true, &dominant))
         return (struct label){ONE_STRIDE, dominant};
     return (struct label){VARIED, 0};
+}
+
+VECTORISED(struct label, label_quickly, (const uint64_t *terms, size_t count, bool tries_strides),
+           (terms, count, tries_strides), find_label(terms, count, tries_strides))
+
+struct label label_sample(const uint64_t *terms, size_t count, bool tries_strides)
+{
+    return label_quickly(terms, count, tries_strides);
 }

@@ -3,9 +3,9 @@
 #include "record/recorder.h"
 
 enum {
-    /* Accesses are placed among the branches to within this many. */
-    RUN_ACCESSES = 256,
-    RUN_WORDS = 1024,
+    /* Entries are sifted this many at a time, which is how closely accesses are placed among the
+       branches. */
+    RUN = 256,
     ESCAPE_SIZE = (sizeof(struct escape) + WIDE_WORD - 1) / WIDE_WORD * WIDE_WORD,
 };
 
@@ -14,8 +14,8 @@ struct sieve {
     struct stream *stream;
     uint64_t clock;
     size_t word_count, access_count;
-    uint32_t words[RUN_WORDS + ESCAPE_SIZE];
-    struct access accesses[RUN_ACCESSES];
+    uint32_t words[RUN];
+    struct access accesses[2 * RUN];
 };
 
 static void pass_on_words(struct sieve *sieve)
@@ -38,34 +38,33 @@ static void pass_on_all(struct sieve *sieve)
 /* Whether recording may begin or end at any block, so that each must be seen at once. */
 static bool is_near_border(const struct recorder *recorder)
 {
-    return recorder->phase != RECORDING ||
-           recorder->phase_conditionals <= RUN_WORDS * MAX_BLOCK_BRANCHES;
+    return recorder->phase != RECORDING || recorder->phase_conditionals <= RUN * MAX_BLOCK_BRANCHES;
 }
 
-/* Takes known ids until the sieve is full. Returns the first entry left. */
+/* Takes a run of known ids. Returns the first entry left. */
 static const uint8_t *sift(struct sieve *sieve, const uint8_t *next, const uint8_t *end)
 {
     const struct space *space = sieve->stream->space;
     const struct space_block *known = space->blocks.items;
     size_t known_count = space->blocks.count;
-    uint32_t *word = sieve->words + sieve->word_count;
-    const uint32_t *last_word =
-        is_near_border(sieve->recorder) ? word + 1 : sieve->words + RUN_WORDS;
+    uint32_t *word = sieve->words;
+    size_t left = MIN(is_near_border(sieve->recorder) ? 1 : RUN,
+                      (size_t)(end - next) / sizeof(struct access_entry));
     struct access *access = sieve->accesses + sieve->access_count;
     bool keeps = sieve->recorder->phase == RECORDING;
-    while (next + sizeof(struct access_entry) <= end && word < last_word &&
-           access < sieve->accesses + RUN_ACCESSES) {
+    for (; left > 0; left--) {
         const struct access_entry *entry = (const struct access_entry *)next;
         uint32_t id = __atomic_load_n(&entry->id, __ATOMIC_ACQUIRE);
-        if (id == 0 || id >= known_count)
+        if ((size_t)id - 1 >= known_count - 1)
             break;
         enum role role = known[id].role;
         if (role == ROLE_BLOCK) {
             *word++ = id;
             next += WIDE_WORD;
-        } else if (role >= ROLE_ACCESS) {
-            *access = (struct access){entry->address, entry->value, known[id].shape};
-            access += keeps & (role == ROLE_ACCESS);
+        } else if (role == ROLE_ACCESS) {
+            *access++ = (struct access){entry->address, entry->value, known[id].shape};
+            next += sizeof *entry;
+        } else if (role == ROLE_ACCESS_LEFT_OUT) {
             next += sizeof *entry;
         } else {
             sieve->recorder->unrecorded_accesses += keeps && role == ROLE_UNRECORDED;
@@ -73,7 +72,8 @@ static const uint8_t *sift(struct sieve *sieve, const uint8_t *next, const uint8
         }
     }
     sieve->word_count = (size_t)(word - sieve->words);
-    sieve->access_count = (size_t)(access - sieve->accesses);
+    if (keeps)
+        sieve->access_count = (size_t)(access - sieve->accesses);
     return next;
 }
 
@@ -86,16 +86,16 @@ size_t accesses_read_segment(struct recorder *recorder, struct stream *stream, c
         if (word == 0)
             break;
         if (word >= FIRST_ESCAPE) {
-            memcpy(sieve.words + sieve.word_count, next, sizeof(struct escape));
-            sieve.words[sieve.word_count] = word;
-            sieve.word_count += sizeof(struct escape) / sizeof word;
+            memcpy(sieve.words, next, sizeof(struct escape));
+            sieve.words[0] = word;
+            sieve.word_count = sizeof(struct escape) / sizeof word;
             next += ESCAPE_SIZE;
         } else if (stream_knows(recorder, stream, word)) {
             next = sift(&sieve, next, end);
         } else {
             recorder_distrust(recorder);
         }
-        if (sieve.access_count == RUN_ACCESSES)
+        if (sieve.access_count >= RUN / 2)
             pass_on_all(&sieve);
         else
             pass_on_words(&sieve);

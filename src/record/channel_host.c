@@ -124,7 +124,10 @@ void host_consume(struct channel_host *host, uint32_t slot, uint32_t consumed)
 {
     struct slot *header = &host->channel->slots[slot];
     header->consumed = consumed;
-    if (header->producer_waits) {
+    /* A producer that is woken for each segment spends its time in the kernel, and so does this. */
+    bool has_room =
+        slot >= LARGE_SLOT_COUNT || header->produced - consumed <= LARGE_SLOT_SEGMENTS / 4;
+    if (header->producer_waits && has_room) {
         header->producer_waits = false;
         wake(&header->consumed);
     }

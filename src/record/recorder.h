@@ -33,7 +33,7 @@ struct shape_use {
     bool is_selected, starts_recording;
 };
 
-/* What an id stands for. Those from ROLE_ACCESS on come with an address and a value. */
+/* What an id stands for. */
 enum role {
     ROLE_BLOCK,
     ROLE_UNRECORDED,

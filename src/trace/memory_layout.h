@@ -36,26 +36,15 @@ enum memory_lane {
 enum {
     MAX_CHUNK_ACCESSES = 1 << 20,
     MAX_RUN_ACCESSES = 1 << 10,
-    /* A control byte holds two size codes and a flag. */
-    SIZE_CODE_BITS = 3,
-    LAST_SIZE_CODE = 7,
-    CONTROL_HAS_SITE = 1 << 2 * SIZE_CODE_BITS,
+    /* A control byte is the address's size, plus TERM_SIZES times the value's, plus this flag. */
+    TERM_SIZES = 9,
+    CONTROL_HAS_SITE = 128,
 };
 
-/* The last code stands for 8 bytes, and the others for themselves. */
-static inline size_t size_of_code(unsigned code)
-{
-    return code + (code == LAST_SIZE_CODE);
-}
-
-/* An address or a value is expected to move as it last did. */
-struct series {
-    uint64_t last, stride;
-};
-
-/* What is expected of a site. It starts afresh in each chunk. */
+/* A site's address and value, in that order, are expected to move as they last did, and the same
+ * site to follow it. All start from 0 in each chunk. */
 struct expectation {
-    struct series address, value;
+    uint64_t last[2], stride[2];
     uint32_t successor, chunk;
 };
 

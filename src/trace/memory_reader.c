@@ -113,15 +113,19 @@ static struct cursor get_lane(struct cursor *in, byte_array *bytes, ZSTD_DCtx *d
     return (struct cursor){bytes->items, bytes->items + size, false};
 }
 
-static inline uint64_t get_term(const uint8_t **in, struct series *series, unsigned code)
+static inline uint64_t get_term(const uint8_t **in, struct expectation *expected, size_t term,
+                                size_t size)
 {
-    static const uint64_t masks[] = {0,          0xff,         0xffff,         0xffffff,
-                                     0xffffffff, 0xffffffffff, 0xffffffffffff, UINT64_MAX};
+    static const uint64_t masks[TERM_SIZES] = {
+        0,          0xff,         0xffff,         0xffffff,
+        0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff,
+        UINT64_MAX};
     uint64_t number;
     memcpy(&number, *in, sizeof number);
-    *in += size_of_code(code);
-    series->stride = unzigzag(number & masks[code]) | (series->stride & -(uint64_t)(code == 0));
-    return series->last += series->stride;
+    *in += size;
+    expected->stride[term] =
+        unzigzag(number & masks[size]) | (expected->stride[term] & -(uint64_t)(size == 0));
+    return expected->last[term] += expected->stride[term];
 }
 
 static bool get_accesses(struct memory_reader *reader, struct cursor *lanes, uint32_t *last_site,
@@ -134,8 +138,10 @@ static bool get_accesses(struct memory_reader *reader, struct cursor *lanes, uin
     uint32_t chunk = reader->chunks_read, site = *last_site;
     struct expectation *expected = expectation_in(&all[site], chunk);
     for (size_t i = 0; i < count; i++) {
-        unsigned control = controls[i];
-        if (control & CONTROL_HAS_SITE) {
+        unsigned sizes = controls[i] % CONTROL_HAS_SITE;
+        if (sizes >= TERM_SIZES * TERM_SIZES)
+            return false;
+        if (controls[i] & CONTROL_HAS_SITE) {
             memcpy(&expected->successor, sites, sizeof site);
             sites += sizeof site;
             if (expected->successor >= site_count)
@@ -144,9 +150,8 @@ static bool get_accesses(struct memory_reader *reader, struct cursor *lanes, uin
         site = expected->successor;
         expected = expectation_in(&all[site], chunk);
         accesses[i].site = site;
-        accesses[i].address = get_term(&addresses, &expected->address, control & LAST_SIZE_CODE);
-        accesses[i].value =
-            get_term(&values, &expected->value, control >> SIZE_CODE_BITS & LAST_SIZE_CODE);
+        accesses[i].address = get_term(&addresses, expected, 0, sizes % TERM_SIZES);
+        accesses[i].value = get_term(&values, expected, 1, sizes / TERM_SIZES);
     }
     *last_site = site;
     lanes[LANE_CONTROLS].next += count;

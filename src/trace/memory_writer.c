@@ -1,20 +1,32 @@
 #include "trace/memory_writer.h"
 
+#include "base/vectors.h"
 #include "trace/positions.h"
 
-/* Small enough for the lanes to stay in the processor's cache. */
-enum { CHUNK_ACCESSES = 1 << 18, COMPRESSION_LEVEL = 1, LONGEST_MIN_MATCH = 7 };
+enum {
+    CHUNK_ACCESSES = 1 << 19,
+    WORTH_A_THREAD = 1 << 16,
+    COMPRESSION_LEVEL = 1,
+    LONGEST_MIN_MATCH = 7
+};
+
+static void reserve_lanes(byte_array *lanes)
+{
+    for (size_t lane = LANE_CONTROLS; lane < MEMORY_LANES; lane++)
+        lanes[lane].items =
+            array_reserved(NULL, &lanes[lane].capacity, (CHUNK_ACCESSES + 1) * sizeof(uint64_t), 1);
+}
 
 void memory_writer_begin(struct memory_writer *writer, struct encoder *encoder)
 {
-    *writer = (struct memory_writer){.encoder = encoder, .compressor = ZSTD_createCCtx()};
-    if (!writer->compressor)
+    ZSTD_CCtx *compressor = ZSTD_createCCtx();
+    if (!compressor)
         out_of_memory();
-    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_minMatch, LONGEST_MIN_MATCH);
-    for (size_t lane = LANE_CONTROLS; lane < MEMORY_LANES; lane++)
-        writer->lanes[lane].items = array_reserved(NULL, &writer->lanes[lane].capacity,
-                                                   (CHUNK_ACCESSES + 1) * sizeof(uint64_t), 1);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, LONGEST_MIN_MATCH);
+    *writer = (struct memory_writer){.encoder = encoder, .packer.compressor = compressor};
+    reserve_lanes(writer->lanes);
+    reserve_lanes(writer->packer.lanes);
 }
 
 uint32_t memory_writer_site(struct memory_writer *writer, const struct bough_site *site)
@@ -33,7 +45,7 @@ static void write_table(struct memory_writer *writer, enum memory_part part, byt
 {
     struct encoder *encoder = writer->encoder;
     put_number(&encoder->payload, part);
-    put_packed(&encoder->payload, content->items, content->count, writer->compressor);
+    put_packed(&encoder->payload, content->items, content->count, encoder->compressor);
     encoder_end_section(encoder, SECTION_MEMORY);
     free(content->items);
 }
@@ -53,68 +65,142 @@ static void write_sites(struct memory_writer *writer)
     write_table(writer, MEMORY_SITES, &out);
 }
 
-static void end_chunk(struct memory_writer *writer)
+static void *pack(void *context)
 {
-    byte_array *payload = &writer->encoder->payload;
-    if (writer->lanes[LANE_CONTROLS].count == 0)
-        return;
-    if (writer->sites_written < writer->catalog.sites.count)
-        write_sites(writer);
-    put_number(payload, MEMORY_CHUNK);
-    put_number(payload, writer->thread);
-    for (byte_array *lane = writer->lanes; lane < writer->lanes + MEMORY_LANES; lane++) {
-        writer->packed.count = 0;
-        put_packed(&writer->packed, lane->items, lane->count, writer->compressor);
-        put_number(payload, writer->packed.count);
-        put_bytes(payload, writer->packed.items, writer->packed.count);
+    struct packer *packer = context;
+    for (byte_array *lane = packer->lanes; lane < packer->lanes + MEMORY_LANES; lane++) {
+        packer->packed.count = 0;
+        put_packed(&packer->packed, lane->items, lane->count, packer->compressor);
+        put_number(&packer->payload, packer->packed.count);
+        put_bytes(&packer->payload, packer->packed.items, packer->packed.count);
         lane->count = 0;
     }
-    encoder_end_section(writer->encoder, SECTION_MEMORY);
+    return NULL;
 }
 
-/* Returns the size code. Nothing here branches on the data. */
-static inline unsigned put_term(uint8_t **out, struct series *series, uint64_t term)
+static void await_packer(struct packer *packer)
 {
-    uint64_t stride = term - series->last, number = zigzag(stride);
-    unsigned size = (71 - (unsigned)__builtin_clzll(number | 1)) / 8;
-    unsigned code = MIN(size, LAST_SIZE_CODE) & -(unsigned)(stride != series->stride);
-    *series = (struct series){term, stride};
-    memcpy(*out, &number, sizeof number);
-    *out += size_of_code(code);
-    return code;
+    if (packer->is_running)
+        pthread_join(packer->thread, NULL);
+    packer->is_running = false;
 }
+
+static void write_packed_chunk(struct memory_writer *writer)
+{
+    byte_array *payload = &writer->packer.payload;
+    await_packer(&writer->packer);
+    if (payload->count == 0)
+        return;
+    put_bytes(&writer->encoder->payload, payload->items, payload->count);
+    encoder_end_section(writer->encoder, SECTION_MEMORY);
+    payload->count = 0;
+}
+
+static void end_chunk(struct memory_writer *writer)
+{
+    struct packer *packer = &writer->packer;
+    size_t count = writer->lanes[LANE_CONTROLS].count;
+    if (count == 0)
+        return;
+    write_packed_chunk(writer);
+    if (writer->sites_written < writer->catalog.sites.count)
+        write_sites(writer);
+    for (size_t lane = 0; lane < MEMORY_LANES; lane++) {
+        byte_array empty = packer->lanes[lane];
+        packer->lanes[lane] = writer->lanes[lane];
+        writer->lanes[lane] = empty;
+    }
+    put_number(&packer->payload, MEMORY_CHUNK);
+    put_number(&packer->payload, writer->thread);
+    packer->is_running =
+        count >= WORTH_A_THREAD && pthread_create(&packer->thread, NULL, pack, packer) == 0;
+    if (!packer->is_running)
+        pack(packer);
+}
+
+/* An address and a value, side by side. */
+typedef uint64_t term_pair __attribute__((vector_size(16), aligned(8), may_alias));
+
+/* What a run's accesses come to. A term that was expected has number and size 0. */
+struct residues {
+    term_pair numbers[MAX_RUN_ACCESSES], sizes[MAX_RUN_ACCESSES];
+};
 
 static uint8_t *end_of(const byte_array *lane)
 {
     return lane->items + lane->count;
 }
 
-static void put_accesses(struct memory_writer *writer, const struct access *accesses, size_t count)
+/* Writes the sites, and leaves each access's strides in `numbers` and their change in `sizes`. */
+ALWAYS_INLINE void follow_sites(struct memory_writer *writer, const struct access *accesses,
+                                size_t count, struct residues *residues)
 {
-    byte_array *lanes = writer->lanes;
-    uint8_t *controls = end_of(&lanes[LANE_CONTROLS]), *sites = end_of(&lanes[LANE_SITES]),
-            *addresses = end_of(&lanes[LANE_ADDRESSES]), *values = end_of(&lanes[LANE_VALUES]);
     struct expectation *all = writer->expectations.items;
     uint32_t chunk = writer->chunk;
     struct expectation *expected = expectation_in(&all[writer->last_site], chunk);
+    uint8_t *controls = end_of(&writer->lanes[LANE_CONTROLS]),
+            *sites = end_of(&writer->lanes[LANE_SITES]);
     for (size_t i = 0; i < count; i++) {
-        struct access access = accesses[i];
-        unsigned has_site = expected->successor != access.site;
-        expected->successor = access.site;
-        memcpy(sites, &access.site, sizeof access.site);
-        sites += has_site * sizeof access.site;
-        expected = expectation_in(&all[access.site], chunk);
-        unsigned address_code = put_term(&addresses, &expected->address, access.address);
-        unsigned value_code = put_term(&values, &expected->value, access.value);
-        controls[i] =
-            (uint8_t)(has_site * CONTROL_HAS_SITE | value_code << SIZE_CODE_BITS | address_code);
+        uint32_t site = accesses[i].site;
+        controls[i] = 0;
+        if (__builtin_expect(expected->successor != site, 0)) {
+            controls[i] = CONTROL_HAS_SITE;
+            expected->successor = site;
+            memcpy(sites, &site, sizeof site);
+            sites += sizeof site;
+        }
+        expected = expectation_in(&all[site], chunk);
+        term_pair *last = (term_pair *)expected->last, *stride = (term_pair *)expected->stride;
+        term_pair terms = *(const term_pair *)&accesses[i].address, step = terms - *last;
+        residues->numbers[i] = step;
+        residues->sizes[i] = step ^ *stride;
+        *last = terms;
+        *stride = step;
     }
-    writer->last_site = (uint32_t)(expected - all);
+    writer->lanes[LANE_SITES].count = (size_t)(sites - writer->lanes[LANE_SITES].items);
+}
+
+/* Compares for the size, since only that can be vectorised. */
+ALWAYS_INLINE void size_terms(uint64_t *restrict numbers, uint64_t *restrict sizes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t number = zigzag(numbers[i]);
+        uint64_t size = 8 - 2 * (uint64_t)(number >> 48 == 0) - 2 * (uint64_t)(number >> 32 == 0) -
+                        (number >> 24 == 0) - (number >> 16 == 0) - (number >> 8 == 0);
+        numbers[i] = number;
+        sizes[i] = sizes[i] ? size : 0;
+    }
+}
+
+/* Returns the last site. */
+ALWAYS_INLINE uint32_t put_each(struct memory_writer *writer, const struct access *accesses,
+                                size_t count)
+{
+    struct residues residues;
+    follow_sites(writer, accesses, count, &residues);
+    size_terms((uint64_t *)residues.numbers, (uint64_t *)residues.sizes, 2 * count);
+
+    byte_array *lanes = writer->lanes;
+    uint8_t *controls = end_of(&lanes[LANE_CONTROLS]), *addresses = end_of(&lanes[LANE_ADDRESSES]),
+            *values = end_of(&lanes[LANE_VALUES]);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t address = residues.numbers[i][0], value = residues.numbers[i][1];
+        size_t address_size = residues.sizes[i][0], value_size = residues.sizes[i][1];
+        controls[i] += (uint8_t)(address_size + value_size * TERM_SIZES);
+        memcpy(addresses, &address, sizeof address);
+        memcpy(values, &value, sizeof value);
+        addresses += address_size;
+        values += value_size;
+    }
     lanes[LANE_CONTROLS].count += count;
-    lanes[LANE_SITES].count = (size_t)(sites - lanes[LANE_SITES].items);
     lanes[LANE_ADDRESSES].count = (size_t)(addresses - lanes[LANE_ADDRESSES].items);
     lanes[LANE_VALUES].count = (size_t)(values - lanes[LANE_VALUES].items);
+    return accesses[count - 1].site;
 }
+
+VECTORISED(uint32_t, put_accesses,
+           (struct memory_writer * writer, const struct access *accesses, size_t count),
+           (writer, accesses, count), put_each(writer, accesses, count))
 
 void memory_writer_add(struct memory_writer *writer, uint32_t thread, const struct access *accesses,
                        size_t count, uint64_t clock_before, uint64_t clock_after)
@@ -133,12 +219,13 @@ void memory_writer_add(struct memory_writer *writer, uint32_t thread, const stru
     put_number(&writer->lanes[LANE_RUNS], clock_after - clock_before);
     writer->clock = clock_after;
     writer->accesses += count;
-    put_accesses(writer, accesses, count);
+    writer->last_site = put_accesses(writer, accesses, count);
 }
 
 void memory_writer_finish(struct memory_writer *writer)
 {
     end_chunk(writer);
+    write_packed_chunk(writer);
     write_sites(writer);
     byte_array positions = {0};
     put_positions(&positions, &writer->catalog);
@@ -149,8 +236,12 @@ void memory_writer_free(struct memory_writer *writer)
 {
     catalog_free(&writer->catalog);
     free(writer->expectations.items);
-    for (size_t lane = 0; lane < MEMORY_LANES; lane++)
+    await_packer(&writer->packer);
+    for (size_t lane = 0; lane < MEMORY_LANES; lane++) {
         free(writer->lanes[lane].items);
-    free(writer->packed.items);
-    ZSTD_freeCCtx(writer->compressor);
+        free(writer->packer.lanes[lane].items);
+    }
+    free(writer->packer.packed.items);
+    free(writer->packer.payload.items);
+    ZSTD_freeCCtx(writer->packer.compressor);
 }

@@ -5,18 +5,28 @@
 #include "trace/encoder.h"
 #include "trace/memory_layout.h"
 
+#include <pthread.h>
+
+/* A full chunk, which a thread of its own compresses while the next one fills. */
+struct packer {
+    byte_array lanes[MEMORY_LANES], packed, payload;
+    ZSTD_CCtx *compressor;
+    pthread_t thread;
+    bool is_running;
+};
+
 struct memory_writer {
     struct encoder *encoder;
     struct catalog catalog; /* Sites and positions. The modules are the encoder's. */
     size_t sites_written;
     ARRAY(struct expectation) expectations;
-    ZSTD_CCtx *compressor;
+    struct packer packer;
     uint64_t accesses;
 
     /* The chunk that is being filled. */
     uint32_t chunk, thread, last_site;
     uint64_t clock;
-    byte_array lanes[MEMORY_LANES], packed;
+    byte_array lanes[MEMORY_LANES];
 };
 
 void memory_writer_begin(struct memory_writer *writer, struct encoder *encoder);

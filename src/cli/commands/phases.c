@@ -1,12 +1,15 @@
 #include "analysis/phases.h"
+#include "analysis/memory_phases.h"
 #include "cli/view.h"
 
 #include <string.h>
 
-#define VIEW_OPTION(view) (FIRST_LONG_OPTION + (view))
+enum { OPTION_MEMORY = FIRST_LONG_OPTION, FIRST_VIEW_OPTION };
+#define VIEW_OPTION(view) (FIRST_VIEW_OPTION + (view))
 
 static const struct argp_option options[] = {
     {"granularity", 'g', "N,N...", 0, "Executions in a sample (1000,500,100)", 0},
+    {"memory", OPTION_MEMORY, NULL, 0, "Address and value phases, after 'record --memory'", 0},
     {NULL, 0, NULL, 0, "Views, in place of a row per branch:", 1},
     {"summary", VIEW_OPTION(PHASES_SUMMARY), NULL, 0, "The share of branches that are phased", 0},
     {"cdf", VIEW_OPTION(PHASES_CDF), NULL, 0, "The distribution of phases per branch", 0},
@@ -17,6 +20,7 @@ static const struct argp_option options[] = {
 
 static struct granularities granularities;
 static enum phase_view view = PHASES_BY_BRANCH;
+static bool of_memory;
 
 static void add_granularity(uint32_t size)
 {
@@ -37,7 +41,11 @@ static void take_option(int key, const char *value)
         free(list);
         return;
     }
-    enum phase_view wanted = (enum phase_view)(key - FIRST_LONG_OPTION);
+    if (key == OPTION_MEMORY) {
+        of_memory = true;
+        return;
+    }
+    enum phase_view wanted = (enum phase_view)(key - FIRST_VIEW_OPTION);
     if (view != PHASES_BY_BRANCH && view != wanted)
         usage_error("give only one of --summary, --cdf, --list and --samples");
     view = wanted;
@@ -45,12 +53,21 @@ static void take_option(int key, const char *value)
 
 static bool tabulate(struct subject *subject, struct table *table, struct bough_error *error)
 {
-    return tabulate_phases(subject, granularities.count ? &granularities : &default_granularities,
-                           view, table, error);
+    const struct granularities *sizes =
+        granularities.count ? &granularities : &default_granularities;
+    if (!of_memory)
+        return tabulate_phases(subject, sizes, view, table, error);
+    bool done = tabulate_memory_phases(
+        subject, sizes, view == PHASES_LIST ? MEMORY_LIST : MEMORY_BY_SITE, table, error);
+    /* The filters were for loads and stores: a function need have no branch. */
+    subject->filter = (struct filter){0};
+    return done;
 }
 
 static int run(const struct arguments *arguments)
 {
+    if (of_memory && view != PHASES_BY_BRANCH && view != PHASES_LIST)
+        usage_error("of the views, only --list goes with --memory");
     return view_trace(arguments, tabulate);
 }
 
@@ -65,7 +82,8 @@ const struct command command_phases = {
             "Examples:\n"
             "  bough phases\n"
             "  bough phases --summary -g 10000,1000,100\n"
-            "  bough phases --list -g 1000 --function inflate",
+            "  bough phases --list -g 1000 --function inflate\n"
+            "  bough phases --memory --function inflate",
     .traits = VIEWS_TRACE,
     .options = options,
     .take_option = take_option,
