@@ -24,27 +24,25 @@ def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def predict(bough: Path, program: Path, kernel: str, order: str) -> tuple[int, float]:
-    """Returns the kernel's mispredictions and their cost in nanoseconds."""
+def report(bough: Path, program: Path, kernel: str, order: str) -> dict[str, float]:
     trace = program.with_suffix(".bough")
     output_of(bough, "record", "-o", trace, "--", program, kernel, order)
-    report = output_of(bough, "report", "--exact", "--format=json", "--function=kernel_*", trace)
-    summary = json.loads(report)["summary"]
-    return summary["mispredicts"], summary["mispredicts"] * summary["miss_ns"]
-
-
-def measure(program: Path, kernel: str, rounds: int) -> float:
-    """Returns the median nanoseconds added. The inputs alternate, so that drift cancels."""
-    differences = []
-    for _ in range(rounds):
-        easy, hard = (int(output_of(program, kernel, order)) for order in INPUTS)
-        differences.append(hard - easy)
-    return statistics.median(differences)
+    text = output_of(bough, "report", "--exact", "--format=json", "--function=kernel_*", trace)
+    summary: dict[str, float] = json.loads(text)["summary"]
+    return summary
 
 
 def compare(bough: Path, program: Path, kernel: str, rounds: int) -> bool:
-    (easy, easy_cost), (hard, hard_cost) = (predict(bough, program, kernel, o) for o in INPUTS)
-    predicted, measured = hard_cost - easy_cost, measure(program, kernel, rounds)
+    """Each round records and times afresh, since a shared machine's speed drifts."""
+    hard = report(bough, program, kernel, "shuffled")["mispredicts"]
+    predictions, differences = [], []
+    for _ in range(rounds):
+        summary = report(bough, program, kernel, "sorted")
+        easy = summary["mispredicts"]
+        predictions.append((hard - easy) * summary["miss_ns"])
+        fast, slow = (int(output_of(program, kernel, order)) for order in INPUTS)
+        differences.append(slow - fast)
+    predicted, measured = statistics.median(predictions), statistics.median(differences)
     ratio = predicted / measured if measured > 0 else float("inf")
     within = 1 / TOLERANCE <= ratio <= TOLERANCE
     print(

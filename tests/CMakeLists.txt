@@ -18,3 +18,6 @@ foreach(script ${cli_tests})
   set_tests_properties(cli/${name} PROPERTIES TIMEOUT 600
                        ENVIRONMENT BOUGH_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+
+# The longest start first, so that no core idles at the end.
+set_tests_properties(cli/zoo cli/real_programs PROPERTIES COST 100)

@@ -41,6 +41,18 @@ static void add_source_branch(struct findings *findings, uint32_t original)
         findings->conditionals += finding.executed;
 }
 
+/* The report's clock: a processor that loses 25 cycles to a miss, and otherwise runs two
+ * instructions a cycle. It runs at 2.5 GHz unless the trace says what a miss took. */
+enum { INSTRUCTIONS_PER_MISS = 50, DEFAULT_MISS_NANOSECONDS = 10 };
+
+static double recorded_miss_nanoseconds(const struct subject *subject)
+{
+    const char *note = subject_note(subject, "miss_picoseconds");
+    double nanoseconds = note ? (double)strtoull(note, NULL, 10) / 1000 : 0;
+    /* Outside this range the timing ran in an emulator, or was disturbed. */
+    return nanoseconds >= 1 && nanoseconds <= 50 ? nanoseconds : DEFAULT_MISS_NANOSECONDS;
+}
+
 static void rank(struct findings *findings)
 {
     const struct simulation *simulation = &findings->simulation;
@@ -56,7 +68,9 @@ static void rank(struct findings *findings)
                 findings->subject);
     findings->instructions = subject_instructions(findings->subject);
     if (findings->instructions)
-        findings->run_nanoseconds = (double)findings->instructions * INSTRUCTION_NANOSECONDS +
+        findings->run_nanoseconds = (double)findings->instructions *
+                                        recorded_miss_nanoseconds(findings->subject) /
+                                        INSTRUCTIONS_PER_MISS +
                                     (double)all_mispredicts * findings->miss_nanoseconds;
 }
 
@@ -93,8 +107,11 @@ static void judge_wanted(struct findings *findings, size_t count)
 bool gather_findings(struct findings *findings, struct subject *subject, struct miss_model *model,
                      const struct findings_options *options, struct bough_error *error)
 {
-    *findings = (struct findings){
-        .subject = subject, .model = model, .miss_nanoseconds = options->miss_nanoseconds};
+    *findings = (struct findings){.subject = subject,
+                                  .model = model,
+                                  .miss_nanoseconds = options->miss_nanoseconds
+                                                          ? options->miss_nanoseconds
+                                                          : recorded_miss_nanoseconds(subject)};
     struct simulation_options simulation = {options->exact, true, options->sampler};
     if (!simulate(&findings->simulation, subject, model, &simulation, error))
         return false;

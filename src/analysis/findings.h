@@ -4,11 +4,6 @@
 
 #include "analysis/causes.h"
 
-/* The report's clock: a processor at 2.5 GHz that loses 25 cycles to a miss, and otherwise runs two
- * instructions a cycle. */
-#define DEFAULT_MISS_NANOSECONDS 10.0
-#define INSTRUCTION_NANOSECONDS 0.2
-
 struct finding {
     uint32_t site; /* Its costliest copy. */
     uint32_t copies;
@@ -19,7 +14,7 @@ struct finding {
 
 struct findings_options {
     bool exact;
-    double miss_nanoseconds;
+    double miss_nanoseconds; /* 0 for the cost that the recorder measured. */
     /* How many of the costliest to judge, besides those that are hot and learnt; 0 for all. */
     size_t wanted;
     struct sampler *sampler; /* As in struct simulation_options. */

@@ -9,7 +9,7 @@ static int print_overview(void)
          "Records, analyses and simulates programs' branches.\n\n"
          "Commands:");
     for (const struct command *const *command = commands; *command; command++)
-        printf("  %-12s%s\n", (*command)->name, (*command)->summary);
+        printf("  %-13s%s\n", (*command)->name, (*command)->summary);
     puts("\nExamples:\n"
          "  bough run -- ./app input.txt   record a program and report on its branches\n"
          "  bough phases                   look further into the trace that it left\n\n"

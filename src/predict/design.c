@@ -73,8 +73,9 @@ static bool fill_design(const struct grid *grid, size_t point, struct design *de
     for (size_t i = 0; i < grid->spec.settings.count; i++) {
         const value_list *values = &grid->values[i];
         stride /= values->count;
-        struct setting setting = {grid->spec.settings.items[i].key,
-                                  values->items[point / stride % values->count]};
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the points are the counts' product. */
+        char *value = values->items[point / stride % values->count];
+        struct setting setting = {grid->spec.settings.items[i].key, value};
         char *name =
             format_string("%s%c%s=%s", design->name, i ? ',' : ':', setting.key, setting.value);
         free(design->name);

@@ -1,5 +1,7 @@
 #include "record/notes.h"
 
+#include "record/miss_clock.h"
+
 #include <cpuid.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -103,6 +105,18 @@ void note_count(struct encoder *encoder, const char *key, uint64_t count)
     char *text = format_string("%" PRIu64, count);
     encoder_note(encoder, key, text);
     free(text);
+}
+
+void note_miss_cost(struct encoder *encoder)
+{
+    enum { LEAST_CONDITIONALS = 1000000 };
+    uint64_t conditionals = 0;
+    for (size_t i = 0; i < encoder->edges.count; i++)
+        conditionals +=
+            encoder->edges.items[i].executed * encoder->edges.items[i].move.conditionals;
+    double nanoseconds = conditionals >= LEAST_CONDITIONALS ? time_a_miss_in_nanoseconds() : 0;
+    if (nanoseconds > 0)
+        note_count(encoder, "miss_picoseconds", (uint64_t)(nanoseconds * 1000));
 }
 
 void note_end(struct encoder *encoder, int wait_status)

@@ -7,6 +7,8 @@
 
 void note_start(struct encoder *encoder, const struct record_options *options);
 void note_count(struct encoder *encoder, const char *key, uint64_t count);
+/* Leaves out short runs, which it would noticeably lengthen. */
+void note_miss_cost(struct encoder *encoder);
 void note_end(struct encoder *encoder, int wait_status);
 
 #endif

@@ -213,6 +213,7 @@ static bool record_child(struct recorder *recorder, pid_t child, struct record_r
         return fail(error, "%s: ended before its first instruction; nothing was recorded", name);
 
     note_shortfalls(recorder);
+    note_miss_cost(encoder);
     note_end(encoder, result->wait_status);
     modules_locate_sites(&recorder->modules, &recorder->memory.catalog);
     if (recorder->options->memory)

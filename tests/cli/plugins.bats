@@ -43,6 +43,22 @@ END
     grep -x 'size 2 bits' printed
 }
 
+@test "a CBP2016 entry gets zeros from new, also where memory was used before" {
+    loop_trace 100 >loop.bt9
+    cat >predictor.h <<'END'
+#include "utils.h"
+struct PREDICTOR {
+    char *volatile table;
+    PREDICTOR() { table = new char[64]; table[40] = 1; delete[] table; table = new char[64]; }
+    bool GetPrediction(UINT64) { return table[40] == 0; }
+    void UpdatePredictor(UINT64, OpType, bool, bool, UINT64) {}
+    void TrackOtherInst(UINT64, OpType, bool, UINT64) {}
+    ~PREDICTOR() { delete[] table; }
+};
+END
+    [ "$(misses -p predictor.h loop.bt9)" = "$(misses -p always-taken loop.bt9)" ]
+}
+
 @test "a plug-in's random numbers do not depend on other plug-ins" {
     noisy_trace 20000 | tee a b >c
     cat >coin.c <<'END'

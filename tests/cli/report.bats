@@ -37,6 +37,17 @@ names_every_cause() {
 @test "every cause is named in gcc's code" { names_every_cause g++; }
 @test "every cause is named in clang's code" { names_every_cause clang++-19; }
 
+@test "a miss costs what the recorder timed, unless the run was short or --miss-ns says otherwise" {
+    g++ -O2 "$CAUSES" -o app
+    record app
+    timed=$(bough info --format json app.bough | jq -er .summary.miss_picoseconds)
+    bough report --format json app.bough | jq -e --argjson ps "$timed" \
+        '.summary.miss_ns == (if $ps < 1000 or $ps > 50000 then 10 else $ps / 1000 end)'
+    bough report --format json --miss-ns 7 app.bough | jq -e '.summary.miss_ns == 7'
+    bough record -- true
+    bough report --format json | jq -e '.summary.miss_ns == 10'
+}
+
 @test "noise, loops and pairs of leaders are told apart, and a library's caller is named" {
     source=$ROOT/tests/programs/more_causes.c
     for compiler in 'gcc -O0' 'gcc -O2' 'clang-19 -O2'; do

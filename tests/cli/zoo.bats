@@ -2,9 +2,9 @@
 load common
 
 @test "every program of the zoo passes, round after round" {
-    for _ in $(seq "${BOUGH_ZOO_ROUNDS:-2}"); do
-        OUT=$BUILD/zoo "$ROOT/tests/zoo/programs/check" bough record --
-    done
+    make -s -j2 -C "$ROOT/tests/zoo/programs" OUT="$BUILD/zoo"
+    seq "${BOUGH_ZOO_ROUNDS:-2}" | OUT=$BUILD/zoo xargs -P 2 -I ROUND \
+        "$ROOT/tests/zoo/programs/check" bough record -o ROUND.bough --
 }
 
 @test "each leaves a complete trace that decodes" {

@@ -50,7 +50,7 @@ static int run(const struct arguments *arguments)
 
 const struct command command_record = {
     .name = "record",
-    .summary = "record the branches of a program and its descendants",
+    .summary = "Record the branches of a program and its descendants",
     .operands = "-- PROGRAM [ARGUMENT...]",
     .help =
         "Runs a program and writes every branch of it, its threads and its children to a trace. "

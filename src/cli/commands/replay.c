@@ -36,7 +36,7 @@ static int run(const struct arguments *arguments)
 
 const struct command command_replay = {
     .name = "replay",
-    .summary = "run your own analysis routines over a trace",
+    .summary = "Run your own analysis routines over a trace",
     .operands = "--analysis FILE [TRACE]",
     .help = "Calls _bt_startup, then _bt_record, _bt_call and _bt_return for the trace's events, "
             "thread after thread, and then _bt_cleanup.\v"

@@ -9,11 +9,20 @@ static const struct argp_option options[] = {
     {"html", OPTION_HTML, "FILE", 0, "Also write a self-contained page", 0},
     {"exact", OPTION_EXACT, NULL, 0, "Simulate all of a long trace, not windows of it", 0},
     {"predictor", 'p', "SPEC", 0, "Simulate this predictor instead of the default model", 0},
-    {"miss-ns", OPTION_MISS_NS, "N", 0, "Nanoseconds that a misprediction costs (10)", 0},
+    {"miss-ns", OPTION_MISS_NS, "N", 0,
+     "Nanoseconds that a misprediction costs (as timed when recording)", 0},
     {0},
 };
 
-static struct report_request request = {.miss_nanoseconds = DEFAULT_MISS_NANOSECONDS};
+static struct report_request request;
+
+static double parse_miss_cost(const char *value)
+{
+    double nanoseconds = parse_amount("--miss-ns", value, "ns");
+    if (nanoseconds == 0)
+        usage_error("--miss-ns must be above 0; leave it out for the recorded cost");
+    return nanoseconds;
+}
 
 static void take_option(int key, const char *value)
 {
@@ -22,7 +31,7 @@ static void take_option(int key, const char *value)
     else if (key == OPTION_EXACT)
         request.exact = true;
     else if (key == OPTION_MISS_NS)
-        request.miss_nanoseconds = parse_amount("--miss-ns", value, "ns");
+        request.miss_nanoseconds = parse_miss_cost(value);
     else
         request.predictor = value;
 }

@@ -38,7 +38,7 @@ static int run(const struct arguments *arguments)
 
 const struct command command_run = {
     .name = "run",
-    .summary = "record a program and show what its branches did",
+    .summary = "Record a program and report on its branches",
     .operands = "-- PROGRAM [ARGUMENT...]",
     .help = "Records a program as `bough record` does, and then reports on standard error. The "
             "filters choose what is shown; the trace keeps everything.\v"

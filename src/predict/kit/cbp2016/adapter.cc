@@ -1,8 +1,32 @@
 // Presents a CBP2016 entry's PREDICTOR class as a plug-in. Compiled with the entry, at run time.
 #include <bough/predictor.h>
+#include <cstdlib>
 #include <new>
 
 #include "utils.h"
+
+// Some entries leave members unset, and work because the contest's heap was still fresh.
+void *operator new(std::size_t size)
+{
+    if (void *zeros = std::calloc(1, size))
+        return zeros;
+    throw std::bad_alloc();
+}
+
+void *operator new[](std::size_t size)
+{
+    return operator new(size);
+}
+
+void operator delete(void *block) noexcept
+{
+    std::free(block);
+}
+
+void operator delete[](void *block) noexcept
+{
+    std::free(block);
+}
 
 namespace bough_adapter
 {
