@@ -165,6 +165,10 @@ function showBranches() {
     shown[index + (event.key === "ArrowDown" ? 1 : -1)]?.focus();
   });
   setUpSearch(table);
+  // Laying out every row would take most of the page's time to open.
+  table.body.classList.add("first-rows");
+  for (const use of ["pointerover", "focusin", "wheel", "scroll", "input"])
+    table.body.closest("section")?.addEventListener(use, () => table.body.classList.remove("first-rows"), true);
   if (table.entries.length) choose(table.entries[0].row, table.entries[0].element);
 }
 
