@@ -1,9 +1,8 @@
 #include "cli/report_view.h"
 
+#include "cli/output_stream.h"
 #include "report/report.h"
 #include "report/report_page.h"
-
-#include <sys/stat.h>
 
 static uint64_t top_of(const struct arguments *arguments)
 {
@@ -46,9 +45,7 @@ static bool analyse(struct subject *subject, struct miss_model *model,
 static bool open_page(struct output *page, const struct report_request *request,
                       struct bough_error *error)
 {
-    struct stat trace, html;
-    if (stat(request->trace_path, &trace) == 0 && stat(request->html_path, &html) == 0 &&
-        trace.st_dev == html.st_dev && trace.st_ino == html.st_ino)
+    if (is_same_file(request->trace_path, request->html_path))
         return fail(error, "%s: is the trace itself; give --html another file", request->html_path);
     return page_open(page, request->html_path, error);
 }

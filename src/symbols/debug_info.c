@@ -37,6 +37,7 @@ struct debug_info {
     struct spans spans;
     struct interner strings;
     struct bough_frame frame;
+    ARRAY(struct code_origin) origins;
 };
 
 static bool add_ranges(struct spans *spans, Dwarf_Die *die, size_t owner, uint32_t depth)
@@ -75,6 +76,7 @@ void debug_info_close(struct debug_info *info)
         free(info->units.items[i].spans.list.items);
     }
     free(info->units.items);
+    free(info->origins.items);
     free(info->spans.list.items);
     interner_free(&info->strings);
     dwarf_end(info->dwarf);
@@ -119,6 +121,13 @@ static const char *string_attribute(Dwarf_Die *die, unsigned name)
     return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
+static const char *linkage_name(Dwarf_Die *die)
+{
+    const char *name = string_attribute(die, DW_AT_linkage_name);
+    name = name ? name : string_attribute(die, DW_AT_name);
+    return name ? name : "";
+}
+
 static uint32_t number_attribute(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
@@ -154,9 +163,7 @@ static const struct scope *resolve(struct debug_info *info, struct unit *unit, s
     struct scope *scope = &unit->scopes.items[index];
     if (scope->function)
         return scope;
-    const char *name = string_attribute(&scope->die, DW_AT_linkage_name);
-    name = name ? name : string_attribute(&scope->die, DW_AT_name);
-    scope->function = demangle(&info->strings, name ? name : "");
+    scope->function = demangle(&info->strings, linkage_name(&scope->die));
     if (scope->caller == NO_SCOPE)
         return scope;
 
@@ -195,4 +202,63 @@ const struct bough_frame *debug_info_find(struct debug_info *info, uint64_t addr
         info->frame.inlined_at = call_of(scope);
     }
     return &info->frame;
+}
+
+struct code_origins debug_info_origins(struct debug_info *info, uint64_t address)
+{
+    const struct span *span = spans_find(&info->spans, address);
+    struct unit *unit = span ? &info->units.items[span->owner] : NULL;
+    Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
+    int line;
+    unsigned discriminator;
+    if (!row || dwarf_lineno(row, &line) != 0 || dwarf_linediscriminator(row, &discriminator) != 0)
+        return (struct code_origins){0};
+    if (!unit->indexed)
+        index_unit(unit);
+    span = spans_find(&unit->spans, address);
+    size_t innermost = span ? span->owner : NO_SCOPE, count = 0;
+    for (size_t i = innermost; i != NO_SCOPE; i = unit->scopes.items[i].caller)
+        count++;
+    struct code_origin *origins = array_extend(&info->origins, count);
+    for (size_t i = innermost, depth = count; depth-- > 0; i = unit->scopes.items[i].caller) {
+        Dwarf_Die *die = &unit->scopes.items[i].die;
+        int first_line = 0;
+        if (dwarf_decl_line(die, &first_line) != 0 && depth == 0 &&
+            !dwarf_hasattr_integrate(die, DW_AT_artificial))
+            return (struct code_origins){0};
+        origins[depth] = (struct code_origin){linkage_name(die), (uint32_t)first_line,
+                                              (uint32_t)line, discriminator};
+        line = (int)number_attribute(die, DW_AT_call_line);
+        discriminator = number_attribute(die, DW_AT_GNU_discriminator);
+    }
+    return (struct code_origins){origins, count};
+}
+
+static void visit_unit(struct unit *unit, const struct row_visitor *visitor)
+{
+    Dwarf_Lines *rows;
+    size_t count;
+    if (dwarf_getsrclines(&unit->die, &rows, &count) != 0)
+        return;
+    for (size_t i = 0; i + 1 < count; i++) {
+        Dwarf_Addr start, end;
+        bool is_end;
+        if (dwarf_lineendsequence(dwarf_onesrcline(rows, i), &is_end) == 0 && !is_end &&
+            dwarf_lineaddr(dwarf_onesrcline(rows, i), &start) == 0 &&
+            dwarf_lineaddr(dwarf_onesrcline(rows, i + 1), &end) == 0 && start < end)
+            visitor->visit(visitor->context, start, end);
+    }
+}
+
+void debug_info_visit_rows(struct debug_info *info, const struct row_visitor *visitor)
+{
+    bool *visited = allocate(info->units.count, sizeof *visited);
+    for (size_t i = 0; i < info->spans.list.count; i++) {
+        const struct span *span = &info->spans.list.items[i];
+        if (!visited[span->owner] && visitor->wants(visitor->context, span->start, span->end)) {
+            visited[span->owner] = true;
+            visit_unit(&info->units.items[span->owner], visitor);
+        }
+    }
+    free(visited);
 }

@@ -12,5 +12,8 @@ void debug_info_close(struct debug_info *info);
 
 /* The innermost frame at an address, or NULL. It lasts until the next call. */
 const struct bough_frame *debug_info_find(struct debug_info *info, uint64_t address);
+/* As their namesakes in symbolizer.h. */
+struct code_origins debug_info_origins(struct debug_info *info, uint64_t address);
+void debug_info_visit_rows(struct debug_info *info, const struct row_visitor *visitor);
 
 #endif

@@ -53,15 +53,35 @@ const char *symbolizer_symbol(struct symbolizer *symbolizer, uint64_t address, u
     return symbol_table_find(&symbolizer->symbols, address, start);
 }
 
-const struct bough_position *symbolizer_position(struct symbolizer *symbolizer, uint64_t address)
+/* NULL if there is no DWARF. */
+static struct debug_info *lines_of(struct symbolizer *symbolizer)
 {
-    symbolizer->position.symbol = symbolizer_symbol(symbolizer, address, NULL);
     if (!symbolizer->has_lines) {
+        symbolizer_symbol(symbolizer, 0, NULL); /* This finds the debug file. */
         symbolizer->lines =
             debug_info_open(symbolizer->debug.elf ? &symbolizer->debug : &symbolizer->module);
         symbolizer->has_lines = true;
     }
-    symbolizer->position.frame =
-        symbolizer->lines ? debug_info_find(symbolizer->lines, address) : NULL;
+    return symbolizer->lines;
+}
+
+const struct bough_position *symbolizer_position(struct symbolizer *symbolizer, uint64_t address)
+{
+    symbolizer->position.symbol = symbolizer_symbol(symbolizer, address, NULL);
+    struct debug_info *lines = lines_of(symbolizer);
+    symbolizer->position.frame = lines ? debug_info_find(lines, address) : NULL;
     return &symbolizer->position;
+}
+
+struct code_origins symbolizer_origins(struct symbolizer *symbolizer, uint64_t address)
+{
+    struct debug_info *lines = lines_of(symbolizer);
+    return lines ? debug_info_origins(lines, address) : (struct code_origins){0};
+}
+
+void symbolizer_visit_rows(struct symbolizer *symbolizer, const struct row_visitor *visitor)
+{
+    struct debug_info *lines = lines_of(symbolizer);
+    if (lines)
+        debug_info_visit_rows(lines, visitor);
 }

@@ -28,6 +28,32 @@ const char *symbolizer_symbol(struct symbolizer *symbolizer, uint64_t address, u
 /* The result lasts until the next call. Fastest when addresses come in rising order. */
 const struct bough_position *symbolizer_position(struct symbolizer *symbolizer, uint64_t address);
 
+/* A source position as a compiler's sample profile names it. */
+struct code_origin {
+    const char *linkage_name;
+    uint32_t first_line; /* Of that function. */
+    uint32_t line, discriminator;
+};
+
+/* The origins of one address: that of the function itself first, and then each inlined call's. */
+struct code_origins {
+    const struct code_origin *items;
+    size_t count; /* 0 if unknown. */
+};
+
+/* The array lasts until the next call, and the names as long as the symbolizer. */
+struct code_origins symbolizer_origins(struct symbolizer *symbolizer, uint64_t address);
+
+struct row_visitor {
+    /* Asked of each address range of a compilation unit. One yes has all its rows visited. */
+    bool (*wants)(void *context, uint64_t start, uint64_t end);
+    void (*visit)(void *context, uint64_t start, uint64_t end);
+    void *context;
+};
+
+/* Visits the address ranges of the rows of the line table. */
+void symbolizer_visit_rows(struct symbolizer *symbolizer, const struct row_visitor *visitor);
+
 /* Whether a user's --function GLOB names this symbol: all of it, or without its parameter list or
  * a compiler's suffix such as ".cold". */
 bool symbol_matches(const char *glob, const char *symbol);

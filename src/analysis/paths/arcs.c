@@ -11,14 +11,19 @@ enum {
     RESUMING_REACH = 256,
 };
 
+static inline bool same_key(const struct arc_slot *slot, struct arc_slot key)
+{
+    return ((slot->event_plus_one ^ key.event_plus_one) | (slot->next ^ key.next) |
+            (slot->target ^ key.target)) == 0;
+}
+
 static inline struct arc_slot *probe(struct arc_slot *slots, size_t mask, struct arc_slot key)
 {
-    uint64_t mixed = (((uint64_t)key.event << 32 | key.next) + key.target) * 0x9e3779b97f4a7c15;
+    uint64_t mixed =
+        (((uint64_t)key.event_plus_one << 32 | key.next) + key.target) * 0x9e3779b97f4a7c15;
     for (size_t i = mixed >> 32;; i++) {
         struct arc_slot *slot = &slots[i & mask];
-        if (((slot->event ^ key.event) | (slot->next ^ key.next) | (slot->target ^ key.target)) ==
-                0 ||
-            slot->id_plus_one == 0)
+        if (same_key(slot, key) || slot->id_plus_one == 0)
             return slot;
     }
 }
@@ -72,7 +77,8 @@ static __attribute__((noinline)) uint32_t find_slowly(struct arcs *arcs, struct 
     }
     bool marked = from.event == NO_EVENT || site_is_mark(&sites[bough_event_site(from.event)]) ||
                   site_is_mark(&sites[next]);
-    struct arc_slot key = {from.event | (marked ? MARKED : 0), next, (uint32_t)from.target, 0};
+    struct arc_slot key = {(from.event + 1) | (marked ? MARKED : 0), next, (uint32_t)from.target,
+                           0};
     make_room(arcs);
     struct arc_slot *slot = probe(arcs->slots, arcs->slot_count - 1, key);
     if (slot->id_plus_one == 0) {
@@ -95,16 +101,24 @@ const uint32_t *arcs_in_batch(struct arcs *arcs, const struct bough_batch *batch
     }
     make_room(arcs);
     uint32_t *ids = array_extend(&arcs->ids, batch->count);
+    struct arc_slot *latest = array_extend(&arcs->latest, 2 * (size_t)batch->site_count);
     const uint32_t *events = batch->events;
     const uint64_t *targets = batch->targets;
-    struct departure from = arcs->last;
-    for (size_t i = 0, count = batch->count; i < count; i++) {
-        struct arc_slot key = {from.event, bough_event_site(events[i]), (uint32_t)from.target, 0};
-        uint32_t found = probe(arcs->slots, arcs->slot_count - 1, key)->id_plus_one;
-        ids[i] = __builtin_expect(found != 0, 1) ? found - 1 : find_slowly(arcs, from, batch, i);
-        from = (struct departure){targets[i], events[i]};
+    size_t count = batch->count;
+    if (count == 0)
+        return ids;
+    ids[0] = find_slowly(arcs, arcs->last, batch, 0);
+    for (size_t i = 1; i < count; i++) {
+        struct arc_slot key = {events[i - 1] + 1, bough_event_site(events[i]),
+                               (uint32_t)targets[i - 1], 0};
+        struct arc_slot *slot = &latest[events[i - 1]];
+        if (__builtin_expect(!same_key(slot, key), 0))
+            *slot = *probe(arcs->slots, arcs->slot_count - 1, key);
+        ids[i] = slot->id_plus_one - 1;
+        if (__builtin_expect(slot->id_plus_one == 0, 0))
+            ids[i] = find_slowly(arcs, (struct departure){targets[i - 1], events[i - 1]}, batch, i);
     }
-    arcs->last = from;
+    arcs->last = (struct departure){targets[count - 1], events[count - 1]};
     return ids;
 }
 
@@ -160,6 +174,7 @@ void arcs_free(struct arcs *arcs)
     free(arcs->list.items);
     free(arcs->slots);
     free(arcs->ids.items);
+    free(arcs->latest.items);
 }
 
 const struct bough_site *arc_source(const struct subject *subject, const struct arc *arc)

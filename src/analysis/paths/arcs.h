@@ -20,7 +20,7 @@ struct arc {
 
 /* With the next site, the lower half of a target tells all of it. */
 struct arc_slot {
-    uint32_t event, next, target, id_plus_one;
+    uint32_t event_plus_one, next, target, id_plus_one;
 };
 
 struct departure {
@@ -35,6 +35,7 @@ struct arcs {
     ARRAY(struct arc) list;
     struct arc_slot *slots;
     size_t slot_count;
+    ARRAY(struct arc_slot) latest; /* By event. Most events have only one arc. */
 
     struct departure last, interrupted[NESTED_SIGNALS];
     size_t signal_depth;

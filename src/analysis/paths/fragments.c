@@ -128,19 +128,18 @@ static void link_arc(struct fragments *fragments, uint32_t id)
 
 void link_fragments(struct fragments *fragments)
 {
-    uint64_t *runs = allocate(fragments->list.count, sizeof *runs);
+    struct fragment *list = fragments->list.items;
     for (uint32_t id = 0; id < fragments->arcs->list.count; id++) {
         link_arc(fragments, id);
         if (fragments->of_arc[id] != NO_FRAGMENT)
-            runs[fragments->of_arc[id]] += fragments->arcs->list.items[id].count;
+            list[fragments->of_arc[id]].count += fragments->arcs->list.items[id].count;
     }
     for (uint32_t id = 0; id < fragments->list.count; id++) {
-        if (!fragments->list.items[id].is_last) {
-            add_link(fragments, id, id + 1, runs[id]);
-            runs[id + 1] += runs[id];
+        if (!list[id].is_last) {
+            add_link(fragments, id, id + 1, list[id].count);
+            list[id + 1].count += list[id].count;
         }
     }
-    free(runs);
 
     struct link *links = array_extend(&fragments->links, 0);
     qsort(links, fragments->links.count, sizeof *links, by_ends);

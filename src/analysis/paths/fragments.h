@@ -9,7 +9,7 @@
 #define NO_LINK UINT32_MAX
 
 struct fragment {
-    uint64_t start;
+    uint64_t start, count;
     uint32_t site; /* The next branch: its own if `is_last`, else that of a later fragment. */
     uint32_t instructions;
     uint32_t first_link, link_count;

@@ -1,0 +1,72 @@
+/* BOLT's pre-aggregated text. A B line is a taken branch. An F line is code that ran straight
+ * through, and an f line the same when a return or another module led into it. */
+#include "report/export/export.h"
+#include "trace/catalog.h"
+
+#include <inttypes.h>
+
+struct bolt {
+    FILE *out;
+    struct subject *subject;
+    uint32_t module;
+    uint64_t base;
+};
+
+static bool is_inside(const struct bolt *bolt, uint32_t site)
+{
+    const struct bough_site *entry = subject_site(bolt->subject, site);
+    return entry->module == bolt->module && !site_is_mark(entry) &&
+           subject_selects(bolt->subject, site);
+}
+
+static void write_place(const struct bolt *bolt, bool inside, uint64_t pc)
+{
+    if (inside)
+        fprintf(bolt->out, " %" PRIx64, pc - bolt->base);
+    else
+        fputs(" X:0", bolt->out);
+}
+
+static void write_arc(const struct bolt *bolt, const struct arc *arc)
+{
+    const struct bough_site *source = arc_source(bolt->subject, arc);
+    bool leaves_inside = source && is_inside(bolt, bough_event_site(arc->event));
+    bool lands_inside = arc->start && is_inside(bolt, arc->next);
+    bool taken = bough_event_taken(arc->event);
+    if (taken && (leaves_inside || lands_inside)) {
+        fputc('B', bolt->out);
+        write_place(bolt, leaves_inside, source ? source->pc : 0);
+        write_place(bolt, lands_inside, arc->start);
+        fprintf(bolt->out, " %" PRIu64 " %" PRIu64 "\n", arc->count, arc->mispredicts);
+    }
+    if (!lands_inside || (!taken && !leaves_inside))
+        return;
+    /* BOLT learns of a branch that was not taken only from a range that runs through it. */
+    fputc(leaves_inside && source->kind != BOUGH_RETURN ? 'F' : 'f', bolt->out);
+    write_place(bolt, true, taken ? arc->start : source->pc);
+    write_place(bolt, true, subject_site(bolt->subject, arc->next)->pc);
+    fprintf(bolt->out, " %" PRIu64 "\n", arc->count);
+}
+
+bool write_bolt_profile(FILE *out, struct subject *subject, struct coverage *coverage,
+                        struct bough_error *error)
+{
+    struct program program;
+    struct bolt bolt = {out, .subject = subject};
+    struct miss_model *model = core_model_open();
+    bool done = program_build(&program, subject, model, error) &&
+                choose_module(&program, &bolt.module, error);
+    if (done) {
+        bolt.base = bough_reader_module(subject->reader, bolt.module)->base;
+        for (size_t i = 0; i < program.arcs.list.count; i++)
+            write_arc(&bolt, &program.arcs.list.items[i]);
+        for (uint32_t id = 0; id < program.fragments.list.count; id++)
+            if (is_inside(&bolt, program.fragments.list.items[id].site))
+                coverage->mapped += fragment_weight(&program, id);
+        coverage->total = program_weight(&program);
+        coverage->module = bough_reader_module(subject->reader, bolt.module)->path;
+    }
+    program_free(&program);
+    model->close(model);
+    return done;
+}
