@@ -204,6 +204,9 @@ const struct bough_frame *debug_info_find(struct debug_info *info, uint64_t addr
     return &info->frame;
 }
 
+/* An attribute that older versions of elfutils do not name. */
+enum { GNU_DISCRIMINATOR = 0x2136 };
+
 struct code_origins debug_info_origins(struct debug_info *info, uint64_t address)
 {
     const struct span *span = spans_find(&info->spans, address);
@@ -229,7 +232,7 @@ struct code_origins debug_info_origins(struct debug_info *info, uint64_t address
         origins[depth] = (struct code_origin){linkage_name(die), (uint32_t)first_line,
                                               (uint32_t)line, discriminator};
         line = (int)number_attribute(die, DW_AT_call_line);
-        discriminator = number_attribute(die, DW_AT_GNU_discriminator);
+        discriminator = number_attribute(die, GNU_DISCRIMINATOR);
     }
     return (struct code_origins){origins, count};
 }
