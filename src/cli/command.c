@@ -207,7 +207,12 @@ int run_command(const struct command *command, int argc, char **argv)
                         .args_doc = command->operands,
                         .doc = command->help,
                         .children = children};
-    parse_words(&argp, argc, argv);
+    if (command->traits & FORWARDS_WORDS && (argc == 1 || strcmp(argv[1], "--help") != 0)) {
+        parsed.operands = argv + 1;
+        parsed.operand_count = argc - 1;
+    } else {
+        parse_words(&argp, argc, argv);
+    }
     return command->run(&parsed);
 }
 

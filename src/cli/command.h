@@ -1,5 +1,5 @@
 /* A command is a file src/cli/commands/NAME.c that defines `const struct command command_NAME`.
- * The build finds it there. */
+ * The build finds it there. Its name for users is the one in that structure. */
 #ifndef BOUGH_CLI_COMMAND_H
 #define BOUGH_CLI_COMMAND_H
 
@@ -20,6 +20,8 @@ enum command_trait {
     TAKES_FILTERS = 4,       /* --module, --function, --process, --thread */
     /* Options end at the first operand, and bad usage is EXIT_BOUGH_FAILED. */
     RUNS_PROGRAM = 8,
+    /* Another program parses its words, which all become operands. Only --help is taken, if first. */
+    FORWARDS_WORDS = 16,
     VIEWS_TRACE = TAKES_TABLE_OPTIONS | TAKES_INPUT_OPTIONS | TAKES_FILTERS,
 };
 

@@ -25,6 +25,7 @@ enum section_tag {
     SECTION_POSITIONS = SECTION_TAG('P', 'O', 'S', 'N'),
     SECTION_COUNTS = SECTION_TAG('C', 'N', 'T', 'S'),
     SECTION_MEMORY = SECTION_TAG('M', 'E', 'M', 'O'),
+    SECTION_GRAPH = SECTION_TAG('G', 'R', 'P', 'H'),
     SECTION_END = SECTION_TAG('D', 'O', 'N', 'E'),
 };
 
@@ -41,6 +42,9 @@ enum {
     /* A code names one of a node's edges: in a byte, or in the three bytes after LONG_CODE. */
     LONG_CODE = 255,
     LONG_CODE_SIZE = 4,
+
+    /* In a trace from the compiler, the bytes of pseudo-address that an IR instruction takes. */
+    SLOT_SIZE = 4,
 
     MAX_SUCCESSORS = (1 << 24) - 1,
     MAX_EDGES = 1 << 27,

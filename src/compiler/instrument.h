@@ -1,0 +1,11 @@
+/* Instruments the functions that have a labelled branch, and ties the module to the runtime. */
+#ifndef BOUGH_COMPILER_INSTRUMENT_H
+#define BOUGH_COMPILER_INSTRUMENT_H
+
+#include "compiler/ir.h"
+#include "compiler/settings.h"
+
+void instrument_module(LLVMModuleRef module, const struct settings *settings);
+bool is_instrumented(LLVMModuleRef module);
+
+#endif

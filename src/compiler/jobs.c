@@ -1,0 +1,204 @@
+#include "compiler/jobs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { SIGNAL_STATUS = 128, OPEN_FOLDERS = 4 };
+
+static volatile sig_atomic_t ending_signal, running_child;
+
+static void note_signal(int number)
+{
+    ending_signal = number;
+    if (running_child)
+        kill(running_child, number);
+}
+
+bool workshop_open(struct workshop *workshop, struct bough_error *error)
+{
+    static const int ending[] = {SIGHUP, SIGINT, SIGTERM, SIGPIPE};
+    for (size_t i = 0; i < COUNT_OF(ending); i++)
+        if (signal(ending[i], note_signal) == SIG_IGN)
+            signal(ending[i], SIG_IGN);
+    const char *parent = getenv("TMPDIR");
+    parent = parent && *parent ? parent : "/tmp";
+    *workshop = (struct workshop){.folder = format_string("%s/bough-XXXXXX", parent)};
+    if (mkdtemp(workshop->folder))
+        return true;
+    free(workshop->folder);
+    return fail(error, "%s: cannot make a scratch folder: %s; set TMPDIR to a writable folder",
+                parent, strerror(errno));
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+void workshop_close(struct workshop *workshop)
+{
+    nftw(workshop->folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    free(workshop->folder);
+    interner_free(&workshop->strings);
+    if (ending_signal) {
+        signal(ending_signal, SIG_DFL);
+        raise(ending_signal);
+    }
+}
+
+const char *workshop_text(struct workshop *workshop, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0)
+        out_of_memory();
+    va_end(arguments);
+    const char *kept = intern_string(&workshop->strings, text);
+    free(text);
+    return kept;
+}
+
+size_t job_find(const word_list *job, const char *word)
+{
+    for (size_t i = 1; i < job->count; i++)
+        if (strcmp(job->items[i], word) == 0)
+            return i;
+    return 0;
+}
+
+const char *job_value(const word_list *job, const char *word)
+{
+    size_t place = job_find(job, word);
+    return place && place + 1 < job->count ? job->items[place + 1] : NULL;
+}
+
+void job_add(word_list *job, ...)
+{
+    va_list words;
+    va_start(words, job);
+    for (const char *word; (word = va_arg(words, const char *));)
+        *array_push(job) = word;
+    va_end(words);
+}
+
+static bool spawn(const word_list *job, const posix_spawn_file_actions_t *actions,
+                  char **environment, int *status, struct bough_error *error)
+{
+    *status = SIGNAL_STATUS + ending_signal;
+    if (ending_signal)
+        return true;
+    char **words = allocate(job->count + 1, sizeof *words);
+    memcpy(words, job->items, job->count * sizeof *words);
+    pid_t child;
+    int cause = posix_spawnp(&child, job->items[0], actions, NULL, words, environment), ending = 0;
+    free(words);
+    if (cause)
+        return fail(error, "%s: cannot run it: %s; install it", job->items[0], strerror(cause));
+    running_child = child;
+    while (waitpid(child, &ending, 0) < 0 && errno == EINTR)
+        continue;
+    running_child = 0;
+    *status = WIFEXITED(ending) ? WEXITSTATUS(ending) : SIGNAL_STATUS + WTERMSIG(ending);
+    return true;
+}
+
+bool job_run(const struct workshop *workshop, const word_list *job, int *status,
+             struct bough_error *error)
+{
+    for (size_t i = 0; workshop->is_verbose && i < job->count; i++)
+        fprintf(stderr, i == 0 ? " \"%s\"%s" : " %s%s", job->items[i],
+                i + 1 < job->count ? "" : "\n");
+    return spawn(job, NULL, environ, status, error);
+}
+
+/* Each word is in double quotes, with a backslash before some characters. Works in place. */
+static char *read_job(char *next, struct workshop *workshop, word_list *job)
+{
+    while (next[0] == ' ' && next[1] == '"') {
+        char *word = next += 2, *end = word;
+        for (; *next && *next != '"'; next++) {
+            next += next[0] == '\\' && next[1];
+            *end++ = *next;
+        }
+        next += *next != '\0';
+        *end = '\0';
+        *array_push(job) = intern_string(&workshop->strings, word);
+    }
+    return next;
+}
+
+static void read_plan(char *next, struct workshop *workshop, struct plan *plan)
+{
+    while (*next) {
+        bool is_job = next[0] == ' ' && next[1] == '"';
+        if (is_job)
+            next = read_job(next, workshop, array_push(&plan->jobs));
+        int length = (int)strcspn(next, "\n");
+        const char *line = workshop_text(workshop, "%.*s", length, next);
+        next += length + (next[length] != '\0');
+        if (is_job || strcmp(line, " (in-process)") == 0)
+            continue;
+        bool is_error = strstr(line, "error: ");
+        plan->has_errors |= is_error;
+        job_add(is_error || strstr(line, "warning: ") || strstr(line, "note: ") ? &plan->messages
+                                                                                : &plan->banner,
+                line, NULL);
+    }
+}
+
+bool plan_make(struct plan *plan, struct workshop *workshop, const word_list *command,
+               struct bough_error *error)
+{
+    *plan = (struct plan){0};
+    word_list question = {0}, environment = {0};
+    job_add(&question, command->items[0], "-###", NULL);
+    for (size_t i = 1; i < command->count; i++)
+        job_add(&question, command->items[i], NULL);
+    job_add(&environment, workshop_text(workshop, "TMPDIR=%s", workshop->folder), NULL);
+    for (char **entry = environ; *entry; entry++)
+        job_add(&environment, *entry, NULL);
+    *array_push(&environment) = NULL;
+
+    const char *path = workshop_text(workshop, "%s/plan", workshop->folder);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, path, O_WRONLY | O_CREAT | O_TRUNC,
+                                     0600);
+    int status;
+    bool ran = spawn(&question, &actions, (char **)environment.items, &status, error);
+    posix_spawn_file_actions_destroy(&actions);
+    free(question.items);
+    free(environment.items);
+
+    FILE *file = ran ? fopen(path, "re") : NULL;
+    char *text = NULL;
+    size_t capacity = 0;
+    if (file && getdelim(&text, &capacity, '\0', file) > 0)
+        read_plan(text, workshop, plan);
+    plan->has_errors |= status != 0;
+    if (file)
+        fclose(file);
+    free(text);
+    return ran;
+}
+
+void plan_free(struct plan *plan)
+{
+    for (size_t i = 0; i < plan->jobs.count; i++)
+        free(plan->jobs.items[i].items);
+    free(plan->jobs.items);
+    free(plan->messages.items);
+    free(plan->banner.items);
+    *plan = (struct plan){0};
+}

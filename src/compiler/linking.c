@@ -1,0 +1,106 @@
+#include "compiler/linking.h"
+
+#include <bough/routines.h>
+#include <errno.h>
+#include <glob.h>
+#include <unistd.h>
+
+bool makes_image(const word_list *job)
+{
+    /* Clang names an emulation to every linker for Linux, and to no other tool. */
+    const char *emulation = job_value(job, "-m");
+    return emulation && !job_find(job, "-cc1") && !job_find(job, "-r") &&
+           !job_find(job, "--relocatable");
+}
+
+static const char *runtime_folder(struct workshop *workshop, struct bough_error *error)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    if (!self) {
+        error_set(error, "/proc/self/exe: %s; mount /proc", strerror(errno));
+        return NULL;
+    }
+    *strrchr(self, '/') = '\0';
+    const char *folder = workshop_text(workshop, "%s/runtime", self);
+    free(self);
+    if (access(folder, R_OK) == 0)
+        return folder;
+    error_set(error, "%s is missing; build or install bough again", folder);
+    return NULL;
+}
+
+/* Copies the options that say which target and which C library. Returns whether there are any. */
+static bool add_target_options(word_list *job, const word_list *command)
+{
+    static const char *const options[] = {"--target", "-target", "--sysroot", "-m32", "-mx32"};
+    size_t before = job->count;
+    for (size_t i = 1; i < command->count; i++) {
+        const char *word = command->items[i];
+        for (size_t k = 0; k < COUNT_OF(options); k++) {
+            size_t length = strlen(options[k]);
+            if (strncmp(word, options[k], length) != 0 || (word[length] && word[length] != '='))
+                continue;
+            job_add(job, word, NULL);
+            if (!word[length] && word[1] != 'm' && i + 1 < command->count)
+                job_add(job, command->items[++i], NULL);
+        }
+    }
+    return job->count > before;
+}
+
+/* `job` has the compiler and the target. The object's path is appended to `objects`. */
+static bool compile_source(word_list *job, const char *source, word_list *objects,
+                           struct workshop *workshop, struct bough_error *error)
+{
+    const char *object = workshop_text(workshop, "%s/%s.o", workshop->folder, basename(source));
+    size_t before = job->count;
+    job_add(job, "-c", source, "-o", object, NULL);
+    int status;
+    bool ran = job_run(workshop, job, &status, error);
+    job->count = before;
+    job_add(objects, object, NULL);
+    return ran && (status == 0 || fail(error, "the runtime does not compile for this target; "
+                                              "install the target's C library and its headers"));
+}
+
+static bool compile_runtime(word_list *job, const char *folder, bool is_program, word_list *objects,
+                            struct workshop *workshop, struct bough_error *error)
+{
+    job_add(job, RUNTIME_FLAGS, "-I", folder, NULL);
+    glob_t sources;
+    const char *pattern = workshop_text(workshop, "%s/runtime/*.c", folder);
+    bool done = glob(pattern, GLOB_NOESCAPE, NULL, &sources) == 0 ||
+                fail(error, "%s: the runtime's sources are missing; install bough again", folder);
+    for (size_t i = 0; done && i < sources.gl_pathc; i++)
+        if (is_program || strcmp(basename(sources.gl_pathv[i]), "defaults.c") != 0)
+            done = compile_source(job, sources.gl_pathv[i], objects, workshop, error);
+    globfree(&sources);
+    return done;
+}
+
+bool add_runtime(word_list *command, const word_list *link, struct workshop *workshop,
+                 struct bough_error *error)
+{
+    const char *folder = runtime_folder(workshop, error);
+    if (!folder)
+        return false;
+    bool is_program = !job_find(link, "-shared"), done = true;
+    word_list compiler = {0}, objects = {0};
+    job_add(&compiler, CLANG_PROGRAM, NULL);
+    if (add_target_options(&compiler, command)) {
+        done = compile_runtime(&compiler, folder, is_program, &objects, workshop, error);
+    } else {
+        job_add(&objects, workshop_text(workshop, "%s/runtime.o", folder),
+                is_program ? workshop_text(workshop, "%s/defaults.o", folder) : NULL, NULL);
+    }
+    for (size_t i = 0; i < objects.count; i++)
+        job_add(command, "-Xlinker", objects.items[i], NULL);
+#define WANT_ROUTINE(name) "-u", "_bt_" #name,
+    if (is_program)
+        job_add(command, BOUGH_EACH_ROUTINE(WANT_ROUTINE) NULL);
+    if (is_program && !job_find(link, "-static"))
+        job_add(command, "-Wl,--export-dynamic-symbol=__bough_runtime", NULL);
+    free(compiler.items);
+    free(objects.items);
+    return done;
+}
