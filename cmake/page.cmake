@@ -17,7 +17,7 @@ macro(embed_in_page symbol file)
 endmacro()
 
 embed_in_page(page_chart_library "${BOUGH_CHART_JS}")
-foreach(name style.css common.js report.html report.js sweep.html sweep.js)
+foreach(name style.css common.js report.html report.js views.js sweep.html sweep.js)
   string(MAKE_C_IDENTIFIER page_${name} symbol)
   embed_in_page(${symbol} "${PROJECT_SOURCE_DIR}/src/report/page/${name}")
 endforeach()

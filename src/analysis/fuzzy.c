@@ -58,6 +58,7 @@ void phase_run_add(struct phase_run *run, uint64_t taken, uint64_t granularity)
     run->taken += taken;
     run->phase_length += granularity;
     run->phase_taken += taken;
+    run->longest = MAX(run->longest, run->phase_length);
 }
 
 void phase_totals_absorb(struct phase_totals *totals, struct phase_run *run, uint64_t granularity)
@@ -65,6 +66,7 @@ void phase_totals_absorb(struct phase_totals *totals, struct phase_run *run, uin
     uint64_t length = run->samples * granularity;
     totals->samples += run->samples;
     totals->changes += run->changes;
+    totals->outside_longest += length - run->longest;
     totals->gain += minority(run->taken, length) - run->closed_minority -
                     minority(run->phase_taken, run->phase_length);
     if (run->samples > 1)

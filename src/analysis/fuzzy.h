@@ -31,6 +31,7 @@ struct phase_run {
     uint64_t samples, changes, taken;
     uint64_t phase_length, phase_taken; /* Of the phase that is still open. */
     uint64_t closed_minority;           /* Outcomes against their phase's majority. */
+    uint64_t longest;                   /* In executions. */
     enum bias bias;
 };
 
@@ -40,6 +41,8 @@ void phase_run_add(struct phase_run *run, uint64_t taken, uint64_t granularity);
 struct phase_totals {
     uint64_t samples, changes;
     uint64_t gain; /* Mispredictions that a direction per phase saves over one direction. */
+    uint64_t
+        outside_longest; /* Sampled executions that are not in the longest phase of their stream. */
     double chance_changes;
 };
 

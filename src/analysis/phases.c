@@ -1,5 +1,6 @@
 #include "analysis/phases.h"
 
+#include "analysis/phase_lengths.h"
 #include "analysis/phase_listing.h"
 #include "analysis/site_cells.h"
 #include "base/text.h"
@@ -54,6 +55,7 @@ static const struct column branch_columns[] = {
     {"taken", COLUMN_FOR_PROGRAMS, NULL},
     {"taken over time", COLUMN_FOR_PEOPLE, NULL},
     PLACE_COLUMNS,
+    {"outside_longest_share", COLUMN_FOR_PROGRAMS, NULL},
 };
 
 static void add_branch(struct subject *subject, const struct sampler *sampler, uint32_t id,
@@ -65,12 +67,14 @@ static void add_branch(struct subject *subject, const struct sampler *sampler, u
     struct sparkline sparkline = timeline_sparkline(&sampled->branch->timeline);
     double by_chance = 1 + totals->chance_changes;
     table_row(table,
-              (struct cell[]){cell_count(sampler->granularities.sizes[granularity]),
-                              SITE_CELLS(site), cell_count(sampled->counts.executed),
-                              cell_count(totals->samples), cell_count(1 + totals->changes),
-                              cell_number(by_chance), cell_count((uint64_t)(by_chance + 0.5)),
-                              cell_count(totals->gain), cell_count(sampled->counts.taken),
-                              cell_text(sparkline.text), PLACE_CELLS(site)});
+              (struct cell[]){
+                  cell_count(sampler->granularities.sizes[granularity]), SITE_CELLS(site),
+                  cell_count(sampled->counts.executed), cell_count(totals->samples),
+                  cell_count(1 + totals->changes), cell_number(by_chance),
+                  cell_count((uint64_t)(by_chance + 0.5)), cell_count(totals->gain),
+                  cell_count(sampled->counts.taken), cell_text(sparkline.text), PLACE_CELLS(site),
+                  cell_share(totals->outside_longest,
+                             totals->samples * sampler->granularities.sizes[granularity])});
     site_cells_free(&site);
 }
 
@@ -97,8 +101,8 @@ static void tabulate_branches(struct subject *subject, const struct sampler *sam
     }
 }
 
-static void tabulate_summary(struct subject *subject, const struct sampler *sampler,
-                             struct table *table)
+void tabulate_phase_summary(struct subject *subject, const struct sampler *sampler,
+                            struct table *table)
 {
     static const struct column columns[] = {
         {"granularity", COLUMN_PLAIN, NULL},
@@ -107,23 +111,36 @@ static void tabulate_summary(struct subject *subject, const struct sampler *samp
         {"phased_share", 0, "of branches"},
         {"phased_executed_share", 0, "of executions"},
         {"phase_gain", 0, "gain"},
+        {"outside_longest_share", 0, "outside longest"},
+        {"hot_outside_share", 0, "if hot"},
+        {"cold_outside_share", 0, "if cold"},
     };
     table_columns(table, columns, COUNT_OF(columns));
+    uint64_t least_hot = least_hot_count(subject, sampler);
     for (size_t i = 0; i < sampler->granularities.count; i++) {
         struct eligible_branches eligible = rank_eligible(subject, sampler, i);
-        uint64_t executed = 0, phased_executed = 0, gain = 0;
+        uint64_t executed = 0, phased_executed = 0, gain = 0, outside = 0, phased_by_heat[2] = {0};
+        double outside_by_heat[2] = {0};
         for (size_t k = 0; k < eligible.sites.count; k++) {
             uint32_t site = eligible.sites.items[k];
             const struct phase_totals *totals = sampler_totals(sampler, site, i);
             executed += sampler->sites.items[site].counts.executed;
             phased_executed += totals->changes ? sampler->sites.items[site].counts.executed : 0;
             gain += totals->gain;
+            bool is_hot = sampler->sites.items[site].counts.executed >= least_hot;
+            outside += totals->outside_longest;
+            phased_by_heat[is_hot] += totals->changes > 0;
+            outside_by_heat[is_hot] += (double)totals->outside_longest /
+                                       (double)(totals->samples * sampler->granularities.sizes[i]);
         }
         table_row(table,
                   (struct cell[]){cell_count(sampler->granularities.sizes[i]),
                                   cell_count(eligible.sites.count), cell_count(eligible.phased),
                                   cell_share(eligible.phased, eligible.sites.count),
-                                  cell_share(phased_executed, executed), cell_count(gain)});
+                                  cell_share(phased_executed, executed), cell_count(gain),
+                                  cell_share(outside, executed),
+                                  cell_share(outside_by_heat[true], phased_by_heat[true]),
+                                  cell_share(outside_by_heat[false], phased_by_heat[false])});
         free(eligible.sites.items);
     }
 }
@@ -172,15 +189,21 @@ bool tabulate_phases(struct subject *subject, const struct granularities *granul
     if (view == PHASES_LIST || view == PHASES_SAMPLES) {
         done = tabulate_phase_listing(subject, &sampler, view, table, error);
     } else {
+        struct phase_lengths lengths = {0};
+        if (view == PHASES_LENGTHS)
+            phase_lengths_listen(&lengths, &sampler);
         done =
             subject_scan(subject, &(struct scan){.take = sampler_take, .context = &sampler}, error);
         sampler_end_stream(&sampler);
         if (done && view == PHASES_BY_BRANCH)
             tabulate_branches(subject, &sampler, table);
         else if (done && view == PHASES_SUMMARY)
-            tabulate_summary(subject, &sampler, table);
+            tabulate_phase_summary(subject, &sampler, table);
+        else if (done && view == PHASES_LENGTHS)
+            tabulate_phase_lengths(&lengths, subject, &sampler, table);
         else if (done)
             tabulate_phase_cdf(subject, &sampler, table);
+        phase_lengths_free(&lengths);
     }
     sampler_free(&sampler);
     return done;

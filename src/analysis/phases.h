@@ -6,7 +6,14 @@
 #include "analysis/subject.h"
 #include "base/table.h"
 
-enum phase_view { PHASES_BY_BRANCH, PHASES_SUMMARY, PHASES_CDF, PHASES_LIST, PHASES_SAMPLES };
+enum phase_view {
+    PHASES_BY_BRANCH,
+    PHASES_SUMMARY,
+    PHASES_CDF,
+    PHASES_LIST,
+    PHASES_SAMPLES,
+    PHASES_LENGTHS
+};
 
 bool tabulate_phases(struct subject *subject, const struct granularities *granularities,
                      enum phase_view view, struct table *table, struct bough_error *error);
@@ -21,7 +28,9 @@ struct eligible_branches {
 struct eligible_branches rank_eligible(struct subject *subject, const struct sampler *sampler,
                                        size_t granularity);
 
-/* The rows of PHASES_CDF, from a sampler that has finished. */
+/* The rows of PHASES_SUMMARY and PHASES_CDF, from a sampler that has finished. */
+void tabulate_phase_summary(struct subject *subject, const struct sampler *sampler,
+                            struct table *table);
 void tabulate_phase_cdf(struct subject *subject, const struct sampler *sampler,
                         struct table *table);
 

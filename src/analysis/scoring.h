@@ -44,6 +44,7 @@ struct scoring {
     struct misses *misses;        /* By design. */
     count_list by_event;          /* Executions, with `by_site`. */
     ARRAY(struct period) periods; /* With an interval. */
+    double simulated_share;       /* Only from score_representatives. */
 };
 
 /* Free the results whether or not this succeeds. */

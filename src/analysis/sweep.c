@@ -1,5 +1,6 @@
 #include "analysis/sweep.h"
 
+#include "analysis/intervals/representatives.h"
 #include "base/text.h"
 
 #include <pthread.h>
@@ -114,7 +115,8 @@ static bool run_job(struct pool *pool, size_t index, struct bough_error *error)
     struct watch watch = {.pool = pool, .job = index};
     job->scoring.watch = watch_job;
     job->scoring.context = &watch;
-    bool ok = score_trace(&job->scoring, &job->subject, error);
+    bool ok = (sweep->by_representatives ? score_representatives
+                                         : score_trace)(&job->scoring, &job->subject, error);
     job->scoring.context = NULL;
     watch_job(&watch, 1);
     if (!job->scoring.by_site)

@@ -26,6 +26,7 @@ struct sweep {
     design_list designs;
     struct window window;
     enum breakdown breakdown;
+    bool by_representatives;
     size_t shard, shard_count;                       /* The shard counts from 0. */
     unsigned threads;                                /* 0 for one on each core. */
     void (*progress)(uint64_t done, uint64_t total); /* May be NULL. Never called twice at once. */

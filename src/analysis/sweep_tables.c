@@ -47,9 +47,10 @@ static void total_row(struct sweep *sweep, struct job *job, size_t index, struct
     (void)sweep;
     const struct scoring *scoring = &job->scoring;
     const struct design *design = scoring->designs[index];
-    table_row(table, (struct cell[]){cell_text(job->path), cell_text(design_name(design)),
-                                     SCORE_CELLS(table, design, &scoring->total,
-                                                 scoring->misses[index].total)});
+    table_row(table, (struct cell[]){
+                         cell_text(job->path), cell_text(design_name(design)),
+                         SCORE_CELLS(table, design, &scoring->total, scoring->misses[index].total),
+                         cell_share(scoring->simulated_share, 1)});
 }
 
 static void interval_rows(struct sweep *sweep, struct job *job, size_t index, struct table *table)
@@ -202,8 +203,10 @@ static void tabulate_means(const struct sweep *sweep, const struct mean *means, 
 
 static void tabulate_pairs(struct sweep *sweep, struct table *table)
 {
-    static const struct column total_columns[] = {
-        {"trace", COLUMN_ELASTIC, NULL}, {"predictor", 0, NULL}, SCORE_COLUMNS};
+    static const struct column total_columns[] = {{"trace", COLUMN_ELASTIC, NULL},
+                                                  {"predictor", 0, NULL},
+                                                  SCORE_COLUMNS,
+                                                  {"simulated_share", 0, "simulated"}};
     static const struct column interval_columns[] = {{"trace", COLUMN_ELASTIC, NULL},
                                                      {"predictor", 0, NULL},
                                                      {"thread", 0, NULL},
@@ -218,11 +221,11 @@ static void tabulate_pairs(struct sweep *sweep, struct table *table)
     if (sweep->breakdown >= BY_BRANCH) {
         table_columns(table, place_columns, COUNT_OF(place_columns));
         make_rows = place_rows;
-    } else if (sweep->window.interval) {
+    } else if (sweep->window.interval && !sweep->by_representatives) {
         table_columns(table, interval_columns, COUNT_OF(interval_columns));
         make_rows = interval_rows;
     } else {
-        table_columns(table, total_columns, COUNT_OF(total_columns));
+        table_columns(table, total_columns, COUNT_OF(total_columns) - !sweep->by_representatives);
     }
     for (size_t i = 0; i < sweep->jobs.count; i++)
         for (size_t k = 0; k < sweep->jobs.items[i].scoring.design_count; k++)

@@ -17,7 +17,7 @@ enum cell_type {
     CELL_ADDRESS,
     CELL_NUMBER,
     CELL_SHARE, /* A fraction of 1, which people see as a percentage. */
-    CELL_FLAG,
+    CELL_FLAG,  /* For programs, 0 or 1 in a row, but false or true in JSON's summary. */
 };
 
 struct cell {

@@ -20,7 +20,8 @@ enum command_trait {
     TAKES_FILTERS = 4,       /* --module, --function, --process, --thread */
     /* Options end at the first operand, and bad usage is EXIT_BOUGH_FAILED. */
     RUNS_PROGRAM = 8,
-    /* Another program parses its words, which all become operands. Only --help is taken, if first. */
+    /* Another program parses its words, which all become operands. Only --help is taken, if first.
+     */
     FORWARDS_WORDS = 16,
     VIEWS_TRACE = TAKES_TABLE_OPTIONS | TAKES_INPUT_OPTIONS | TAKES_FILTERS,
 };

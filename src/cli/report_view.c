@@ -26,6 +26,8 @@ static bool analyse(struct subject *subject, struct miss_model *model,
 {
     struct sampler sampler;
     sampler_init(&sampler, &default_granularities);
+    struct phase_lengths lengths = {0};
+    phase_lengths_listen(&lengths, &sampler);
     struct findings_options options = {
         request->exact, request->miss_nanoseconds,
         arguments->render.format == FORMAT_TEXT ? top_of(arguments) : 0, page ? &sampler : NULL};
@@ -33,12 +35,13 @@ static bool analyse(struct subject *subject, struct miss_model *model,
         options.wanted = MAX(options.wanted, PAGE_FINDINGS);
     struct findings findings;
     bool done = gather_findings(&findings, subject, model, &options, error) &&
-                (!page || write_report_page(page, &findings, &sampler, error)) &&
+                (!page || write_report_page(page, &findings, &sampler, &lengths, error)) &&
                 (!out || print_table(&findings, arguments, out, error));
     if (done)
         warn_if_nothing_selected(subject);
     findings_free(&findings);
     sampler_free(&sampler);
+    phase_lengths_free(&lengths);
     return done;
 }
 

@@ -13,7 +13,7 @@ struct driver {
     const struct settings *settings;
     struct workshop workshop;
     word_list command;
-    struct plan plan;
+    struct job_list plan;
 };
 
 static bool is_frontend(const word_list *job)
@@ -49,7 +49,10 @@ static word_list first_half(const word_list *job, const struct rewriting *files)
     word_list half = {0};
     size_t action = find_action(job), output = job_find(job, "-o") + 1;
     for (size_t i = 0; i < job->count; i++)
-        job_add(&half, i == action ? "-emit-llvm-bc" : i == output ? files->input : job->items[i],
+        job_add(&half,
+                i == action   ? "-emit-llvm-bc"
+                : i == output ? files->input
+                              : job->items[i],
                 NULL);
     if (files->strips_debug_info)
         job_add(&half, "-debug-info-kind=line-tables-only", "-dwarf-version=5", NULL);
@@ -149,8 +152,8 @@ static void print_lines(const word_list *lines)
 
 static bool drive(struct driver *driver, int *status, struct bough_error *error)
 {
-    struct plan *plan = &driver->plan;
-    if (!plan_make(plan, &driver->workshop, &driver->command, error))
+    struct job_list *plan = &driver->plan;
+    if (!job_list_make(plan, &driver->workshop, &driver->command, error))
         return false;
     const word_list *link = NULL;
     bool compiles = false;
@@ -162,8 +165,8 @@ static bool drive(struct driver *driver, int *status, struct bough_error *error)
     if (link && driver->settings->instruments) {
         if (!add_runtime(&driver->command, link, &driver->workshop, error))
             return false;
-        plan_free(plan);
-        if (compiles && !plan_make(plan, &driver->workshop, &driver->command, error))
+        job_list_free(plan);
+        if (compiles && !job_list_make(plan, &driver->workshop, &driver->command, error))
             return false;
     }
     if (!compiles || job_find(&driver->command, "-###"))
@@ -190,7 +193,7 @@ bool drive_clang(bool is_cxx, const struct settings *settings, int *status,
     for (size_t i = 0; i < settings->rest.count; i++)
         job_add(&driver.command, settings->rest.items[i], NULL);
     bool ran = drive(&driver, status, error);
-    plan_free(&driver.plan);
+    job_list_free(&driver.plan);
     free(driver.command.items);
     workshop_close(&driver.workshop);
     return ran;

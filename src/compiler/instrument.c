@@ -13,12 +13,6 @@ bool is_instrumented(LLVMModuleRef module)
     return LLVMGetNamedGlobal(module, UNIT_NAME);
 }
 
-static void add_attribute(LLVMValueRef function, const char *name)
-{
-    LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-                            LLVMCreateEnumAttribute(context_of(function), attribute_kind(name), 0));
-}
-
 static LLVMValueRef declare(LLVMModuleRef module, const char *name, LLVMTypeRef *parameters,
                             unsigned count)
 {
@@ -90,9 +84,9 @@ static void instrument_function(struct instrumenter *instrumenter, LLVMValueRef 
 /* These end a program without its destructors, so the runtime is told first. */
 static void announce_departures(LLVMModuleRef module, LLVMBuilderRef builder)
 {
-    static const char *const names[] = {"_exit",  "_Exit",  "quick_exit", "execl",
-                                        "execle", "execlp", "execv",      "execve",
-                                        "execvp", "execvpe", "execveat",  "fexecve"};
+    static const char *const names[] = {"_exit",  "_Exit",   "quick_exit", "execl",
+                                        "execle", "execlp",  "execv",      "execve",
+                                        "execvp", "execvpe", "execveat",   "fexecve"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         LLVMValueRef function = LLVMGetNamedFunction(module, names[i]);
         if (!function || !LLVMIsDeclaration(function))

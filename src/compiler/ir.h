@@ -39,6 +39,8 @@ LLVMValueRef constant_32(LLVMContextRef context, uint32_t number);
 /* Whether code for it is generated from this module. */
 bool has_body(LLVMValueRef function);
 bool has_attribute(LLVMValueRef function, const char *name);
+void add_attribute(LLVMValueRef function, const char *name);
+void remove_attribute(LLVMValueRef function, const char *name);
 /* On a call or an invoke, or on the function that it calls. */
 bool call_has_attribute(LLVMValueRef call, const char *name);
 unsigned attribute_kind(const char *name);

@@ -137,7 +137,7 @@ static char *read_job(char *next, struct workshop *workshop, word_list *job)
     return next;
 }
 
-static void read_plan(char *next, struct workshop *workshop, struct plan *plan)
+static void read_plan(char *next, struct workshop *workshop, struct job_list *plan)
 {
     while (*next) {
         bool is_job = next[0] == ' ' && next[1] == '"';
@@ -156,10 +156,10 @@ static void read_plan(char *next, struct workshop *workshop, struct plan *plan)
     }
 }
 
-bool plan_make(struct plan *plan, struct workshop *workshop, const word_list *command,
-               struct bough_error *error)
+bool job_list_make(struct job_list *plan, struct workshop *workshop, const word_list *command,
+                   struct bough_error *error)
 {
-    *plan = (struct plan){0};
+    *plan = (struct job_list){0};
     word_list question = {0}, environment = {0};
     job_add(&question, command->items[0], "-###", NULL);
     for (size_t i = 1; i < command->count; i++)
@@ -193,12 +193,12 @@ bool plan_make(struct plan *plan, struct workshop *workshop, const word_list *co
     return ran;
 }
 
-void plan_free(struct plan *plan)
+void job_list_free(struct job_list *plan)
 {
     for (size_t i = 0; i < plan->jobs.count; i++)
         free(plan->jobs.items[i].items);
     free(plan->jobs.items);
     free(plan->messages.items);
     free(plan->banner.items);
-    *plan = (struct plan){0};
+    *plan = (struct job_list){0};
 }

@@ -11,7 +11,7 @@ struct workshop {
     bool is_verbose;
 };
 
-struct plan {
+struct job_list {
     ARRAY(word_list) jobs;
     word_list messages; /* The driver's warnings and errors. */
     word_list banner;   /* Its other lines, which -v shows. */
@@ -26,9 +26,9 @@ const char *workshop_text(struct workshop *workshop, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* Asks clang, with -###, what `command` would do. Its temporary files fall in the folder. */
-bool plan_make(struct plan *plan, struct workshop *workshop, const word_list *command,
-               struct bough_error *error);
-void plan_free(struct plan *plan);
+bool job_list_make(struct job_list *plan, struct workshop *workshop, const word_list *command,
+                   struct bough_error *error);
+void job_list_free(struct job_list *plan);
 
 /* Sets *status as a shell would. Fails only if the job cannot be started. */
 bool job_run(const struct workshop *workshop, const word_list *job, int *status,

@@ -3,7 +3,7 @@
 #include "base/output.h"
 #include "compiler/instrument.h"
 #include "compiler/label.h"
-#include "compiler/optimize.h"
+#include "compiler/optimizer/optimize.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitWriter.h>

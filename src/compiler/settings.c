@@ -61,6 +61,8 @@ static bool take_option(struct settings *settings, enum compiler_option key, con
         {OPTION_NO_CORRELATION, &settings->no_correlation},
         {OPTION_NO_INLINING, &settings->no_inlining},
         {OPTION_NO_SUPERBLOCKS, &settings->no_superblocks},
+        {OPTION_NO_UNROLLING, &settings->no_unrolling},
+        {OPTION_NO_LINKING, &settings->no_linking},
         {OPTION_NO_UNPREDICTABLE, &settings->no_unpredictable},
         {OPTION_NO_WEIGHTS, &settings->no_weights},
         {OPTION_FORCE, &settings->force},

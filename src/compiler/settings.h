@@ -23,8 +23,8 @@ struct settings {
     ARRAY(struct branch_choice) branches;
     bool selects, all_functions, memory, immediate;
 
-    bool no_correlation, no_inlining, no_superblocks, no_unpredictable, no_weights;
-    bool force, remarks;
+    bool no_correlation, no_inlining, no_superblocks, no_unrolling, no_linking;
+    bool no_unpredictable, no_weights, force, remarks;
     double growth; /* A fraction, or infinity; negative for the default. */
 
     word_list rest;

@@ -125,8 +125,9 @@ void shape_free(struct shape *shape)
 
 uint32_t shape_way(const struct shape *shape, uint32_t block, unsigned index)
 {
-    uint32_t way = 0, successor = find_pointer(
-                          &shape->block_ids, LLVMGetSuccessor(shape_terminator(shape, block), index));
+    uint32_t way = 0,
+             successor = find_pointer(&shape->block_ids,
+                                      LLVMGetSuccessor(shape_terminator(shape, block), index));
     while (block_successor(&shape->graph, &shape->graph.blocks.items[block], way) != successor)
         way++;
     return way;

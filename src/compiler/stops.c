@@ -59,7 +59,8 @@ static void survey(struct numbering *numbering)
         LLVMValueRef terminator = shape_terminator(shape, id);
         for (unsigned i = 0; i < LLVMGetNumSuccessors(terminator); i++) {
             struct block_state *to =
-                &numbering->blocks[find_pointer(&shape->block_ids, LLVMGetSuccessor(terminator, i))];
+                &numbering
+                     ->blocks[find_pointer(&shape->block_ids, LLVMGetSuccessor(terminator, i))];
             to->ways_in.items[to->ways_in.count - 1].edges++;
         }
     }
@@ -230,9 +231,9 @@ static void join_ways(const struct numbering *numbering, struct block_state *sta
             bool is_invoke = numbering->shape->graph.blocks.items[in.block].kind == BLOCK_INVOKE;
             if (in.way == 1)
                 *(is_invoke ? &arc.site : &arc.jump) = from->second_site;
-            path = add_before(numbering, shape_terminator(numbering->shape, in.block),
-                              from->end.path,
-                              tables_add_arc(numbering->tables, state->top_node, arc));
+            path =
+                add_before(numbering, shape_terminator(numbering->shape, in.block), from->end.path,
+                           tables_add_arc(numbering->tables, state->top_node, arc));
         }
         LLVMBasicBlockRef source = shape_block(numbering->shape, in.block);
         for (uint32_t k = 0; state->phi && k < in.edges; k++)
@@ -277,8 +278,9 @@ static void finish_cut(const struct numbering *numbering, uint32_t id)
 {
     struct block_state *state = &numbering->blocks[id];
     join_ways(numbering, state);
-    report(numbering, add_before(numbering, first_insertion_point(shape_block(numbering->shape, id)),
-                                 state->phi, tables_add_words(numbering->tables, state->top_node)));
+    report(numbering,
+           add_before(numbering, first_insertion_point(shape_block(numbering->shape, id)),
+                      state->phi, tables_add_words(numbering->tables, state->top_node)));
 }
 
 void insert_stops(struct instrumenter *instrumenter, const struct shape *shape)

@@ -49,9 +49,8 @@ uint32_t tables_add_site(struct tables *tables, LLVMValueRef instruction, struct
 
 uint32_t tables_add_node(struct tables *tables, enum node_kind kind, uint32_t slot, uint32_t site)
 {
-    *array_push(&tables->nodes) =
-        (struct unit_node){kind, tables->first_slot + slot, (uint32_t)tables->functions.count - 1,
-                           .site = site};
+    *array_push(&tables->nodes) = (struct unit_node){
+        kind, tables->first_slot + slot, (uint32_t)tables->functions.count - 1, .site = site};
     return (uint32_t)tables->nodes.count - 1;
 }
 
@@ -86,15 +85,22 @@ LLVMValueRef tables_finish(struct tables *tables, LLVMModuleRef module)
         *array_push(&strings) = (uint32_t)tables->bytes.count;
         put_string(&tables->bytes, interner_key(&tables->strings, i));
     }
-#define TABLE(array) {(array).items, (array).count, sizeof *(array).items}
+#define TABLE(array)                                                                               \
+    {                                                                                              \
+        (array).items, (array).count, sizeof *(array).items                                        \
+    }
     const struct {
         void *items;
         size_t count, size;
     } all[TABLE_COUNT] = {
-        [TABLE_NODES] = TABLE(tables->nodes),         [TABLE_ARCS] = TABLE(tables->arcs),
-        [TABLE_GROUPS] = TABLE(tables->groups),       [TABLE_SITES] = TABLE(tables->sites),
-        [TABLE_FUNCTIONS] = TABLE(tables->functions), [TABLE_FRAMES] = TABLE(tables->frames),
-        [TABLE_STRINGS] = TABLE(strings),             [TABLE_BYTES] = TABLE(tables->bytes),
+        [TABLE_NODES] = TABLE(tables->nodes),
+        [TABLE_ARCS] = TABLE(tables->arcs),
+        [TABLE_GROUPS] = TABLE(tables->groups),
+        [TABLE_SITES] = TABLE(tables->sites),
+        [TABLE_FUNCTIONS] = TABLE(tables->functions),
+        [TABLE_FRAMES] = TABLE(tables->frames),
+        [TABLE_STRINGS] = TABLE(strings),
+        [TABLE_BYTES] = TABLE(tables->bytes),
     };
     byte_array out = {0};
     array_extend(&out, sizeof header);

@@ -46,8 +46,8 @@ struct format {
     void (*release)(void *state);
 };
 
-extern const struct format text_format, ucsd7_format, bt9_format, sbbt_format, champsim_format,
-    cloudsuite_format, cbp2025_format, cbp_ng_format, cbp2_format;
+extern const struct format text_format, ucsd7_format, halt_format, bt9_format, sbbt_format,
+    champsim_format, cloudsuite_format, cbp2025_format, cbp_ng_format, cbp2_format;
 
 static inline size_t emitter_room(const struct emitter *out)
 {

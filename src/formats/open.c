@@ -11,12 +11,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define FORMAT_NAMES "bough, text, ucsd7, bt9, sbbt, champsim, cloudsuite, cbp2025, cbp-ng or cbp2"
+#define FORMAT_NAMES                                                                               \
+    "bough, text, ucsd7, halt, bt9, sbbt, champsim, cloudsuite, cbp2025, cbp-ng or cbp2"
 
 /* Those with a magic number come first, and the weakest test last. */
 static const struct format *const formats[] = {
-    &sbbt_format,    &bt9_format,      &cbp_ng_format,     &text_format, &ucsd7_format,
-    &cbp2025_format, &champsim_format, &cloudsuite_format, &cbp2_format,
+    &sbbt_format,  &bt9_format,     &cbp_ng_format,   &halt_format,       &text_format,
+    &ucsd7_format, &cbp2025_format, &champsim_format, &cloudsuite_format, &cbp2_format,
 };
 
 static const struct format *format_named(const char *name)

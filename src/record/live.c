@@ -24,7 +24,9 @@ static void take_chunk(void *context, uint32_t thread, uint32_t node, const uint
     struct live *live = context;
     const struct catalog *catalog = &live->encoder->catalog;
     uint32_t events[BATCH_EVENTS + MAX_EDGE_STEPS];
+    uint64_t targets[COUNT_OF(events)];
     struct bough_batch batch = {.events = events,
+                                .targets = targets,
                                 .sites = catalog->sites.items,
                                 .site_count = (uint32_t)catalog->sites.count,
                                 .thread = thread};
@@ -38,8 +40,10 @@ static void take_chunk(void *context, uint32_t thread, uint32_t node, const uint
         if (code >= live->successors.items[node].count) /* The program scribbled on its ring. */
             break;
         const struct passage *passage = passage_of(live, live->successors.items[node].items[code]);
-        for (size_t i = 0; i < passage->count; i++)
+        for (size_t i = 0; i < passage->count; i++) {
+            targets[batch.count] = passage->steps[i].target;
             events[batch.count++] = passage->steps[i].event;
+        }
         node = passage->to;
         if (batch.count >= BATCH_EVENTS) {
             routines_take(live->routines, &batch);

@@ -8,7 +8,7 @@
 
 /* Embedded by cmake/page.cmake. The library is empty if it was not found. */
 extern const char page_chart_library[], page_style_css[], page_common_js[], page_report_html[],
-    page_report_js[], page_sweep_html[], page_sweep_js[];
+    page_report_js[], page_views_js[], page_sweep_html[], page_sweep_js[];
 
 enum { PAGE_PRECISION = 6 };
 
@@ -51,9 +51,10 @@ bool page_write(struct output *page, enum page_kind kind, json_t *data, struct b
     json_dump_callback(data, append_escaped, stream,
                        JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(PAGE_PRECISION));
     json_decref(data);
-    fprintf(stream, "</script>\n<script>\n%s\n</script>\n<script>\n%s%s</script>\n</html>\n",
+    fprintf(stream, "</script>\n<script>\n%s\n</script>\n<script>\n%s%s%s</script>\n</html>\n",
             page_chart_library, page_common_js,
-            kind == PAGE_REPORT ? page_report_js : page_sweep_js);
+            kind == PAGE_REPORT ? page_report_js : page_sweep_js,
+            kind == PAGE_REPORT ? page_views_js : "");
     if (fclose(stream) != 0)
         out_of_memory();
     bool done = output_write(page, text, size, error) && output_publish(page, error);

@@ -54,7 +54,7 @@ static void write_cell(FILE *out, struct cell cell)
         fprintf(out, "%.*g", DATA_PRECISION, cell.number);
         break;
     case CELL_FLAG:
-        fputs(cell.count ? "true" : "false", out);
+        fputc(cell.count ? '1' : '0', out);
         break;
     }
 }

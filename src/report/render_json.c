@@ -69,7 +69,10 @@ static void write_row(struct table *table, const struct cell *cells)
     json_t *row = json_object();
     for (size_t i = 0; i < table->column_count; i++)
         if (!(table->columns[i].flags & COLUMN_FOR_PEOPLE))
-            json_object_set_new(row, table->columns[i].name, json_from_cell(cells[i]));
+            json_object_set_new(row, table->columns[i].name,
+                                cells[i].type == CELL_FLAG
+                                    ? json_integer((json_int_t)cells[i].count)
+                                    : json_from_cell(cells[i]));
     write_object(row, json->base.out);
     json_decref(row);
 }

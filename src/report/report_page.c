@@ -5,6 +5,7 @@
 #include "analysis/site_cells.h"
 #include "base/text.h"
 #include "report/advice.h"
+#include "report/page_views.h"
 #include "report/report.h"
 
 #include <math.h>
@@ -104,20 +105,31 @@ static json_t *describe_finding(struct builder *builder, const struct finding *f
 }
 
 bool write_report_page(struct output *page, const struct findings *findings,
-                       const struct sampler *sampler, struct bough_error *error)
+                       const struct sampler *sampler, struct phase_lengths *lengths,
+                       struct bough_error *error)
 {
     struct table *overview = collector_open(), *cdf = collector_open();
     summarise_findings(findings, overview);
     table_summary(overview, "branches", cell_count(findings->list.count));
     remark_on_findings(findings, REPORT_TOP, overview);
-    tabulate_phase_cdf(findings->subject, sampler, cdf);
+    struct subject *subject = findings->subject;
+    struct table *summary = collector_open(), *by_length = collector_open();
+    tabulate_phase_cdf(subject, sampler, cdf);
+    tabulate_phase_summary(subject, sampler, summary);
+    tabulate_phase_lengths(lengths, subject, sampler, by_length);
 
-    struct builder builder = {findings, {.subject = findings->subject}, json_object(), 0};
+    struct builder builder = {
+        findings, {.subject = subject, .only_vouched = true}, json_object(), 0};
     json_t *list = json_array();
     for (size_t i = 0; i < MIN(findings->list.count, PAGE_FINDINGS); i++)
         json_array_append_new(list, describe_finding(&builder, &findings->list.items[i]));
     sources_free(&builder.sources);
     json_t *data = json_pack("{s:o, s:o, s:o, s:o}", "overview", collector_close(overview), "cdf",
                              collector_close(cdf), "findings", list, "files", builder.files);
+    json_object_set_new(data, "phaseSummary", collector_close(summary));
+    json_object_set_new(data, "lengths", collector_close(by_length));
+    json_object_set_new(data, "program", describe_program_phases(subject, findings->model));
+    json_object_set_new(data, "paths", describe_paths(subject));
+    json_object_set_new(data, "memory", describe_memory_phases(subject));
     return page_write(page, PAGE_REPORT, data, error);
 }

@@ -3,13 +3,15 @@
 #define BOUGH_REPORT_REPORT_PAGE_H
 
 #include "analysis/findings.h"
+#include "analysis/phase_lengths.h"
 #include "report/page.h"
 
 /* The costliest findings that a page holds, which must have been judged. */
 enum { PAGE_FINDINGS = 1000 };
 
-/* The sampler has seen the whole trace. */
+/* The sampler, with `lengths` listening, has seen the whole trace. */
 bool write_report_page(struct output *page, const struct findings *findings,
-                       const struct sampler *sampler, struct bough_error *error);
+                       const struct sampler *sampler, struct phase_lengths *lengths,
+                       struct bough_error *error);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -73,6 +74,36 @@ static const char *load(struct source_file *file, const struct subject *subject,
     return NULL;
 }
 
+/* An instrumented program carries its sources' names in tables of its own, without DWARF. */
+static bool instrumented_file_names(const char *program, const char *path)
+{
+    static const char mark[] = "BOUGH_TRACE_FORMAT";
+    int fd = open_regular_file(program);
+    struct stat status;
+    size_t size = fd >= 0 && fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
+    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    bool names = bytes != MAP_FAILED && memmem(bytes, size, mark, sizeof mark) &&
+                 memmem(bytes, size, path, strlen(path) + 1);
+    if (bytes != MAP_FAILED)
+        munmap(bytes, size);
+    if (fd >= 0)
+        close(fd);
+    return names;
+}
+
+static bool is_vouched_for(const struct subject *subject, const char *path, uint32_t site)
+{
+    const struct bough_module *module =
+        bough_reader_module(subject->reader, subject_site(subject, site)->module);
+    if (module && !*module->build_id)
+        return instrumented_file_names(module->path, path);
+    const struct bough_frame *frame =
+        locator_frame_near(subject->locator, site, locator_address(subject->locator, site).address);
+    while (frame && strcmp(frame->file, path) != 0)
+        frame = frame->inlined_at;
+    return frame != NULL;
+}
+
 const struct source_file *sources_get(struct sources *sources, const char *path, uint32_t site)
 {
     char *key = format_string("%u %s", subject_site(sources->subject, site)->module, path);
@@ -82,7 +113,10 @@ const struct source_file *sources_get(struct sources *sources, const char *path,
     if (is_new) {
         struct source_file *file = *array_push(&sources->files) = allocate(1, sizeof *file);
         int fd = open_regular_file(path);
-        file->problem = load(file, sources->subject, fd, site);
+        file->problem =
+            fd >= 0 && sources->only_vouched && !is_vouched_for(sources->subject, path, site)
+                ? "is left out, since the program that names it is gone or was rebuilt"
+                : load(file, sources->subject, fd, site);
         if (fd >= 0)
             close(fd);
     }

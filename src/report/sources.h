@@ -14,6 +14,9 @@ struct source_file {
 /* Set `subject`, and zero the rest. */
 struct sources {
     const struct subject *subject;
+    /* For output that may be passed on: a trace can name any file, so read only those that the
+     * program on this machine names too. */
+    bool only_vouched;
     struct interner paths;
     ARRAY(struct source_file *) files;
 };

@@ -193,8 +193,8 @@ void definitions_finish(void)
 
 void definitions_forget(void)
 {
-    struct bytes *all[] = {&defined.sites,         &defined.unwritten,    &defined.site_ids,
-                           &defined.functions,     &defined.modules,      &defined.strings,
+    struct bytes *all[] = {&defined.sites,          &defined.unwritten,     &defined.site_ids,
+                           &defined.functions,      &defined.modules,       &defined.strings,
                            &defined.string_numbers, &defined.frame_numbers, &defined.frames};
     for (size_t i = 0; i < sizeof all / sizeof *all; i++)
         bytes_free(all[i]);

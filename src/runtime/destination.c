@@ -101,8 +101,8 @@ static int claim_file(void)
         if (fd < 0 || is_special)
             return fd;
         bool is_held = is_held_by_another(fd);
-        if (!is_held && (fstat(fd, &status) != 0 || status.st_size == 0 ||
-                         (replaces && ftruncate(fd, 0) == 0)))
+        if (!is_held &&
+            (fstat(fd, &status) != 0 || status.st_size == 0 || (replaces && ftruncate(fd, 0) == 0)))
             return fd;
         int spare = create_numbered(numbered);
         bool moved = spare >= 0 && !is_held && rename(path, numbered) == 0;
@@ -141,9 +141,8 @@ static void open_destination(void)
     /* Closing drops the lock, and another process may then take the file for an empty one. */
     syscall(SYS_close, low);
     struct stat status;
-    if (S_ISREG(identity.st_mode) &&
-        (is_held_by_another(descriptor) ||
-         (fstat(descriptor, &status) == 0 && status.st_size > 0))) {
+    if (S_ISREG(identity.st_mode) && (is_held_by_another(descriptor) ||
+                                      (fstat(descriptor, &status) == 0 && status.st_size > 0))) {
         destination_close();
         open_destination();
     }

@@ -69,9 +69,9 @@ static void add_edge(uint32_t from, uint32_t to, const struct step *steps, uint3
     for (const struct step *step = steps; step < steps + count; step++) {
         const struct defined_site *site = site_with_id(bough_event_site(step->event));
         bool has_target = step->target != site->target;
-        bytes_number(out,
-                     encode_difference((uint64_t)site->id - graph.last_site) << STEP_FLAG_BITS |
-                         (has_target ? STEP_HAS_TARGET : 0) | bough_event_taken(step->event));
+        bytes_number(out, encode_difference((uint64_t)site->id - graph.last_site)
+                                  << STEP_FLAG_BITS |
+                              (has_target ? STEP_HAS_TARGET : 0) | bough_event_taken(step->event));
         bytes_number(out, step->distance);
         if (has_target)
             bytes_number(out, encode_difference(step->target - site->pc));

@@ -16,8 +16,8 @@ enum block_kind {
 };
 
 enum code_graph_flag {
-    GRAPH_LOCAL = 1,         /* Other files may have a function of this name. */
-    GRAPH_SHARES_SITES = 2,  /* Some of its branches were given numbers. */
+    GRAPH_LOCAL = 1,        /* Other files may have a function of this name. */
+    GRAPH_SHARES_SITES = 2, /* Some of its branches were given numbers. */
 };
 
 struct code_block {

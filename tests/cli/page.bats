@@ -47,7 +47,7 @@ render() {
     cat seen
     jq -e '.title | startswith("=1+1\\x1b[31m.c:3 in </script>")' seen
     same "$(jq -r .source seen)" '    if (x >> 63) sink = 1; // </script><img src=x>'
-    same "$(jq -c '[.redrawn, .focusedRow, .sorted, .found, .markup]' seen)" '[3,1,true,1,0]'
+    same "$(jq -c '[.redrawn, .focusedRow, .sorted, .found, .markup]' seen)" '[4,1,true,1,0]'
 }
 
 @test "names stay text in terminals and spreadsheets" {

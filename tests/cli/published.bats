@@ -87,6 +87,12 @@ matches_table() {
     matches_table cbp2/eon.trace.bz2 cbp2/javac.trace.bz2
 }
 
+@test "the phased branches of eon" {
+    [ -f "$SAMPLES/cbp2/eon.trace.bz2" ] || skip "no sample traces in $SAMPLES"
+    [ "$(bough phases --summary --format csv "$SAMPLES/cbp2/eon.trace.bz2" | cut -d, -f1-3 | tail -n 3 | xargs)" = \
+        "1000,267,57 500,299,64 100,346,78" ]
+}
+
 @test "the longest traces" {
     [ -n "${BOUGH_ALL_SAMPLES:-}" ] || skip "set BOUGH_ALL_SAMPLES=1 to run these"
     matches_table 'bt9/*-[23].bt9*' 'sbbt/*oldlayout*' 'cse240a7/*.bz2' 'cbp2/[gmp]*'

@@ -66,6 +66,15 @@ void plan_free(struct plan *plan)
     free(plan->chain_at);
 }
 
+uint32_t plan_entered(const struct plan *plan, uint32_t block, bool by_back_edge)
+{
+    uint32_t chain = plan->chain_at[block];
+    if (chain == NO_CHAIN || plan->chains.items[chain].group == NO_CHAIN)
+        return chain;
+    const struct linked_loop *loop = &plan->groups.items[plan->chains.items[chain].group];
+    return by_back_edge ? loop->on_reentry : loop->on_entry;
+}
+
 uint32_t plan_tail(const struct plan *plan, uint32_t chain)
 {
     uint32_t length = chain_length(&plan->chains.items[chain]), position = 1;

@@ -59,6 +59,8 @@ struct plan plan_superblocks(const struct cfg *cfg, const struct path_profile *p
                              enum strategy strategy, enum plan_links links);
 void plan_free(struct plan *plan);
 
+/* The chain that control enters on reaching a block from outside any, or NO_CHAIN. */
+uint32_t plan_entered(const struct plan *plan, uint32_t block, bool by_back_edge);
 /* The chain that goes on, at position + 1, when `chain` is left at `position` by `edge`; or
  * NO_CHAIN for the original code. */
 uint32_t plan_link(const struct plan *plan, uint32_t chain, uint32_t position, uint32_t edge);

@@ -40,15 +40,6 @@ void count_copies(struct outcome *outcome, const struct cfg *cfg, uint32_t block
     outcome->duplicated_instructions += copies * cfg->blocks.items[block].size;
 }
 
-static uint32_t chain_entered(const struct plan *plan, uint32_t block, bool by_back_edge)
-{
-    uint32_t chain = plan->chain_at[block];
-    if (chain == NO_CHAIN || plan->chains.items[chain].group == NO_CHAIN)
-        return chain;
-    const struct linked_loop *loop = &plan->groups.items[plan->chains.items[chain].group];
-    return by_back_edge ? loop->on_reentry : loop->on_entry;
-}
-
 /* Returns the chain that goes on after `edge`. */
 static uint32_t advance(struct replay *replay, uint32_t chain, uint32_t position, uint32_t edge,
                         uint64_t count)
@@ -75,7 +66,7 @@ static uint32_t run_path(struct replay *replay, struct trail path, uint32_t chai
     bool entered = false;
     for (uint32_t i = 0, position = 0; i < path.length; i++, position++) {
         if (chain == NO_CHAIN) {
-            chain = chain_entered(plan, trail_block(plan->cfg, path, i), false);
+            chain = plan_entered(plan, trail_block(plan->cfg, path, i), false);
             position = 0;
         }
         if (chain == NO_CHAIN)
@@ -87,7 +78,7 @@ static uint32_t run_path(struct replay *replay, struct trail path, uint32_t chai
     if (!entered && could_be_superblock(plan->cfg, path))
         replay->outcome.paths_outside += count;
     uint32_t next = plan->cfg->edges.items[path.edges[path.length - 1]].to;
-    return chain != NO_CHAIN || next == CFG_EXIT ? chain : chain_entered(plan, next, true);
+    return chain != NO_CHAIN || next == CFG_EXIT ? chain : plan_entered(plan, next, true);
 }
 
 static struct replay run_profile(const struct plan *plan, const struct path_profile *profile)

@@ -10,7 +10,9 @@ const struct command command_cc = {
     .name = "cc",
     .summary = "Compile C, instrumented or optimized by a profile",
     .operands = "CLANG-ARGUMENT...",
-    .help = "Compiles and links as clang 19 does, and instruments or optimizes the code on the way. An instrumented program writes its trace to $BOUGH_TRACE (trace.bough) or to the descriptor $BOUGH_TRACE_FD, unless it is linked with _bt_ routines of your own.\v"
+    .help = "Compiles and links as clang 19 does, and instruments or optimizes the code on the "
+            "way. An instrumented program writes its trace to $BOUGH_TRACE (trace.bough) or to the "
+            "descriptor $BOUGH_TRACE_FD, unless it is linked with _bt_ routines of your own.\v"
             "Examples:\n"
             "  bough cc --instrument -O2 app.c -o app && ./app && bough report\n"
             "  make CC='bough cc --instrument'\n"

@@ -1,5 +1,7 @@
 #include "analysis/diff.h"
+#include "analysis/paths/path_diff.h"
 #include "base/text.h"
+#include "cli/flow_view.h"
 #include "cli/messages.h"
 #include "cli/report_view.h"
 #include "report/advice.h"
@@ -7,24 +9,28 @@
 #include <math.h>
 #include <string.h>
 
-enum { OPTION_FAIL_ABOVE = FIRST_LONG_OPTION, MOST_OFFENDERS = 5 };
+enum { OPTION_FAIL_ABOVE = FIRST_LONG_OPTION, OPTION_PATHS, MOST_OFFENDERS = 5 };
 
 static const struct argp_option options[] = {
     {"fail-above", OPTION_FAIL_ABOVE, "PERCENT", 0,
      "Exit with 1 if mispredictions rose by more than this", 0},
     {"granularity", 'g', "N", 0, "Executions in a sample, for counting phases (1000)", 0},
     {"predictor", 'p', "SPEC", 0, "Simulate this predictor instead of the default model", 0},
+    {"paths", OPTION_PATHS, NULL, 0, "Show how the hot paths move, in place of the branches", 0},
     {0},
 };
 
 static double allowed_percent = NAN;
 static uint32_t granularity = 1000;
 static const char *predictor;
+static bool of_paths;
 
 static void take_option(int key, const char *value)
 {
     if (key == OPTION_FAIL_ABOVE)
         allowed_percent = parse_amount("--fail-above", value, "%");
+    else if (key == OPTION_PATHS)
+        of_paths = true;
     else if (key == 'g')
         granularity = (uint32_t)parse_count("-g", value, 1, MAX_GRANULARITY);
     else
@@ -96,6 +102,25 @@ static int compare(struct subject *before, struct subject *after, struct miss_mo
     return status;
 }
 
+static int compare_paths(const struct arguments *arguments)
+{
+    if (!isnan(allowed_percent) || predictor)
+        usage_error("--paths counts no mispredictions; drop --fail-above and -p");
+    struct bough_error error;
+    struct profiled_trace before, after = {0};
+    bool done = open_profiled(&before, arguments, arguments->operands[0], NULL, &error) &&
+                open_profiled(&after, arguments, arguments->operands[1], NULL, &error);
+    struct table *table = render_open(stdout, &arguments->render);
+    if (done)
+        tabulate_path_diff(&before.flows, &after.flows, table);
+    int status = finish_table(table, done, &error);
+    if (done)
+        warn_if_nothing_selected(&after.subject);
+    close_profiled(&before);
+    close_profiled(&after);
+    return status;
+}
+
 static int run(const struct arguments *arguments)
 {
     char **paths = arguments->operands;
@@ -103,6 +128,8 @@ static int run(const struct arguments *arguments)
         usage_error("diff takes two traces, OLD and NEW");
     if (strcmp(paths[0], "-") == 0 && strcmp(paths[1], "-") == 0)
         usage_error("only one trace can come from standard input");
+    if (of_paths)
+        return compare_paths(arguments);
     struct bough_error error;
     struct subject before = {0}, after = {0};
     struct miss_model *model = miss_model_open(predictor, &error);

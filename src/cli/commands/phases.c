@@ -1,10 +1,19 @@
 #include "analysis/phases.h"
+#include "analysis/intervals/program_phases.h"
 #include "analysis/memory_phases.h"
+#include "analysis/phase_misses.h"
 #include "cli/view.h"
 
 #include <string.h>
 
-enum { OPTION_MEMORY = FIRST_LONG_OPTION, FIRST_VIEW_OPTION };
+enum {
+    OPTION_MEMORY = FIRST_LONG_OPTION,
+    OPTION_PROGRAM,
+    OPTION_MISSES,
+    OPTION_INTERVAL,
+    OPTION_CLUSTERS,
+    FIRST_VIEW_OPTION
+};
 #define VIEW_OPTION(view) (FIRST_VIEW_OPTION + (view))
 
 static const struct argp_option options[] = {
@@ -15,11 +24,20 @@ static const struct argp_option options[] = {
     {"cdf", VIEW_OPTION(PHASES_CDF), NULL, 0, "The distribution of phases per branch", 0},
     {"list", VIEW_OPTION(PHASES_LIST), NULL, 0, "A row per phase", 0},
     {"samples", VIEW_OPTION(PHASES_SAMPLES), NULL, 0, "A row per sample, with its grades", 0},
+    {"lengths", VIEW_OPTION(PHASES_LENGTHS), NULL, 0, "The distribution of phases' lengths", 0},
+    {"misses", OPTION_MISSES, NULL, 0, "Mispredictions by kind of phase, and at the changes", 0},
+    {"program", OPTION_PROGRAM, NULL, 0, "The phases of the whole program", 0},
+    {NULL, 0, NULL, 0, "For --program, and the last also for --misses:", 2},
+    {"interval", OPTION_INTERVAL, "N", 0, "Instructions in an interval (chosen for the run)", 0},
+    {"clusters", OPTION_CLUSTERS, "N", 0, "The most phases to try (30)", 0},
+    {"predictor", 'p', "SPEC", 0, "Simulate this predictor instead of the default model", 0},
     {0},
 };
 
 static struct granularities granularities;
-static enum phase_view view = PHASES_BY_BRANCH;
+static int view_option = VIEW_OPTION(PHASES_BY_BRANCH);
+static struct cluster_options clustering;
+static const char *predictor;
 static bool of_memory;
 
 static void add_granularity(uint32_t size)
@@ -39,22 +57,42 @@ static void take_option(int key, const char *value)
         for (char *rest = list; rest;)
             add_granularity((uint32_t)parse_count("-g", strsep(&rest, ","), 1, MAX_GRANULARITY));
         free(list);
-        return;
-    }
-    if (key == OPTION_MEMORY) {
+    } else if (key == 'p') {
+        predictor = value;
+    } else if (key == OPTION_MEMORY) {
         of_memory = true;
-        return;
+    } else if (key == OPTION_INTERVAL) {
+        clustering.interval = parse_count("--interval", value, 1, INT64_MAX);
+    } else if (key == OPTION_CLUSTERS) {
+        clustering.most_clusters = parse_count("--clusters", value, 1, MOST_CLUSTERS);
+    } else if (view_option != VIEW_OPTION(PHASES_BY_BRANCH) && view_option != key) {
+        usage_error("give only one of the views, such as --summary or --list");
+    } else {
+        view_option = key;
     }
-    enum phase_view wanted = (enum phase_view)(key - FIRST_VIEW_OPTION);
-    if (view != PHASES_BY_BRANCH && view != wanted)
-        usage_error("give only one of --summary, --cdf, --list and --samples");
-    view = wanted;
+}
+
+static bool tabulate_with_model(struct subject *subject, const struct granularities *sizes,
+                                struct table *table, struct bough_error *error)
+{
+    struct miss_model *model = miss_model_open(predictor, error);
+    if (!model)
+        return false;
+    bool done = view_option == OPTION_MISSES
+                    ? tabulate_phase_misses(subject, sizes, model, table, error)
+                    : tabulate_program_phases(subject, model, &clustering, sizes->sizes[0], table,
+                                              NULL, error);
+    model->close(model);
+    return done;
 }
 
 static bool tabulate(struct subject *subject, struct table *table, struct bough_error *error)
 {
     const struct granularities *sizes =
         granularities.count ? &granularities : &default_granularities;
+    if (view_option < FIRST_VIEW_OPTION)
+        return tabulate_with_model(subject, sizes, table, error);
+    enum phase_view view = (enum phase_view)(view_option - FIRST_VIEW_OPTION);
     if (!of_memory)
         return tabulate_phases(subject, sizes, view, table, error);
     bool done = tabulate_memory_phases(
@@ -66,8 +104,13 @@ static bool tabulate(struct subject *subject, struct table *table, struct bough_
 
 static int run(const struct arguments *arguments)
 {
-    if (of_memory && view != PHASES_BY_BRANCH && view != PHASES_LIST)
+    if (of_memory && view_option != VIEW_OPTION(PHASES_BY_BRANCH) &&
+        view_option != VIEW_OPTION(PHASES_LIST))
         usage_error("of the views, only --list goes with --memory");
+    if ((clustering.interval || clustering.most_clusters) && view_option != OPTION_PROGRAM)
+        usage_error("--interval and --clusters are for --program");
+    if (predictor && view_option >= FIRST_VIEW_OPTION)
+        usage_error("-p is for --program and --misses");
     return view_trace(arguments, tabulate);
 }
 
@@ -83,6 +126,7 @@ const struct command command_phases = {
             "  bough phases\n"
             "  bough phases --summary -g 10000,1000,100\n"
             "  bough phases --list -g 1000 --function inflate\n"
+            "  bough phases --program\n"
             "  bough phases --memory --function inflate",
     .traits = VIEWS_TRACE,
     .options = options,

@@ -10,7 +10,9 @@ const struct command command_rewrite = {
     .name = "rewrite",
     .summary = "Label, instrument or optimize LLVM bitcode",
     .operands = "-o OUTPUT BITCODE",
-    .help = "Runs the passes of 'bough cc' alone, so that others can run before, between and after them. Reads bitcode or text, and writes text if OUTPUT ends in .ll. Link the result with 'bough cc --instrument'.\v"
+    .help = "Runs the passes of 'bough cc' alone, so that others can run before, between and after "
+            "them. Reads bitcode or text, and writes text if OUTPUT ends in .ll. Link the result "
+            "with 'bough cc --instrument'.\v"
             "Examples:\n"
             "  bough rewrite --label --function parse -o labelled.bc app.bc\n"
             "  bough rewrite --instrument -o traced.bc labelled.bc",

@@ -14,6 +14,7 @@ enum {
     OPTION_INTERVAL,
     OPTION_UNIT,
     OPTION_HTML,
+    OPTION_SIMPOINTS,
     OPTION_SHARD
 };
 enum { MAX_THREADS = 4096, MAX_SHARDS = 1000000 };
@@ -29,6 +30,10 @@ static const struct argp_option options[] = {
     {"interval", OPTION_INTERVAL, "N", 0, "Give a row for every N, in time order", 0},
     {"unit", OPTION_UNIT, "UNIT", 0,
      "What N counts: conditional branches (the default) or instructions", 0},
+    {"simpoints", OPTION_SIMPOINTS, NULL, 0,
+     "Estimate from one interval of each phase; --interval is then its instructions, and --warmup "
+     "the branches before it",
+     0},
     {"html", OPTION_HTML, "FILE", 0, "Also write a page that plots the results against storage", 0},
     {"jobs", 'j', "N", 0, "Threads to use (one for each core)", 0},
     {"shard", OPTION_SHARD, "K/N", 0, "Do only the Kth of N parts of the sweep, from 1", 0},
@@ -75,6 +80,9 @@ static void take_option(int key, const char *value)
     case OPTION_HTML:
         html_path = value;
         break;
+    case OPTION_SIMPOINTS:
+        sweep.by_representatives = true;
+        break;
     case OPTION_BY:
         sweep.breakdown = parse_breakdown(value);
         break;
@@ -101,11 +109,15 @@ static void check_usage(const struct arguments *arguments)
 {
     if (specs.count == 0)
         usage_error("name a predictor, such as -p gshare or -p tage-sc-l:kb=64");
-    if (sweep.window.interval && sweep.breakdown != BY_TRACE)
+    bool by_interval = sweep.window.interval && !sweep.by_representatives;
+    if (sweep.by_representatives &&
+        (sweep.breakdown >= BY_BRANCH || sweep.window.limit || sweep.window.in_instructions))
+        usage_error("--simpoints estimates whole traces; drop --by, --limit and --unit");
+    if (by_interval && sweep.breakdown != BY_TRACE)
         usage_error("--interval and --by each choose the rows; give only one");
     if (sweep.shard_count > 1 && sweep.breakdown == BY_PREDICTOR)
         usage_error("a shard's mean would cover only some traces; drop --by predictor");
-    if (html_path && (sweep.window.interval || sweep.breakdown != BY_TRACE))
+    if (html_path && (by_interval || sweep.breakdown != BY_TRACE))
         usage_error("--html plots whole traces; drop --by and --interval");
     int from_input = 0;
     for (int i = 0; i < arguments->operand_count; i++)

@@ -11,6 +11,7 @@ struct callgrind {
     FILE *out;
     const struct program *program;
     struct call_costs costs;
+    struct costs totals;
     struct interner objects, files, functions;
     const char *file; /* That positions are in now. */
 };
@@ -123,6 +124,8 @@ static void write_function(struct callgrind *writer, const struct function *func
                 write_name(writer->out, "fi", &writer->files, file);
             writer->file = file;
             write_costs(writer, fragment->site, &writer->costs.by_site[fragment->site]);
+            for (size_t kind = 0; kind < COST_KINDS; kind++)
+                writer->totals.of[kind] += writer->costs.by_site[fragment->site].of[kind];
             for (uint32_t arc = departures->first[id]; arc; arc = departures->next[arc - 1])
                 write_arc(writer, arc - 1);
         }
@@ -151,6 +154,10 @@ static void write_functions(struct callgrind *writer, struct coverage *coverage)
     for (size_t i = 0; i < program->functions.count; i++)
         if (function_is_selected(program, &program->functions.items[i]))
             write_function(writer, &program->functions.items[i], &departures, coverage);
+    fputs("totals:", writer->out);
+    for (size_t kind = 0; kind < COST_KINDS; kind++)
+        fprintf(writer->out, " %" PRIu64, writer->totals.of[kind]);
+    fputc('\n', writer->out);
     coverage->total = program_weight(program);
     free(departures.first);
     free(departures.next);

@@ -85,7 +85,8 @@ function datasetOf(series, index) {
     borderWidth: 2,
     borderDash: series.dashed ? [8, 3] : [],
     stepped: series.stepped ?? false,
-    pointRadius: series.dots || series.points.length === 1 ? 4 : 0,
+    showLine: !series.scattered,
+    pointRadius: series.dots || series.points.length === 1 ? 4 : series.scattered ? 1 : 0,
   };
 }
 

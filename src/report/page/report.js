@@ -172,17 +172,6 @@ function showBranches() {
   if (table.entries.length) choose(table.entries[0].row, table.entries[0].element);
 }
 
-function showPhases() {
-  const { rows } = report.cdf;
-  const series = [...new Set(rows.map((row) => row.granularity))].map((granularity) => ({
-    label: `Granularity ${granularity}`,
-    stepped: true,
-    points: rows.filter((row) => row.granularity === granularity).map((row) => ({ x: row.phases, y: 100 * row.share })),
-  }));
-  drawPlot("phases", { series, xTitle: "Phases, at most", yTitle: "Percent of branches", yMax: 100, logarithmic: true });
-}
-
 setUpTheme();
 showOverview();
 showBranches();
-showPhases();

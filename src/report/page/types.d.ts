@@ -36,7 +36,58 @@ interface ReportSummary {
   branches: number;
 }
 
+interface Problem {
+  problem: string;
+}
+
+interface PhaseSummaryRow {
+  granularity: number;
+  eligible: number;
+  phased_share: number | null;
+  outside_longest_share: number | null;
+  hot_outside_share: number | null;
+  cold_outside_share: number | null;
+}
+
+interface ProgramPhases {
+  intervals: Collected<{ unit: string }, { interval: number; cluster: number; length: number; mispredicts: number; function: string | null }>;
+  phases: Collected<object, { phase: string; weight: number; mispredicts: number; functions: string | null; flips: string | null }>;
+}
+
+interface DrawnFunction {
+  name: string;
+  verdict: string;
+  /** SVG. */
+  picture: string | null;
+  paths: { count: number; definite: number; potential: number; greedy: boolean; lines: string }[];
+}
+
+interface Paths {
+  overview: Collected<object, never>;
+  functions: DrawnFunction[];
+}
+
+interface MemoryRow {
+  module: string | null;
+  address: string;
+  function: string | null;
+  file: string | null;
+  line: number | null;
+  kind: string;
+  access: string;
+  executed: number;
+  phases: number;
+  longest_label: string;
+  longest_dominant: string | null;
+  branch: string | null;
+}
+
 interface ReportData {
+  lengths: Collected<object, { granularity: number; heat: string; length: number; phase_share: number }>;
+  phaseSummary: Collected<object, PhaseSummaryRow>;
+  program: ProgramPhases | Problem;
+  paths: Paths | Problem;
+  memory: Collected<object, MemoryRow> | Problem;
   overview: Collected<ReportSummary, never>;
   cdf: Collected<object, { granularity: number; phases: number; share: number }>;
   findings: Finding[];
@@ -64,6 +115,7 @@ interface Series {
   dashed?: boolean;
   stepped?: boolean;
   dots?: boolean;
+  scattered?: boolean;
 }
 
 interface Plot {

@@ -1,6 +1,6 @@
 /* Transforms a module by a profile. */
-#ifndef BOUGH_COMPILER_OPTIMIZE_H
-#define BOUGH_COMPILER_OPTIMIZE_H
+#ifndef BOUGH_COMPILER_OPTIMIZER_OPTIMIZE_H
+#define BOUGH_COMPILER_OPTIMIZER_OPTIMIZE_H
 
 #include "compiler/ir.h"
 #include "compiler/settings.h"
