@@ -88,13 +88,14 @@ static bool compile(struct driver *driver, const word_list *job, int *status,
     struct rewriting files = {
         .input = workshop_text(workshop, "%s/before.bc", workshop->folder),
         .output = workshop_text(workshop, "%s/after.bc", workshop->folder),
-        .strips_debug_info = (settings->instruments || settings->labels) &&
-                             !has_word_starting(job, "-debug-info-kind=") &&
+        /* Line tables can change what the optimiser does, so a profile's two builds both get them.
+         */
+        .strips_debug_info = !has_word_starting(job, "-debug-info-kind=") &&
                              strcmp(job->items[job->count - 2], "ir") != 0,
     };
     word_list first = first_half(job, &files), second = second_half(job, &files);
     /* Labels that are instrumented later still need their lines. */
-    files.strips_debug_info &= settings->instruments;
+    files.strips_debug_info &= settings->instruments || !settings->labels;
     bool ran = job_run(workshop, &first, status, error) &&
                (*status != 0 || (rewrite_bitcode(&files, settings, error) &&
                                  job_run(workshop, &second, status, error)));

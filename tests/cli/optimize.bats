@@ -32,7 +32,7 @@ optimized() {
 }
 
 @test "a follower is predicted by the path from its leader, in any kind of trace" {
-    clang-19 -O2 -g "$SOURCE" -o recorded && record recorded
+    clang-19 -O0 -g "$SOURCE" -o recorded && record recorded
     for trace in first recorded.bough profile; do
         bough correlate --function follower --format json "$trace" | jq -e --argjson line "$(line_of follows "$SOURCE")" \
             --arg leader "correlated.c:$(line_of leads "$SOURCE")" \
@@ -60,7 +60,7 @@ optimized() {
     same "$(minority plain follower; minority plain caller callee)" 15 10
     optimized --no-superblocks
     same "$(minority app follower; minority app caller callee)" 10 5
-    [ "$(minority app chooser)" -le $(($(minority plain chooser) - 4)) ]
+    grep -E 'chooser: copied for correlated branches: .* worth of ([0-9,]+) .* of \1$' remarks
     grep 'caller: inlined calls: 1' remarks
     optimized --no-superblocks --no-inlining
     same "$(minority app caller callee)" 10

@@ -17,11 +17,25 @@
 
 enum { LEAST_DEFAULT_BUDGET = 2000, INSTRUCTIONS_PER_LEAST_GAIN = 4 };
 
-static double budget_of(LLVMModuleRef module, const struct settings *settings)
+static double size_of(LLVMModuleRef module)
 {
     double size = 0;
     FOR_EACH_FUNCTION (function, module)
         size += has_body(function) ? function_size(function) : 0;
+    return size;
+}
+
+/* A hundredth more code must save a hundredth of the file's mispredictions. */
+static double fair_price(const struct offers *offers, size_t count, double size)
+{
+    double misses = 0;
+    for (size_t i = 0; i < count; i++)
+        misses += (double)offers[i].misses;
+    return misses / fmax(size, LEAST_DEFAULT_BUDGET);
+}
+
+static double budget_of(double size, const struct settings *settings)
+{
     if (settings->growth < 0)
         return fmax(DEFAULT_GROWTH * size, LEAST_DEFAULT_BUDGET);
     return isinf(settings->growth) ? INFINITY : settings->growth * size;
@@ -48,7 +62,8 @@ static void explain(const struct guide *guide, const struct guided_function *gui
                guided->random_branches, guided->random_selects);
     if (chosen->growth > 0)
         remark(guide, guided->function,
-               "copied for %s: %zu blocks to %zu, to save %s of %s static mispredictions",
+               "copied for %s: %zu blocks to %zu, to save the worth of %s static mispredictions, "
+               "of %s",
                chosen->purpose, offers->list.items[0].graph.copies.count,
                chosen->graph.copies.count, with_commas((uint64_t)fmax(chosen->gain, 0)).text,
                with_commas(offers->misses).text);
@@ -70,12 +85,14 @@ static void weigh(const struct guide *guide, const struct guided_function *guide
     set_entry_count(guided->function, guide->profile.functions.items[guided->id].entries);
 }
 
-static void copy_blocks(const struct guide *guide, double least_price, double budget)
+static void copy_blocks(const struct guide *guide, double least_price, double size, double budget)
 {
     size_t count = guide->functions.count;
     struct offers *offers = allocate(count, sizeof *offers);
     for (size_t i = 0; i < count; i++)
         find_offers(&offers[i], guide, &guide->functions.items[i], least_price);
+    if (!guide->settings->force)
+        least_price = fmax(least_price, fair_price(offers, count, size));
     double price = price_within(offers, count, least_price, budget);
     bool weighs = !guide->settings->no_weights;
     value_list cloned = {0};
@@ -103,13 +120,13 @@ bool optimize_module(LLVMModuleRef module, const struct settings *settings,
     struct guide guide;
     bool done = guide_open(&guide, module, settings, error);
     if (done) {
-        double budget = budget_of(module, settings);
+        double size = size_of(module), budget = budget_of(size, settings);
         double price = guide.least_gain / INSTRUCTIONS_PER_LEAST_GAIN;
         for (size_t i = 0; i < guide.functions.count && !settings->no_unpredictable; i++)
             mark_unpredictable(&guide, &guide.functions.items[i]);
         if (!settings->no_inlining && !settings->no_correlation)
             budget -= (double)inline_correlated_calls(&guide, price, budget / 2);
-        copy_blocks(&guide, price, budget);
+        copy_blocks(&guide, price, size, budget);
         if (!settings->no_unpredictable)
             convert_to_selects(&guide);
     }
