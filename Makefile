@@ -1,8 +1,9 @@
-# A short front for CMake. Only `demo`, `test` and `lint` install anything.
+# A short front for CMake. Only `demo`, `test`, `lint` and `deb` install packages.
 BUILD ?= build
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
 
-.PHONY: all demo test lint format clean
+.PHONY: all demo test lint install deb format clean
 
 all:
 	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
@@ -22,6 +23,14 @@ lint:
 	@scripts/install-packages build compiler test lint
 	@$(MAKE) --no-print-directory all CMAKE_FLAGS="-DBOUGH_TESTS=ON $(CMAKE_FLAGS)"
 	@scripts/lint $(BUILD)
+
+install: all
+	@DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+deb:
+	@scripts/install-packages build compiler package
+	@$(MAKE) --no-print-directory all
+	@cd $(BUILD) && cpack
 
 format:
 	@git ls-files -co --exclude-standard '*.c' '*.h' '*.cc' | xargs clang-format -i

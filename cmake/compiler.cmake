@@ -49,5 +49,5 @@ find_library(LLVM_LIBRARY NAMES LLVM-19 LLVM HINTS ${llvm_libdir} REQUIRED)
 target_link_libraries(bough-compiler PRIVATE toolkit ${LLVM_LIBRARY})
 set_target_properties(bough-compiler PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
-install(TARGETS bough-compiler DESTINATION lib/bough COMPONENT compiler)
-install(DIRECTORY ${runtime_folder} DESTINATION lib/bough COMPONENT compiler)
+install(TARGETS bough-compiler DESTINATION lib/bough)
+install(DIRECTORY ${runtime_folder} DESTINATION lib/bough)

@@ -16,7 +16,6 @@
 /* Beside the program in a build tree, and under libexec once installed. */
 static char *find_engine(struct bough_error *error)
 {
-    static const char *const places[] = {"", "../libexec/bough/"};
     char self[PATH_MAX] = "";
     if (readlink("/proc/self/exe", self, sizeof self - 1) < 0) {
         error_set(error, "/proc/self/exe: %s; recording needs /proc to be mounted",
@@ -24,13 +23,10 @@ static char *find_engine(struct bough_error *error)
         return NULL;
     }
     const char *folder = dirname(self);
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        char *candidate = format_string("%s/%s" ENGINE_NAME, folder, places[i]);
-        char *engine = access(candidate, X_OK) == 0 ? realpath(candidate, NULL) : NULL;
-        free(candidate);
-        if (engine)
-            return engine;
-    }
+    char *engine = format_string("%s/" ENGINE_NAME, folder);
+    if (access(engine, X_OK) == 0)
+        return engine;
+    free(engine);
     error_set(error, "%s: " ENGINE_NAME " is missing; keep it beside bough, or build again",
               folder);
     return NULL;
