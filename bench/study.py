@@ -77,7 +77,7 @@ def count_phases(trace: Trace, first: dict[Site, Row], second: dict[Site, Row]) 
             "median hot phase": median_length("hot", "phase_share"),
             "median cold phase": median_length("cold", "phase_share"),
             "the median hot execution's": median_length("hot", "executed_share"),
-            **{title: percent(float(summary[0][column] or 0)) for title, column in
+            **{title: percent(float(summary[0][column])) if summary[0][column] else "" for title, column in
                (("outside longest: run", "outside_longest_share"), ("hot", "hot_outside_share"), ("cold", "cold_outside_share"))},
         },
         "Another input": {

@@ -34,7 +34,7 @@ int main(int argc, char **argv)
         int width, height, png = 0, jpeg = 0;
         unsigned char *pixels = stbi_load(argv[i], &width, &height, NULL, CHANNELS);
         if (!pixels || (size_t)width * height * CHANNELS > sizeof encoded / 2)
-            return 1;
+            exit(1);
         stbi_write_png_to_func(append, &png, width, height, CHANNELS, pixels, 0);
         printf("%d %u\n", png, checksum_of_encoded(png));
         stbi_write_jpg_to_func(append, &jpeg, width, height, CHANNELS, pixels, 90);

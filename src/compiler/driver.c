@@ -156,15 +156,15 @@ static bool drive(struct driver *driver, int *status, struct bough_error *error)
     struct job_list *plan = &driver->plan;
     if (!job_list_make(plan, &driver->workshop, &driver->command, error))
         return false;
-    const word_list *link = NULL;
+    size_t link = SIZE_MAX;
     bool compiles = false;
     for (size_t i = 0; i < plan->jobs.count && !plan->has_errors; i++) {
         const word_list *job = &plan->jobs.items[i];
         compiles |= find_action(job) != 0;
-        link = makes_image(job) ? job : link;
+        link = makes_image(job) ? i : link;
     }
-    if (link && driver->settings->instruments) {
-        if (!add_runtime(&driver->command, link, &driver->workshop, error))
+    if (link != SIZE_MAX && driver->settings->instruments) {
+        if (!add_runtime(&driver->command, &plan->jobs.items[link], &driver->workshop, error))
             return false;
         job_list_free(plan);
         if (compiles && !job_list_make(plan, &driver->workshop, &driver->command, error))

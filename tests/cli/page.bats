@@ -29,7 +29,7 @@ render() {
     [ "$(id -u)" -ne 0 ] || as_root=(--no-sandbox)
     chromium --headless "${as_root[@]}" --disable-gpu --disable-background-networking \
         --host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir="$BATS_TEST_TMPDIR" \
-        --dump-dom "file://$PWD/$1"
+        --virtual-time-budget=1000 --dump-dom "file://$PWD/$1"
 }
 
 @test "a sweep's page plots each result against its storage" {
@@ -44,10 +44,26 @@ render() {
     bough report --html page.html =app.bough
     { cat page.html && echo '<script>' && cat "$ROOT/tests/programs/use_page.js" && echo '</script>'; } >used.html
     render used.html | sed -n 's/.*<body>SEEN:\([^<]*\).*/\1/p' | base64 -d >seen
-    cat seen
+    jq -c . seen
     jq -e '.title | startswith("=1+1\\x1b[31m.c:3 in </script>")' seen
     same "$(jq -r .source seen)" '    if (x >> 63) sink = 1; // </script><img src=x>'
     same "$(jq -c '[.redrawn, .focusedRow, .sorted, .found, .markup]' seen)" '[4,1,true,1,0]'
+}
+
+@test "the page shows program phases, a function's graph and memory phases" {
+    bough record --memory -o memory.bough -- ./=app
+    bough report --html views.html --module =app memory.bough >/dev/null
+    render views.html | sed '/<script id="data"/,$d' >seen
+    grep -E '<p>[0-9]+ phases? in [0-9]+ intervals' seen >/dev/null
+    grep -F '<option>&lt;/script&gt; (edges are' seen >/dev/null
+    grep -F 'src="data:image/svg+xml,' seen >/dev/null
+    grep -F '<td>store value</td>' seen >/dev/null
+}
+
+@test "the page holds no source that only the trace names" {
+    cp =app gone && record gone && rm gone
+    bough report --html gone.html gone.bough | grep -F 'if (x >> 63)'
+    same "$(grep -cF 'if (x >> 63)' gone.html)" 0
 }
 
 @test "names stay text in terminals and spreadsheets" {

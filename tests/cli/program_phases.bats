@@ -4,7 +4,8 @@ load viewing
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     gcc -O0 -g -static "$ROOT/tests/programs/planted_phases.c" -o planted
-    record planted
+    # A large environment would make the C library's start a phase of its own.
+    env -i "$BUILD/bough" record -o planted.bough -- ./planted
 }
 
 setup() {
@@ -35,9 +36,9 @@ setup() {
 }
 
 @test "the representatives give the whole run's figure for a tenth of the work" {
-    bough convert --to champsim -o planted.champsim planted.bough 2>/dev/null
+    bough convert --to sbbt -o planted.sbbt planted.bough 2>/dev/null
     full=$(rows .mispredicts sim -p gshare planted.bough)
-    for trace in planted.bough planted.champsim; do
+    for trace in planted.bough planted.sbbt; do
         bough sim -p gshare --simpoints --interval 200000 --format json "$trace" |
             jq -e --argjson full "$full" '.rows[0] | (.mispredicts / $full - 1 | fabs) < 0.05 and .simulated_share <= 0.1'
     done

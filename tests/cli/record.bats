@@ -26,7 +26,8 @@ ending() {
     diff native recorded
     state=(env --ignore-signal=CHLD,SEGV,INT --block-signal=USR1,BUS)
     "${state[@]}" env --list-signal-handling true 2>native
-    "${state[@]}" bough record -- env env --list-signal-handling true 2>recorded
+    # A sanitized bough would otherwise catch SIGSEGV itself.
+    ASAN_OPTIONS=handle_segv=0 "${state[@]}" bough record -- env env --list-signal-handling true 2>recorded
     diff native recorded
 }
 

@@ -48,6 +48,7 @@ static struct Outside {
     }
 } outside;
 
+// NOLINTNEXTLINE(bugprone-exception-escape): descend throws only inside the try.
 int main(int argc, char **argv)
 {
     const char *way = argc > 1 ? argv[1] : "";

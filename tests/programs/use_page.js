@@ -6,7 +6,7 @@
     [...document.querySelectorAll("#branches tbody tr:not([hidden])")].map((row) =>
       [...row.children].map((cell) => cell.textContent),
     );
-  const canvases = [...document.querySelectorAll("canvas")];
+  const canvases = [...document.querySelectorAll("canvas")].filter((canvas) => !canvas.closest("#program"));
   const images = () => canvases.map((canvas) => canvas.toDataURL());
 
   const title = find("#title").textContent;
@@ -27,7 +27,7 @@
   search.dispatchEvent(new Event("input"));
   const found = shownRows().length;
 
-  const markup = document.querySelectorAll("img").length;
+  const markup = document.querySelectorAll("img:not(#graph)").length;
   const seen = JSON.stringify({ title, source, redrawn, focusedRow, sorted, found, markup });
   document.body.textContent = `SEEN:${btoa(seen)}`;
 }

@@ -153,7 +153,7 @@ static void deeper_history_never_misses_more_on_random_graphs(void **unused)
     unsigned seed = 1;
     for (int round = 0; round < 200; round++) {
         char successors[32], *next = successors;
-        for (char block = 'A'; block < 'G'; block++)
+        for (int block = 'A'; block < 'G'; block++)
             next += snprintf(next, 4, "%c%c ", block + 1, 'B' + rand_r(&seed) % 6);
         memcpy(next, "-", 2);
         struct cfg cfg = graph_of(successors);

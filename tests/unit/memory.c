@@ -39,7 +39,8 @@ static void labels_equal_an_exhaustive_count(void **unused)
     (void)unused;
     size_t seen[ONE_STRIDE + 1] = {0};
     for (int round = 0; round < 20000; round++) {
-        uint64_t terms[40] = {0}, stride = next_random() % 3 - 1;
+        static uint64_t terms[40];
+        uint64_t stride = next_random() % 3 - 1;
         size_t count = 1 + next_random() % COUNT_OF(terms);
         for (size_t i = 0; i < count; i++)
             terms[i] = i * stride + (next_random() % 6 == 0 ? next_random() % 3 : 0);

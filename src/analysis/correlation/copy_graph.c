@@ -6,6 +6,7 @@ struct copy_graph copy_graph_explore(const struct cfg *cfg, uint64_t first_state
                                      void *context, uint64_t **states)
 {
     struct copy_graph graph = {.cfg = cfg};
+    array_extend(&graph.ways, 0);
     struct interner found = {0};
     intern(&found, (uint64_t[]){0, first_state}, 2 * sizeof first_state, NULL);
     for (uint32_t id = 0; id < interner_count(&found) && id <= MOST_COPIES; id++) {

@@ -129,6 +129,8 @@ static void refine(const struct copy_graph *graph, uint32_t *classes)
 static struct copy_graph quotient(const struct copy_graph *graph, const uint32_t *classes)
 {
     struct copy_graph merged = {.cfg = graph->cfg};
+    array_extend(&merged.copies, 0);
+    array_extend(&merged.ways, 0);
     for (uint32_t id = 0; id < graph->copies.count; id++) {
         if (classes[id] < merged.copies.count)
             continue;

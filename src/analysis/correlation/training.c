@@ -216,8 +216,8 @@ bool profile_train(struct profile *profile, struct subject *subject, uint32_t de
                    struct bough_error *error)
 {
     profile_init(profile, depth);
-    struct trainer trainer = {profile, subject, .own = {depth, ROW_WINDOW},
-                              .crossing = {depth, ROW_CROSSING}};
+    struct trainer trainer = {profile, subject, .own = {depth, .kind = ROW_WINDOW},
+                              .crossing = {depth, .kind = ROW_CROSSING}};
     bool done = traced_code_read(&trainer.code, subject, profile, error);
     if (done && trainer.code.functions.count > 0) {
         trainer.model = core_model_open();

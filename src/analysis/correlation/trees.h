@@ -38,7 +38,7 @@ uint32_t trees_match(const struct history_trees *trees, uint32_t branch, struct 
 void trees_free(struct history_trees *trees);
 
 /* The mispredictions that a node saves over its parent; 0 for a root. */
-uint64_t node_saving(const struct history_trees *trees, uint32_t node);
+uint64_t node_saving(const struct history_trees *trees, uint32_t id);
 
 /* A branch that never ran goes way 0. */
 static inline unsigned trees_predict(const struct history_trees *trees, uint32_t branch,

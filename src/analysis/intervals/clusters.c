@@ -42,7 +42,7 @@ static bool *find_typical(const struct intervals *intervals)
 }
 
 static struct centres find_centres(const struct intervals *intervals, const bool *typical,
-                                   size_t most_clusters)
+                                   size_t most_clusters, enum cluster_count wanted)
 {
     size_t count = intervals->list.count, fitted = 0, met = 0;
     double *coordinates = allocate(MIN(count, MOST_FITTED) * DIMENSIONS, sizeof *coordinates);
@@ -56,23 +56,26 @@ static struct centres find_centres(const struct intervals *intervals, const bool
                    DIMENSIONS * sizeof *coordinates);
     }
     size_t most = MIN(most_clusters, (fitted + INTERVALS_PER_CLUSTER - 1) / INTERVALS_PER_CLUSTER);
-    struct centres centres =
-        choose_centres(&(struct point_set){coordinates, fitted, DIMENSIONS}, most, LEAST_VARIANCE);
+    struct centres centres = (wanted == FEWEST_CLUSTERS ? choose_centres : fit_centres)(
+        &(struct point_set){coordinates, fitted, DIMENSIONS}, most, LEAST_VARIANCE);
     free(coordinates);
     return centres;
 }
 
-struct clustering cluster_intervals(const struct intervals *intervals, size_t most_clusters)
+struct clustering cluster_intervals(const struct intervals *intervals, size_t most_clusters,
+                                    enum cluster_count wanted)
 {
     bool *typical = find_typical(intervals);
-    struct centres centres =
-        find_centres(intervals, typical, most_clusters ? most_clusters : DEFAULT_MOST_CLUSTERS);
+    struct centres centres = find_centres(
+        intervals, typical, most_clusters ? most_clusters : DEFAULT_MOST_CLUSTERS, wanted);
     struct clustering clustering = {.labels = allocate(intervals->list.count, sizeof(uint32_t))};
     size_t numbers[MOST_CLUSTERS] = {0};
     double nearest[MOST_CLUSTERS];
-    for (size_t i = 0; i < intervals->list.count; i++) {
+    for (size_t i = 0, centre = 0; i < intervals->list.count; i++) {
         const struct interval *interval = &intervals->list.items[i];
-        size_t centre = nearest_centre(&centres, interval->point, DIMENSIONS);
+        /* The remainder at a thread's end is too short to tell a phase by. */
+        if (interval->start == 0 || interval->length >= intervals->length / 2)
+            centre = nearest_centre(&centres, interval->point, DIMENSIONS);
         double distance = typical[i] ? squared_distance(centres.centres + centre * DIMENSIONS,
                                                         interval->point, DIMENSIONS)
                                      : INFINITY;

@@ -22,7 +22,11 @@ struct clustering {
     uint32_t *labels; /* By interval. */
 };
 
-struct clustering cluster_intervals(const struct intervals *intervals, size_t most_clusters);
+/* The fewest that fit well are the phases that people see. More make a closer estimate. */
+enum cluster_count { FEWEST_CLUSTERS, ALL_CLUSTERS_ALLOWED };
+
+struct clustering cluster_intervals(const struct intervals *intervals, size_t most_clusters,
+                                    enum cluster_count wanted);
 void clustering_free(struct clustering *clustering);
 
 static inline double cluster_weight(const struct cluster *cluster,

@@ -77,9 +77,11 @@ static bool move_centres(struct centres *centres, const struct point_set *points
         for (size_t k = 0; k < dimensions; k++)
             sums[label * dimensions + k] += point_at(points, i)[k];
     }
-    for (size_t i = 0; i < centres->count * dimensions; i++)
-        if (sizes[i / dimensions] > 0)
-            centres->centres[i] = sums[i] / (double)sizes[i / dimensions];
+    for (size_t i = 0; i < centres->count * dimensions; i++) {
+        size_t size = sizes[i / dimensions];
+        if (size > 0)
+            centres->centres[i] = sums[i] / (double)size;
+    }
     free(sums);
     return moved;
 }

@@ -54,11 +54,13 @@ static char letter_of(uint32_t cluster)
 static void draw_timeline(const struct study *study, struct table *table)
 {
     size_t count = study->activity.intervals.list.count, width = MIN(count, TIMELINE_WIDTH);
+    double step = (double)count / (double)width;
     char letters[TIMELINE_WIDTH + 1] = "";
     for (size_t column = 0; column < width; column++) {
         size_t votes[MOST_CLUSTERS] = {0};
         uint32_t best = 0;
-        for (size_t i = column * count / width; i < (column + 1) * count / width; i++)
+        for (size_t i = (size_t)((double)column * step);
+             (double)i < (double)(column + 1) * step && i < count; i++)
             if (++votes[study->clustering.labels[i]] > votes[best])
                 best = study->clustering.labels[i];
         letters[column] = letter_of(best);
@@ -230,7 +232,8 @@ bool tabulate_program_phases(struct subject *subject, struct miss_model *model,
     bool done =
         watch_activity(&study.activity, subject, model, options->interval, granularity, error);
     if (done) {
-        study.clustering = cluster_intervals(&study.activity.intervals, options->most_clusters);
+        study.clustering =
+            cluster_intervals(&study.activity.intervals, options->most_clusters, FEWEST_CLUSTERS);
         find_borders(&study);
         summarise(&study, table);
         if (table->for_people) {

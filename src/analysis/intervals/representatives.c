@@ -10,6 +10,9 @@
 /* By default, warming up brings the work to this share of the run. */
 #define WORK_SHARE 0.1
 
+/* One is scored, and the rest warm up. */
+enum { INTERVALS_PER_POINT = 2 };
+
 struct stretch {
     uint32_t thread;
     uint64_t warm_from, start, end;
@@ -202,7 +205,13 @@ bool score_representatives(struct scoring *scoring, struct subject *subject,
     bool done = cut_intervals(&intervals, subject, scoring->window.interval,
                               &(struct interval_listener){0}, error);
     if (done) {
-        struct clustering clustering = cluster_intervals(&intervals, 0);
+        size_t affordable =
+            (size_t)(WORK_SHARE * (double)intervals.list.count) / INTERVALS_PER_POINT;
+        struct clustering clustering =
+            affordable >= DEFAULT_MOST_CLUSTERS / 2
+                ? cluster_intervals(&intervals, MIN(affordable, MOST_CLUSTERS),
+                                    ALL_CLUSTERS_ALLOWED)
+                : cluster_intervals(&intervals, 0, FEWEST_CLUSTERS);
         plan_stretches(&estimate, &intervals, &clustering);
         clustering_free(&clustering);
         done = simulate_stretches(&estimate, facts);

@@ -271,7 +271,7 @@ struct path_profile guide_paths(const struct guide *guide, const struct guided_f
         struct succession pair = {.before = find_path(&paths, &known, before),
                                   .count = guide->profile.counts.items[rows->items[i]][TRAINING]};
         pair.after = find_path(&paths, &known, after);
-        paths.paths.items[pair.after].count += pair.count;
+        array_extend(&paths.paths, 0)[pair.after].count += pair.count;
         *array_push(&paths.successions) = pair;
     }
     interner_free(&known);

@@ -23,7 +23,7 @@ profile_writer write_bolt_profile, write_sample_profile, write_callgrind_profile
  * busiest that is no shared library. */
 bool choose_module(const struct program *program, uint32_t *module, struct bough_error *error);
 /* The instructions that a fragment ran, or its branches if the trace has no instructions. */
-uint64_t fragment_weight(const struct program *program, uint32_t fragment);
+uint64_t fragment_weight(const struct program *program, uint32_t id);
 uint64_t program_weight(const struct program *program);
 
 #endif

@@ -19,7 +19,7 @@ bool write_simpoints(const struct simpoint_files *files, struct subject *subject
     struct interval_listener listener = {.take_vector = write_vector, .context = files->vectors};
     if (!cut_intervals(intervals, subject, options->interval, &listener, error))
         return false;
-    *clustering = cluster_intervals(intervals, options->most_clusters);
+    *clustering = cluster_intervals(intervals, options->most_clusters, FEWEST_CLUSTERS);
     for (size_t i = 0; i < clustering->clusters.count; i++) {
         const struct cluster *cluster = &clustering->clusters.items[i];
         fprintf(files->points, "%zu %zu\n", cluster->representative, i);
