@@ -34,10 +34,14 @@ static uint32_t checksum(const uint8_t *next, size_t size)
 {
     uint32_t crc = UINT32_MAX;
     for (; size >= CRC_STRIDE; next += CRC_STRIDE, size -= CRC_STRIDE) {
-        uint32_t before = crc;
+        uint32_t words[CRC_STRIDE / 4], first;
+        memcpy(words, next, sizeof words);
+        first = words[0] ^ crc;
         crc = 0;
+#pragma GCC unroll 16
         for (int i = CRC_STRIDE - 1; i >= 0; i--)
-            crc ^= crc_tables[CRC_STRIDE - 1 - i][next[i] ^ (i < 4 ? before >> 8 * i & 0xff : 0)];
+            crc ^= crc_tables[CRC_STRIDE - 1 - i]
+                             [(i < 4 ? first : words[i / 4]) >> 8 * (i % 4) & 0xff];
     }
     for (; size > 0; size--)
         crc = crc >> 8 ^ crc_tables[0][(crc ^ *next++) & 0xff];

@@ -55,22 +55,29 @@ static __attribute__((noinline)) struct position take_slowly(struct position at,
     return at;
 }
 
-static struct position take_words(struct position start, const uint32_t *words, size_t count,
+/* Stops at the first word that needs more. It makes no call, so the position stays in registers. */
+static __attribute__((noinline)) const uint32_t *
+take_quickly(struct position *position, const uint32_t *next, const uint32_t *end)
+{
+    struct position at = *position;
+    struct move_table table = moves_table();
+    for (; next < end; next++) {
+        uint64_t key = move_key(at.last_word, *next);
+        struct move *move = move_home(table, key);
+        if (__builtin_expect(move->key != key || move->irregular_link, 0))
+            break;
+        make_move(&at, move, *next);
+    }
+    *position = at;
+    return next;
+}
+
+static struct position take_words(struct position at, const uint32_t *words, size_t count,
                                   uint32_t *floor)
 {
-    struct position at = start;
-    struct move_table table = moves_table();
-    for (size_t i = 0; i < count; i++) {
-        uint32_t word = words[i];
-        uint64_t key = move_key(at.last_word, word);
-        struct move *move = move_home(table, key);
-        if (__builtin_expect(move->key == key && !move->irregular_link, 1)) {
-            make_move(&at, move, word);
-        } else {
-            at = take_slowly(at, word, floor);
-            table = moves_table();
-        }
-    }
+    const uint32_t *end = words + count;
+    while ((words = take_quickly(&at, words, end)) < end)
+        at = take_slowly(at, *words++, floor);
     return at;
 }
 
