@@ -43,7 +43,7 @@ static uint32_t checksum(const uint8_t *next, size_t size)
             crc ^= crc_tables[CRC_STRIDE - 1 - i]
                              [(i < 4 ? first : words[i / 4]) >> 8 * (i % 4) & 0xff];
     }
-    for (; size > 0; size--)
+    for (; size > 0; size--) // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult)
         crc = crc >> 8 ^ crc_tables[0][(crc ^ *next++) & 0xff];
     return ~crc;
 }

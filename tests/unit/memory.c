@@ -20,6 +20,7 @@ static uint64_t next_random(void)
     return state ^= state << 17;
 }
 
+// NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult): `count` terms are set.
 static struct label label_slowly(const uint64_t *terms, size_t count, bool tries_strides)
 {
     for (size_t stride = 0; stride <= tries_strides; stride++)
@@ -33,13 +34,14 @@ static struct label label_slowly(const uint64_t *terms, size_t count, bool tries
         }
     return (struct label){VARIED, 0};
 }
+// NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult)
 
 static void labels_equal_an_exhaustive_count(void **unused)
 {
     (void)unused;
     size_t seen[ONE_STRIDE + 1] = {0};
     for (int round = 0; round < 20000; round++) {
-        static uint64_t terms[40];
+        uint64_t terms[40];
         uint64_t stride = next_random() % 3 - 1;
         size_t count = 1 + next_random() % COUNT_OF(terms);
         for (size_t i = 0; i < count; i++)

@@ -70,7 +70,7 @@ struct clustering cluster_intervals(const struct intervals *intervals, size_t mo
         intervals, typical, most_clusters ? most_clusters : DEFAULT_MOST_CLUSTERS, wanted);
     struct clustering clustering = {.labels = allocate(intervals->list.count, sizeof(uint32_t))};
     size_t numbers[MOST_CLUSTERS] = {0};
-    double nearest[MOST_CLUSTERS];
+    double nearest[MOST_CLUSTERS] = {0};
     for (size_t i = 0, centre = 0; i < intervals->list.count; i++) {
         const struct interval *interval = &intervals->list.items[i];
         /* The remainder at a thread's end is too short to tell a phase by. */
