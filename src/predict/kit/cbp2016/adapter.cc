@@ -5,7 +5,7 @@
 
 #include "utils.h"
 
-// Some entries leave members unset, and work because the contest's heap was still fresh.
+// Some entries leave members unset. Their results should not depend on what the heap last held.
 void *operator new(std::size_t size)
 {
     if (void *zeros = std::calloc(1, size))
