@@ -5,6 +5,7 @@ option(BOUGH_WERROR "Treat warnings as errors" OFF)
 option(BOUGH_SANITIZE "Build under ASan and UBSan, but for code that runs inside other programs" OFF)
 # The shared libarchive loads libxml2, ICU and libstdc++, which doubles the time that bough takes to start.
 option(BOUGH_QUICK_START "Link the little that bough needs of libarchive and the C++ runtime statically" ON)
+option(BOUGH_FUZZ "Build the fuzzers; needs clang" OFF)
 option(BOUGH_TESTS "Build the tests" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -35,6 +36,7 @@ if(BOUGH_SANITIZE)
   target_compile_options(hosted INTERFACE ${sanitizers})
   target_link_options(hosted INTERFACE ${sanitizers})
 endif()
+target_compile_options(hosted INTERFACE $<$<BOOL:${BOUGH_FUZZ}>:-fsanitize=fuzzer-no-link>)
 
 function(sources_in result)
   list(TRANSFORM ARGN APPEND /*.c OUTPUT_VARIABLE patterns)

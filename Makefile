@@ -1,9 +1,10 @@
-# A short front for CMake. Only `demo`, `test`, `lint` and `deb` install packages.
+# A short front for CMake. Only `demo`, `test`, `lint`, `fuzz` and `deb` install packages.
 BUILD ?= build
 CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
+SECONDS_EACH ?= 600
 
-.PHONY: all demo test lint install deb format clean
+.PHONY: all demo test lint fuzz install deb format clean
 
 all:
 	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
@@ -23,6 +24,11 @@ lint:
 	@scripts/install-packages build compiler test lint
 	@$(MAKE) --no-print-directory all CMAKE_FLAGS="-DBOUGH_TESTS=ON $(CMAKE_FLAGS)"
 	@scripts/lint $(BUILD)
+
+fuzz:
+	@scripts/install-packages build compiler test
+	@$(MAKE) --no-print-directory all
+	@scripts/fuzz $(BUILD) $(SECONDS_EACH)
 
 install: all
 	@DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"

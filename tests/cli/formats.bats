@@ -1,17 +1,7 @@
 #!/usr/bin/env bats
 load common
 load simulator
-
-# bytes HEX...: writes them. word NUMBER: writes 64 bits, the low byte first.
-bytes() {
-    local byte
-    for byte; do printf '%b' "\\x$byte"; done
-}
-
-word() {
-    local shift
-    for shift in 0 8 16 24 32 40 48 56; do bytes "$(printf %02x $((($1 >> shift) & 255)))"; done
-}
+load bytes
 
 # holds TRACE INSTRUCTIONS EVENTS: the events are as `dump --all` gives them, joined by commas.
 holds() {
@@ -127,12 +117,7 @@ holds() {
 }
 
 @test "CBP2025 records are skipped by their true lengths" {
-    {
-        word 0x100 && bytes 01 && word 0x9000 && bytes 08 00 01 05 01 20 && word 1 && word 2
-        word 0x104 && bytes 03 00 00 00
-        word 0x108 && bytes 09 01 && word 0x200 && bytes 00 01 1e && word 0x10c
-        word 0x200 && bytes 02 && word 0x9000 && bytes 08 00 00 00 00
-    } >trace
+    cbp2025_trace >trace
     { printf CBPNGAmp && cat trace; } >ng
     holds trace 4 '0x104 N,0x108 call 0x200'
     holds ng 4 '0x104 N,0x108 call 0x200'

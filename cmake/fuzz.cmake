@@ -1,0 +1,17 @@
+# Each tests/fuzz/fuzz_NAME.c is a libFuzzer program. Without BOUGH_FUZZ they are only compiled, so
+# that the warnings and the linter reach them.
+file(GLOB harnesses CONFIGURE_DEPENDS tests/fuzz/fuzz_*.c)
+set(harness_parts tests/fuzz/harness.c tests/fuzz/uses.c)
+if(BOUGH_FUZZ)
+  add_library(harness STATIC ${harness_parts})
+  target_link_libraries(harness PUBLIC toolkit)
+  add_custom_target(fuzzers)
+  foreach(source ${harnesses})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE harness -fsanitize=fuzzer)
+    add_dependencies(fuzzers ${name})
+  endforeach()
+elseif(BOUGH_TESTS)
+  add_library(harness OBJECT ${harness_parts} ${harnesses})
+endif()

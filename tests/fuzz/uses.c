@@ -1,0 +1,166 @@
+/* A trace that opens must be safe in every analysis, however little sense it makes. */
+#include "harness.h"
+
+#include "analysis/branches.h"
+#include "analysis/correlation/correlation_view.h"
+#include "analysis/correlation/training.h"
+#include "analysis/diff.h"
+#include "analysis/info.h"
+#include "analysis/intervals/program_phases.h"
+#include "analysis/memory_phases.h"
+#include "analysis/paths/path_views.h"
+#include "analysis/paths/walker.h"
+#include "analysis/phase_misses.h"
+#include "analysis/phases.h"
+#include "analysis/superblocks/contest.h"
+#include "formats/convert.h"
+#include "report/dump.h"
+#include "report/export/export.h"
+#include "report/render.h"
+#include "report/report.h"
+
+struct use {
+    struct subject subject;
+    struct miss_model *model;
+    struct table *table;
+    uint32_t variant;
+    struct bough_error error;
+};
+
+static const struct granularities granularities = {.sizes = {4, 30}, .count = 2};
+
+static bool info(struct use *use)
+{
+    return tabulate_info(&use->subject, use->variant % (INFO_THREADS + 1), use->table, &use->error);
+}
+
+static bool dump(struct use *use)
+{
+    return dump_events(&use->subject, true, nowhere(), use->variant % 2 ? use->table : NULL,
+                       &use->error);
+}
+
+static bool branches(struct use *use)
+{
+    return tabulate_edge_profile(&use->subject, true, use->table, &use->error);
+}
+
+static bool phases(struct use *use)
+{
+    return tabulate_phases(&use->subject, &granularities, use->variant % (PHASES_SAMPLES + 1),
+                           use->table, &use->error);
+}
+
+static bool memory_phases(struct use *use)
+{
+    return tabulate_memory_phases(&use->subject, &granularities,
+                                  use->variant % 2 ? MEMORY_LIST : MEMORY_BY_SITE, use->table,
+                                  &use->error);
+}
+
+static bool phases_and_misses(struct use *use)
+{
+    if (use->variant % 2)
+        return tabulate_phase_misses(&use->subject, &granularities, use->model, use->table,
+                                     &use->error);
+    return tabulate_program_phases(&use->subject, use->model, &(struct cluster_options){0},
+                                   granularities.sizes[0], use->table, NULL, &use->error);
+}
+
+static bool report(struct use *use)
+{
+    struct findings findings;
+    bool done = gather_findings(&findings, &use->subject, use->model,
+                                &(struct findings_options){.exact = use->variant % 2}, &use->error);
+    if (done)
+        tabulate_report(&findings, false, use->table);
+    findings_free(&findings);
+    return done;
+}
+
+static bool diff(struct use *use)
+{
+    struct diff diff;
+    bool done = compare_runs(&diff, &use->subject, &use->subject, use->model,
+                             granularities.sizes[0], &use->error);
+    if (done)
+        tabulate_diff(&diff, use->table);
+    diff_free(&diff);
+    return done;
+}
+
+static bool paths(struct use *use)
+{
+    struct program program;
+    struct policies policies = {.options = {.threshold = 2, .period = 9, .cache = 3, .unroll = 2}};
+    bool done = program_build(&program, &use->subject, NULL, &use->error) &&
+                profile_with_policies(&program, &policies, DEFAULT_MAX_PATHS, &use->error);
+    if (done) {
+        struct flows flows = judge_flows(&program);
+        if (use->variant % 2)
+            tabulate_flows(&flows, PATHS_BY_PATH, use->table);
+        else
+            tabulate_contest(&flows, &policies, false, use->table);
+        flows_free(&flows);
+    }
+    policies_free(&policies);
+    program_free(&program);
+    return done;
+}
+
+static bool correlate(struct use *use)
+{
+    struct profile profile = {0};
+    bool done = profile_train(&profile, &use->subject, DEFAULT_DEPTH, &use->error);
+    if (done)
+        tabulate_correlation(&profile, &(struct correlation_view){.by_path = use->variant % 2},
+                             use->table);
+    profile_free(&profile);
+    return done;
+}
+
+static bool export(struct use *use)
+{
+    static profile_writer *const writers[] = {write_bolt_profile, write_sample_profile,
+                                              write_callgrind_profile};
+    return writers[use->variant % COUNT_OF(writers)](nowhere(), &use->subject,
+                                                     &(struct coverage){0}, &use->error);
+}
+
+/* ChampSim's format is left out: it has a record for each instruction that a trace claims. */
+static bool convert_it(struct use *use)
+{
+    static const struct converter *const converters[] = {&native_converter, &text_converter,
+                                                         &sbbt_converter, &bt9_converter};
+    struct conversion conversion = {use->subject.reader, use->subject.name, "/dev/null",
+                                    .level = 1};
+    bool done = convert(converters[use->variant % COUNT_OF(converters)], &conversion, &use->error);
+    conversion.reader = NULL;
+    conversion_free(&conversion);
+    return done;
+}
+
+void use_trace(const char *path, const char *format, uint32_t choice)
+{
+    static bool (*const uses[])(struct use *) = {
+        info,  dump,      branches, phases,     memory_phases, phases_and_misses, report, diff,
+        paths, correlate, export,   convert_it, paths};
+    struct use use = {.variant = choice / COUNT_OF(uses)};
+    struct bough_reader *reader = bough_reader_open(path, format, BOUGH_OPEN_PARTIAL, &use.error);
+    if (!reader) {
+        check_refusal(&use.error);
+        return;
+    }
+    subject_init(&use.subject, path, reader, &(struct filter){0});
+    use.subject.workers = 0;
+    use.model = miss_model_open(NULL, &use.error);
+    use.table = table_for(choice >> 16);
+    if (uses[choice % COUNT_OF(uses)](&use)) {
+        close_table(use.table);
+    } else {
+        check_refusal(&use.error);
+        render_abandon(use.table);
+    }
+    use.model->close(use.model);
+    subject_close(&use.subject);
+}
