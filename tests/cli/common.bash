@@ -20,3 +20,12 @@ refuses() {
     [ "$(wc -l <refused.err)" -eq 1 ]
     grep -qF -- "$text" refused.err
 }
+
+# await COMMAND...: waits until it succeeds, for at most 20 seconds.
+await() {
+    for _ in $(seq 400); do
+        "$@" && return
+        sleep 0.05
+    done
+    false
+}

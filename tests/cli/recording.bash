@@ -19,12 +19,3 @@ import csv, sys
 row = min(csv.DictReader(sys.stdin), key=lambda row: int(row["address"], 16))
 print(row["executed"], row["taken"])'
 }
-
-# await COMMAND...: waits until it succeeds, for at most 20 seconds.
-await() {
-    for _ in $(seq 400); do
-        "$@" && return
-        sleep 0.05
-    done
-    false
-}
