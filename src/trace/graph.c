@@ -20,6 +20,22 @@ static void get_steps(struct cursor *in, struct graph *graph, const struct catal
     cursor_require(in, instructions + edge->trailing <= UINT32_MAX);
 }
 
+static uint32_t add_node(struct graph *graph, uint32_t number)
+{
+    return number < NEAR_NODES
+               ? number
+               : NEAR_NODES + intern(&graph->far_nodes, &number, sizeof number, NULL);
+}
+
+uint32_t graph_node(const struct graph *graph, uint32_t number)
+{
+    if (number < NEAR_NODES)
+        return number;
+    /* The one past the last stands for all that have no edge. */
+    return NEAR_NODES + MIN(interner_find(&graph->far_nodes, &number, sizeof number),
+                            interner_count(&graph->far_nodes));
+}
+
 void get_edges(struct cursor *in, struct graph *graph, const struct catalog *catalog)
 {
     uint64_t last_node = 0, last_site = 0;
@@ -27,7 +43,8 @@ void get_edges(struct cursor *in, struct graph *graph, const struct catalog *cat
         uint64_t from = last_node + unzigzag(get_number(in));
         last_node = from + unzigzag(get_number(in));
         cursor_require(in, from < graph->node_count && last_node < graph->node_count);
-        struct edge edge = {(uint32_t)from, (uint32_t)last_node, (uint32_t)graph->steps.count,
+        struct edge edge = {add_node(graph, (uint32_t)from), add_node(graph, (uint32_t)last_node),
+                            (uint32_t)graph->steps.count,
                             (uint32_t)get_number_below(in, MAX_EDGE_STEPS + 1), 0};
         get_steps(in, graph, catalog, &edge, &last_site);
         *array_push(&graph->edges) = edge;
@@ -36,6 +53,7 @@ void get_edges(struct cursor *in, struct graph *graph, const struct catalog *cat
 
 void graph_free(struct graph *graph)
 {
+    interner_free(&graph->far_nodes);
     free(graph->edges.items);
     free(graph->steps.items);
 }
@@ -80,9 +98,10 @@ struct route *route_build(const struct graph *graph, const struct catalog *catal
     struct route *route = allocate(1, sizeof *route);
     size_t hop_room = graph->edges.count + LONG_CODE;
     size_t event_room = graph->steps.count + MAX_EDGE_STEPS;
+    uint32_t node_count = MIN(graph->node_count, NEAR_NODES) + interner_count(&graph->far_nodes);
     route->hop_count = graph->edges.count;
     route->facts = facts;
-    route->first_hop = allocate(graph->node_count + 1, sizeof *route->first_hop);
+    route->first_hop = allocate(node_count + 1, sizeof *route->first_hop);
     route->hops = allocate(hop_room, sizeof *route->hops);
     route->events = allocate(event_room, sizeof *route->events);
     if (facts & (BOUGH_TARGETS | BOUGH_INSTRUCTIONS)) {
@@ -93,10 +112,10 @@ struct route *route_build(const struct graph *graph, const struct catalog *catal
 
     for (size_t i = 0; i < graph->edges.count; i++)
         route->first_hop[graph->edges.items[i].from + 1]++;
-    for (uint32_t node = 0; node < graph->node_count; node++)
+    for (uint32_t node = 0; node < node_count; node++)
         route->first_hop[node + 1] += route->first_hop[node];
 
-    uint32_t *laid = allocate(graph->node_count, sizeof *laid), event_count = 0;
+    uint32_t *laid = allocate(node_count, sizeof *laid), event_count = 0;
     for (size_t i = 0; i < graph->edges.count; i++) {
         const struct edge *edge = &graph->edges.items[i];
         size_t index = route->first_hop[edge->from] + laid[edge->from]++;

@@ -12,8 +12,12 @@ struct edge {
     uint32_t trailing;
 };
 
+/* Nodes from NEAR_NODES up are numbered afresh, so that a file pays for those that it claims. */
+enum { NEAR_NODES = 1 << 21 };
+
 struct graph {
-    uint32_t node_count;
+    uint32_t node_count; /* As the file numbers them. */
+    struct interner far_nodes;
     ARRAY(struct edge) edges;
     ARRAY(struct step) steps;
 };
@@ -42,6 +46,8 @@ struct route {
 };
 
 void get_edges(struct cursor *in, struct graph *graph, const struct catalog *catalog);
+/* A node as the edges know it, from its number in the file. */
+uint32_t graph_node(const struct graph *graph, uint32_t number);
 void graph_free(struct graph *graph);
 
 struct route *route_build(const struct graph *graph, const struct catalog *catalog, unsigned facts);

@@ -4,9 +4,6 @@
 #include "trace/positions.h"
 
 enum {
-    /* No honest table unpacks to more than this for each of its bytes, beyond a first MiB. */
-    MAX_EXPANSION = 4096,
-    FREE_EXPANSION = 1 << 20,
     MAX_LANE_SIZE = MAX_CHUNK_ACCESSES * sizeof(uint64_t),
     /* A run is decoded before its lanes' ends are checked. */
     LANE_SLACK = (MAX_RUN_ACCESSES + 1) * sizeof(uint64_t),
@@ -38,7 +35,7 @@ static void get_sites(struct cursor *in, struct catalog *catalog)
     }
 }
 
-static bool load_section(struct memory_reader *reader)
+static bool load_section(struct memory_reader *reader, struct expansion *expansion)
 {
     struct catalog *catalog = &reader->sites->catalog;
     struct cursor in = cursor_on(&reader->search.payload);
@@ -49,9 +46,7 @@ static bool load_section(struct memory_reader *reader)
         return thread > 0 && catalog->sites.count > 0;
     }
     if (part == MEMORY_SITES || part == MEMORY_POSITIONS) {
-        size_t limit =
-            MIN(reader->search.payload.count * MAX_EXPANSION + FREE_EXPANSION, MAX_SECTION_SIZE);
-        in = get_packed(&in, limit, &reader->lanes[0], reader->decompressor);
+        in = get_table(&in, expansion, &reader->lanes[0], reader->decompressor);
         (part == MEMORY_SITES ? get_sites : get_positions)(&in, catalog);
     }
     return !in.bad;
@@ -84,8 +79,9 @@ bool memory_reader_open(struct memory_reader *reader, const struct bough_reader 
     for (size_t i = 0; i < trace->catalog.modules.count; i++)
         catalog_add_module(&reader->sites->catalog, &trace->catalog.modules.items[i]);
     enum attachment_result result;
+    struct expansion expansion = {0};
     while ((result = attachment_next(trace, &reader->search, error)) == ATTACHMENT_FOUND)
-        if (!load_section(reader))
+        if (!load_section(reader, &expansion))
             return attachment_damaged(trace, &reader->search, error);
     if (reader->chunks.count > 0)
         qsort(reader->chunks.items, reader->chunks.count, sizeof *reader->chunks.items, by_thread);

@@ -13,14 +13,12 @@
 #include <unistd.h>
 #include <zlib.h>
 
-/* No honest table unpacks to more than this for each of its bytes, beyond a first MiB. */
-enum { MAX_EXPANSION = 4096, FREE_EXPANSION = 1 << 20 };
-
 struct scan {
     struct native_reader *reader;
     uint64_t file_size, offset, sections;
     uint64_t stated_instructions;
     bool ended;
+    struct expansion expansion;
     byte_array payload, unpacked;
     ZSTD_DCtx *decompressor;
 };
@@ -71,6 +69,8 @@ static void get_sites(struct cursor *in, struct catalog *catalog)
         site->module = (uint32_t)get_number_below(in, catalog->modules.count + 1) - 1;
         site->kind = (uint8_t)get_number_below(in, BOUGH_GAP + 1);
         site->flags = (uint8_t)get_number_below(in, UINT8_MAX + 1);
+        if (site_is_mark(site))
+            site->flags &= (uint8_t)~BOUGH_CONDITIONAL;
         site->length = (uint8_t)get_number_below(in, UINT8_MAX + 1);
         site->version = (uint32_t)get_number(in);
         if (get_number_below(in, 2))
@@ -101,7 +101,8 @@ void get_chunk_header(struct cursor *in, const struct native_reader *reader,
     chunk->instructions_before = get_number(in);
     chunk->conditionals = get_number_below(in, (uint64_t)MAX_CHUNK_CODES * MAX_EDGE_STEPS);
     chunk->instructions = get_number(in);
-    header->first_node = (uint32_t)get_number_below(in, reader->graph.node_count);
+    header->first_node =
+        graph_node(&reader->graph, (uint32_t)get_number_below(in, reader->graph.node_count));
     header->call_depth = (uint32_t)get_number_below(in, MAX_STORED_CALLS + 1);
     for (uint32_t i = 0; i < header->call_depth; i++)
         header->call_stack[i] = (uint32_t)get_number_below(in, catalog->sites.count);
@@ -147,8 +148,7 @@ static void get_end(struct cursor *in, struct scan *scan)
 
 static struct cursor *unpack(struct cursor *in, struct scan *scan)
 {
-    size_t limit = MIN(scan->payload.count * MAX_EXPANSION + FREE_EXPANSION, MAX_SECTION_SIZE);
-    *in = get_packed(in, limit, &scan->unpacked, scan->decompressor);
+    *in = get_table(in, &scan->expansion, &scan->unpacked, scan->decompressor);
     return in;
 }
 

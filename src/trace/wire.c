@@ -5,6 +5,8 @@
 #include <string.h>
 
 enum { MAX_NUMBER_SIZE = 10, WORTH_COMPRESSING = 64 };
+/* No honest table unpacks to more than this for each of its bytes, beyond a first MiB. */
+enum { MAX_EXPANSION = 4096, FREE_EXPANSION = 1 << 20 };
 
 /* Makes room for `size` more bytes, without clearing them. */
 static uint8_t *room(byte_array *out, size_t size)
@@ -97,4 +99,14 @@ struct cursor get_packed(struct cursor *in, size_t limit, byte_array *scratch,
                         ZSTD_decompressDCtx(decompressor, bytes, size, rest.next, packed) == size))
         return rest;
     return (struct cursor){bytes, bytes + size, false};
+}
+
+struct cursor get_table(struct cursor *in, struct expansion *expansion, byte_array *scratch,
+                        ZSTD_DCtx *decompressor)
+{
+    expansion->packed += (size_t)(in->end - in->next);
+    uint64_t left = FREE_EXPANSION + expansion->packed * MAX_EXPANSION - expansion->unpacked;
+    struct cursor table = get_packed(in, MIN(left, MAX_SECTION_SIZE), scratch, decompressor);
+    expansion->unpacked += (size_t)(table.end - table.next);
+    return table;
 }

@@ -53,4 +53,14 @@ const char *get_string(struct cursor *in);
 struct cursor get_packed(struct cursor *in, size_t limit, byte_array *scratch,
                          ZSTD_DCtx *decompressor);
 
+/* The sizes of a file's tables so far. */
+struct expansion {
+    uint64_t packed, unpacked;
+};
+
+/* As get_packed, for what stays in memory: together, tables may not unpack to more than honest ones
+ * do. */
+struct cursor get_table(struct cursor *in, struct expansion *expansion, byte_array *scratch,
+                        ZSTD_DCtx *decompressor);
+
 #endif
