@@ -72,11 +72,11 @@ static bool write_frame(struct thread *thread, const struct signal_action *actio
            write_guest(*address, &frame, sizeof frame);
 }
 
-bool enter_handler(struct thread *thread, const siginfo_t *info, struct signal_context *real)
+bool enter_handler(struct thread *thread, struct signal_action action, const siginfo_t *info,
+                   struct signal_context *real)
 {
     struct thread_signals *signals = &thread->signals;
     int number = info->si_signo;
-    struct signal_action action = signals->actions[number];
     uint64_t frame;
     if (!write_frame(thread, &action, info, real, &frame))
         return false;
@@ -97,10 +97,6 @@ bool enter_handler(struct thread *thread, const siginfo_t *info, struct signal_c
     signals->mask_is_temporary = false;
     if (signals->alternate_stack.ss_flags & STACK_AUTODISARM)
         signals->alternate_stack = (stack_t){.ss_flags = SS_DISABLE};
-    if (action.flags & SA_RESETHAND) {
-        action.handler = HANDLER_DEFAULT;
-        signals_set_action(thread, number, action);
-    }
     return true;
 }
 

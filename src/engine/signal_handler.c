@@ -27,27 +27,34 @@ static void defer(struct thread *thread, const siginfo_t *info, struct signal_co
 
 /* As the kernel does, a fault that cannot be handled kills, and a frame that cannot be written
  * becomes a SIGSEGV. */
-static void force(struct thread *thread, const siginfo_t *info, struct signal_context *context)
+static void deliver(struct thread *thread, struct signal_action action, const siginfo_t *info,
+                    struct signal_context *context)
 {
     int number = info->si_signo;
-    if (thread->signals.actions[number].handler <= HANDLER_IGNORE ||
-        thread->signals.mask & SIGNAL_BIT(number))
+    if (action.handler <= HANDLER_IGNORE || thread->signals.mask & SIGNAL_BIT(number))
         signals_kill(number, info);
-    if (enter_handler(thread, info, context))
+    if (enter_handler(thread, action, info, context))
         return;
     if (number == SIGSEGV)
         signals_kill(SIGSEGV, info);
-    force(thread, &(siginfo_t){.si_signo = SIGSEGV, .si_code = SI_KERNEL}, context);
+    deliver(thread, signals_take_action(thread, SIGSEGV),
+            &(siginfo_t){.si_signo = SIGSEGV, .si_code = SI_KERNEL}, context);
+}
+
+static void force(struct thread *thread, const siginfo_t *info, struct signal_context *context)
+{
+    deliver(thread, signals_take_action(thread, info->si_signo), info, context);
 }
 
 /* Takes the first waiting signal that needs a handler or kills. Returns 0 if there is none. */
-static int take_deliverable(struct thread *thread)
+static int take_deliverable(struct thread *thread, struct signal_action *action)
 {
     struct thread_signals *signals = &thread->signals;
     for (uint64_t ready; (ready = signals->pending & ~signals->mask);) {
         int number = __builtin_ctzll(ready) + 1;
         signals->pending &= ~SIGNAL_BIT(number);
-        uint64_t handler = signals->actions[number].handler;
+        *action = signals_take_action(thread, number);
+        uint64_t handler = action->handler;
         if (handler > HANDLER_IGNORE ||
             (handler == HANDLER_DEFAULT && FAULT_SIGNALS & SIGNAL_BIT(number)))
             return number;
@@ -82,12 +89,13 @@ static void on_record_fault(struct thread *thread, const struct block *block,
     save_registers(thread, context, false);
     thread->pc = block->pc;
     thread->variant = block->variant;
-    int number = take_deliverable(thread);
+    struct signal_action action;
+    int number = take_deliverable(thread, &action);
     if (number) {
         /* The id completes the block before; this one is cut before it does anything. */
         ring_write_id(thread, block->id);
         ring_write_cut(thread, 0);
-        force(thread, &thread->signals.pending_info[number], context);
+        deliver(thread, action, &thread->signals.pending_info[number], context);
     } else if (thread->signals.mask_is_temporary) {
         thread->signals.mask = thread->signals.lasting_mask;
         thread->signals.mask_is_temporary = false;

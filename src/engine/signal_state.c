@@ -14,13 +14,15 @@ enum { MASK_SIZE = sizeof(uint64_t), SMALLEST_ALTERNATE_STACK = 2048 };
 
 /* For the process that owns the address space: its first thread may end before the others. */
 static struct signal_action shared_actions[SIGNAL_LIMIT];
+/* Not the engine's lock, whose holder may be waiting for the thread that handles a signal. */
+static struct lock actions_lock;
 
 static void set_real_action(int number, struct signal_action action)
 {
     sys(SYS_rt_sigaction, number, &action, NULL, MASK_SIZE);
 }
 
-void signals_set_action(struct thread *thread, int number, struct signal_action action)
+static void set_action(struct thread *thread, int number, struct signal_action action)
 {
     thread->signals.actions[number] = action;
     bool handled = action.handler > HANDLER_IGNORE;
@@ -36,6 +38,17 @@ void signals_set_action(struct thread *thread, int number, struct signal_action 
                                                    (uint64_t)return_from_handler, ~MEMORY_SIGNALS});
 }
 
+struct signal_action signals_take_action(struct thread *thread, int number)
+{
+    lock_take(&actions_lock);
+    struct signal_action action = thread->signals.actions[number], reset = action;
+    reset.handler = HANDLER_DEFAULT;
+    if (action.handler > HANDLER_IGNORE && action.flags & SA_RESETHAND)
+        set_action(thread, number, reset);
+    lock_release(&actions_lock);
+    return action;
+}
+
 void signals_init(struct thread *thread, uint64_t ignored)
 {
     struct thread_signals *signals = &thread->signals;
@@ -48,7 +61,7 @@ void signals_init(struct thread *thread, uint64_t ignored)
             action.handler = HANDLER_IGNORE;
         signals->actions[number] = action;
         if (FAULT_SIGNALS & SIGNAL_BIT(number))
-            signals_set_action(thread, number, action);
+            set_action(thread, number, action);
     }
     signals_apply_mask(thread);
 }
@@ -58,14 +71,17 @@ void signals_inherit(struct thread *child, const struct thread *parent, uint64_t
     child->signals.mask = parent->signals.mask;
     child->signals.actions =
         clone_flags & CLONE_SIGHAND ? parent->signals.actions : child->own_actions;
+    lock_take(&actions_lock);
     if (!(clone_flags & CLONE_SIGHAND))
         copy_bytes(child->own_actions, parent->signals.actions, sizeof child->own_actions);
+    lock_release(&actions_lock);
     if ((clone_flags & (CLONE_VM | CLONE_VFORK)) != CLONE_VM)
         child->signals.alternate_stack = parent->signals.alternate_stack;
 }
 
 void signals_share_actions(struct thread *thread)
 {
+    actions_lock = (struct lock){0};
     copy_bytes(shared_actions, thread->signals.actions, sizeof shared_actions);
     thread->signals.actions = shared_actions;
 }
@@ -74,7 +90,7 @@ void signals_reset_handlers(struct thread *thread)
 {
     for (int number = 1; number < SIGNAL_LIMIT; number++)
         if (thread->signals.actions[number].handler > HANDLER_IGNORE)
-            signals_set_action(thread, number, (struct signal_action){0});
+            set_action(thread, number, (struct signal_action){0});
 }
 
 uint64_t signals_ignored(const struct thread *thread)
@@ -93,7 +109,7 @@ void signals_expose_ignored(struct thread *thread, bool exposed)
         if (ignored & SIGNAL_BIT(number) && exposed)
             set_real_action(number, thread->signals.actions[number]);
         else if (ignored & SIGNAL_BIT(number))
-            signals_set_action(thread, number, thread->signals.actions[number]);
+            set_action(thread, number, thread->signals.actions[number]);
     }
 }
 
@@ -153,15 +169,17 @@ long emulate_sigaction(struct system_call *call)
     if (number < 1 || number >= SIGNAL_LIMIT ||
         (new_address && UNBLOCKABLE_SIGNALS & SIGNAL_BIT(number)))
         return -EINVAL;
-    engine_lock();
+    engine_lock(); /* So that no fork sees half of the change. */
+    lock_take(&actions_lock);
     struct signal_action old = call->thread->signals.actions[number];
     if (new_address) {
         action.flags &= KNOWN_ACTION_FLAGS;
         action.mask &= ~UNBLOCKABLE_SIGNALS;
-        signals_set_action(call->thread, number, action);
+        set_action(call->thread, number, action);
         if (action.handler == HANDLER_IGNORE)
             call->thread->signals.pending &= ~SIGNAL_BIT(number);
     }
+    lock_release(&actions_lock);
     engine_unlock();
     return old_address && !write_guest(old_address, &old, sizeof old) ? -EFAULT : 0;
 }

@@ -47,7 +47,8 @@ void signals_inherit(struct thread *child, const struct thread *parent, uint64_t
 /* For a forked child, which now owns its address space whoever its parent was. */
 void signals_share_actions(struct thread *thread);
 void signals_reset_handlers(struct thread *thread);
-void signals_set_action(struct thread *thread, int number, struct signal_action action);
+/* The action for one delivery. Ask once, since other threads may change it at any time. */
+struct signal_action signals_take_action(struct thread *thread, int number);
 uint64_t signals_ignored(const struct thread *thread);
 /* Lets the kernel see the guest's ignored faults, for an exec without the engine; or hides them. */
 void signals_expose_ignored(struct thread *thread, bool exposed);
@@ -80,7 +81,8 @@ void handle_signal(int number, siginfo_t *info, void *context);
 void registers_from_context(struct thread *thread, const struct signal_context *context);
 /* Sets the thread up to run its handler, or returns false if the stack has no room. The thread
  * holds the guest's registers, and `real` its vector state and the details of the fault. */
-bool enter_handler(struct thread *thread, const siginfo_t *info, struct signal_context *real);
+bool enter_handler(struct thread *thread, struct signal_action action, const siginfo_t *info,
+                   struct signal_context *real);
 /* Makes a context go on in the engine, at the thread's pc. */
 void aim_context_at_engine(const struct thread *thread, struct signal_context *context);
 long emulate_sigreturn(struct system_call *call);

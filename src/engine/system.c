@@ -8,7 +8,7 @@
 enum { UNLOCKED, LOCKED, CONTENDED };
 enum { SPINS_BEFORE_SLEEP = 200, ENGINE_FAILED = 125 };
 
-static _Atomic uint32_t lock_state;
+static struct lock main_lock;
 
 void complain(const char *reason)
 {
@@ -38,22 +38,33 @@ void *reserve(size_t size)
     return memory;
 }
 
-void engine_lock(void)
+void lock_take(struct lock *lock)
 {
     for (int spin = 0; spin < SPINS_BEFORE_SLEEP; spin++) {
         uint32_t expected = UNLOCKED;
-        if (lock_state == UNLOCKED && atomic_compare_exchange_weak(&lock_state, &expected, LOCKED))
+        if (lock->state == UNLOCKED &&
+            atomic_compare_exchange_weak(&lock->state, &expected, LOCKED))
             return;
         __asm__ volatile("pause");
     }
-    while (atomic_exchange(&lock_state, CONTENDED) != UNLOCKED)
-        sys(SYS_futex, &lock_state, FUTEX_WAIT_PRIVATE, CONTENDED, NULL);
+    while (atomic_exchange(&lock->state, CONTENDED) != UNLOCKED)
+        sys(SYS_futex, &lock->state, FUTEX_WAIT_PRIVATE, CONTENDED, NULL);
+}
+
+void lock_release(struct lock *lock)
+{
+    if (atomic_exchange(&lock->state, UNLOCKED) == CONTENDED)
+        sys(SYS_futex, &lock->state, FUTEX_WAKE_PRIVATE, 1);
+}
+
+void engine_lock(void)
+{
+    lock_take(&main_lock);
 }
 
 void engine_unlock(void)
 {
-    if (atomic_exchange(&lock_state, UNLOCKED) == CONTENDED)
-        sys(SYS_futex, &lock_state, FUTEX_WAKE_PRIVATE, 1);
+    lock_release(&main_lock);
 }
 
 void copy_bytes(void *to, const void *from, size_t size)

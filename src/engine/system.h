@@ -55,6 +55,14 @@ void *reserve(size_t size) __attribute__((returns_nonnull));
 void engine_lock(void);
 void engine_unlock(void);
 
+/* Zeroed, it is free. */
+struct lock {
+    _Atomic uint32_t state;
+};
+
+void lock_take(struct lock *lock);
+void lock_release(struct lock *lock);
+
 void copy_bytes(void *to, const void *from, size_t size);
 void move_bytes(void *to, const void *from, size_t size);
 void clear_bytes(void *bytes, size_t size);
