@@ -28,6 +28,14 @@ static void *open_library(const char *path, struct bough_error *error)
     return library;
 }
 
+/* What the batches should hold, as enum bough_fact. */
+static unsigned routines_facts(const struct routines *routines)
+{
+    if (routines->multiway || routines->callee)
+        return BOUGH_UNCONDITIONALS | BOUGH_TARGETS;
+    return routines->enter || routines->leave ? BOUGH_UNCONDITIONALS : 0;
+}
+
 bool routines_load(struct routines *routines, const char *path, struct bough_error *error)
 {
     struct bough_error cause;
@@ -51,13 +59,6 @@ bool routines_load(struct routines *routines, const char *path, struct bough_err
                 "%s: exports none of _bt_record, _bt_call and _bt_return; define one, and "
                 "include <bough/routines.h>",
                 path);
-}
-
-unsigned routines_facts(const struct routines *routines)
-{
-    if (routines->multiway || routines->callee)
-        return BOUGH_UNCONDITIONALS | BOUGH_TARGETS;
-    return routines->enter || routines->leave ? BOUGH_UNCONDITIONALS : 0;
 }
 
 static void start(struct routines *routines)

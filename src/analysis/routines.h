@@ -28,8 +28,6 @@ struct routines {
 
 /* `path` is a shared object, or a C file to compile. It stays loaded, for its exit handlers. */
 bool routines_load(struct routines *routines, const char *path, struct bough_error *error);
-/* What the batches should hold, as enum bough_fact. */
-unsigned routines_facts(const struct routines *routines);
 void routines_take(struct routines *routines, const struct bough_batch *batch);
 void routines_finish(struct routines *routines, struct locator *locator);
 void routines_free(struct routines *routines);

@@ -28,13 +28,19 @@ char *copy_string(const char *text)
     return checked(strdup(text));
 }
 
+char *format_list(const char *format, va_list arguments)
+{
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0)
+        out_of_memory();
+    return text;
+}
+
 char *format_string(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text;
-    if (vasprintf(&text, format, arguments) < 0)
-        out_of_memory();
+    char *text = format_list(format, arguments);
     va_end(arguments);
     return text;
 }

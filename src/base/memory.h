@@ -2,6 +2,7 @@
 #ifndef BOUGH_BASE_MEMORY_H
 #define BOUGH_BASE_MEMORY_H
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,10 +13,12 @@
 
 _Noreturn void out_of_memory(void);
 
-/* Zeroed. Release these three with free(). */
+/* Zeroed. Release these four with free(). */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 char *copy_string(const char *text) __attribute__((returns_nonnull));
 char *format_string(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *format_list(const char *format, va_list arguments)
+    __attribute__((format(printf, 1, 0), returns_nonnull));
 
 /* A zeroed ARRAY is empty; free its `items`. */
 #define ARRAY(type)                                                                                \

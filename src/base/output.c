@@ -82,17 +82,12 @@ void output_close(struct output *output)
     *output = (struct output){.fd = -1};
 }
 
-int open_scratch_file(struct bough_error *error)
+bool would_replace(const char *output_path, const char *input_path)
 {
-    const char *folder = getenv("TMPDIR");
-    folder = folder && *folder ? folder : "/tmp";
-    char *name = format_string("%s/bough-XXXXXX", folder);
-    int fd = mkostemp(name, O_CLOEXEC);
-    if (fd >= 0)
-        unlink(name);
-    else
-        error_set(error, "%s: cannot make a scratch file: %s; set TMPDIR to a writable folder",
-                  folder, strerror(errno));
-    free(name);
-    return fd;
+    struct stat output, input;
+    return strcmp(output_path, "-") != 0 && stat(output_path, &output) == 0 &&
+           S_ISREG(output.st_mode) &&
+           (strcmp(input_path, "-") == 0 ? fstat(STDIN_FILENO, &input)
+                                         : stat(input_path, &input)) == 0 &&
+           output.st_dev == input.st_dev && output.st_ino == input.st_ino;
 }

@@ -21,7 +21,7 @@ bool output_publish(struct output *output, struct bough_error *error);
 /* Closes the file, and removes it unless it was published. */
 void output_close(struct output *output);
 
-/* Opens a nameless file under $TMPDIR for reading and writing, or returns -1. */
-int open_scratch_file(struct bough_error *error);
+/* Whether writing one would lose the other. Either may be "-". */
+bool would_replace(const char *output_path, const char *input_path);
 
 #endif

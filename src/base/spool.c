@@ -2,7 +2,7 @@
  * records picks out those whose place lies in the next window. */
 #include "base/spool.h"
 
-#include "base/output.h"
+#include "base/scratch.h"
 
 #include <errno.h>
 #include <string.h>
@@ -24,7 +24,7 @@ static void spill(struct spool *spool)
     if (spool->failed)
         return;
     if (!spool->file) {
-        int fd = open_scratch_file(&spool->error);
+        int fd = open_scratch_file(NULL, &spool->error);
         spool->failed = fd < 0;
         if (spool->failed)
             return;

@@ -23,9 +23,7 @@ void table_remark(struct table *table, const char *format, ...)
         return;
     va_list arguments;
     va_start(arguments, format);
-    char *text;
-    if (vasprintf(&text, format, arguments) < 0)
-        out_of_memory();
+    char *text = format_list(format, arguments);
     va_end(arguments);
     table->operations->remark(table, text);
     free(text);

@@ -113,3 +113,18 @@ struct short_text with_commas(uint64_t number)
     }
     return result;
 }
+
+FILE *draft_begin(struct draft *draft)
+{
+    draft->stream = open_memstream(&draft->text, &draft->size);
+    if (!draft->stream)
+        out_of_memory();
+    return draft->stream;
+}
+
+char *draft_finish(struct draft *draft)
+{
+    if (fclose(draft->stream) != 0)
+        out_of_memory();
+    return draft->text;
+}

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 /* These two return a copy to free, in which some bytes are spelled \xNN: those that are not
  * UTF-8, and for text_printable also those of control characters. */
@@ -20,5 +21,16 @@ struct short_text {
     char text[32];
 };
 struct short_text with_commas(uint64_t number);
+
+/* A string that is written through a stream. It must stay in place until it is finished. */
+struct draft {
+    FILE *stream;
+    char *text;
+    size_t size;
+};
+
+FILE *draft_begin(struct draft *draft);
+/* Closes the stream, and returns the text to free. */
+char *draft_finish(struct draft *draft);
 
 #endif

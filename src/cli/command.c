@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "cli/messages.h"
 
 #include <ctype.h>
@@ -96,16 +97,13 @@ static enum table_format parse_format(const char *value)
 
 static int print_help(const struct argp *argp)
 {
-    char name[64], *text;
-    size_t size;
-    FILE *page = open_memstream(&text, &size);
-    if (!page)
-        out_of_memory();
+    char name[64];
     snprintf(name, sizeof name, "bough %s", current->name);
-    argp_help(argp, page, ARGP_HELP_STD_HELP, name);
-    fclose(page);
+    struct draft page;
+    argp_help(argp, draft_begin(&page), ARGP_HELP_STD_HELP, name);
+    char *text = draft_finish(&page);
     /* argp may leave the last line of the examples unended. */
-    printf("%s%s", text, size > 0 && text[size - 1] == '\n' ? "" : "\n");
+    printf("%s%s", text, page.size > 0 && text[page.size - 1] == '\n' ? "" : "\n");
     free(text);
     return finish_output();
 }

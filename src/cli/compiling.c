@@ -1,6 +1,7 @@
 #include "cli/compiling.h"
 
 #include "base/memory.h"
+#include "base/programs.h"
 #include "cli/messages.h"
 
 #include <errno.h>
@@ -8,14 +9,12 @@
 
 int run_compiler(const char *command, const struct arguments *arguments)
 {
-    char *folder = realpath("/proc/self/exe", NULL);
-    if (!folder) {
-        print_message("/proc/self/exe: %s; mount /proc", strerror(errno));
-        return EXIT_BAD_INPUT;
-    }
-    *strrchr(folder, '/') = '\0';
+    struct bough_error error;
+    char *compiler = path_beside_self("bough-compiler", &error);
+    if (!compiler)
+        return print_error(&error);
     char **words = allocate((size_t)arguments->operand_count + 3, sizeof *words);
-    words[0] = format_string("%s/bough-compiler", folder);
+    words[0] = compiler;
     words[1] = (char *)command;
     memcpy(words + 2, arguments->operands, (size_t)arguments->operand_count * sizeof *words);
     execv(words[0], words);
@@ -27,6 +26,5 @@ int run_compiler(const char *command, const struct arguments *arguments)
         print_message("%s: cannot run it: %s; build bough again", words[0], strerror(errno));
     free(words[0]);
     free(words);
-    free(folder);
     return EXIT_BAD_INPUT;
 }

@@ -1,5 +1,6 @@
 #include "cli/messages.h"
 
+#include "base/say.h"
 #include "base/text.h"
 #include "cli/command.h"
 
@@ -15,16 +16,11 @@ static bool progress_visible;
 
 void print_message(const char *format, ...)
 {
+    progress_clear();
     va_list arguments;
     va_start(arguments, format);
-    char line[4096];
-    vsnprintf(line, sizeof line, format, arguments);
+    say_list(format, arguments);
     va_end(arguments);
-    char *printable = text_printable(line);
-    progress_clear();
-    /* Not through stderr, which is diverted while options are parsed. */
-    dprintf(STDERR_FILENO, "bough: %s\n", printable);
-    free(printable);
 }
 
 int print_error(const struct bough_error *error)

@@ -2,15 +2,6 @@
 
 #include "base/memory.h"
 
-#include <sys/stat.h>
-
-bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 static ssize_t write_bytes(void *context, const char *bytes, size_t size)
 {
     struct output_stream *file = context;
@@ -22,7 +13,7 @@ bool output_stream_open(struct output_stream *file, const char *path, const char
                         struct bough_error *error)
 {
     *file = (struct output_stream){0};
-    if (is_same_file(path, trace_path))
+    if (would_replace(path, trace_path))
         return fail(error, "%s: is the trace itself; give -o another file", path);
     if (!output_open(&file->output, path, error)) {
         output_close(&file->output);

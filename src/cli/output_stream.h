@@ -21,6 +21,4 @@ bool output_stream_flush(struct output_stream *file, struct bough_error *error);
 /* Removes the file unless its output was published. */
 void output_stream_close(struct output_stream *file);
 
-bool is_same_file(const char *a, const char *b);
-
 #endif

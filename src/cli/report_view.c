@@ -48,7 +48,7 @@ static bool analyse(struct subject *subject, struct miss_model *model,
 static bool open_page(struct output *page, const struct report_request *request,
                       struct bough_error *error)
 {
-    if (is_same_file(request->trace_path, request->html_path))
+    if (would_replace(request->html_path, request->trace_path))
         return fail(error, "%s: is the trace itself; give --html another file", request->html_path);
     return page_open(page, request->html_path, error);
 }

@@ -1,9 +1,9 @@
 #include "compiler/driver.h"
 
+#include "base/say.h"
 #include "compiler/jobs.h"
 #include "compiler/linking.h"
 #include "compiler/rewrite.h"
-#include "compiler/say.h"
 
 #include <stdio.h>
 #include <sys/stat.h>

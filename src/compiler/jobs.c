@@ -1,24 +1,25 @@
 #include "compiler/jobs.h"
 
+#include "base/programs.h"
+#include "base/scratch.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SIGNAL_STATUS = 128, OPEN_FOLDERS = 4 };
+enum { SIGNAL_STATUS = 128 };
 
-static volatile sig_atomic_t ending_signal, running_child;
+static volatile sig_atomic_t ending_signal;
 
 static void note_signal(int number)
 {
     ending_signal = number;
-    if (running_child)
-        kill(running_child, number);
+    if (running_program)
+        kill(running_program, number);
 }
 
 bool workshop_open(struct workshop *workshop, struct bough_error *error)
@@ -27,27 +28,13 @@ bool workshop_open(struct workshop *workshop, struct bough_error *error)
     for (size_t i = 0; i < COUNT_OF(ending); i++)
         if (signal(ending[i], note_signal) == SIG_IGN)
             signal(ending[i], SIG_IGN);
-    const char *parent = getenv("TMPDIR");
-    parent = parent && *parent ? parent : "/tmp";
-    *workshop = (struct workshop){.folder = format_string("%s/bough-XXXXXX", parent)};
-    if (mkdtemp(workshop->folder))
-        return true;
-    free(workshop->folder);
-    return fail(error, "%s: cannot make a scratch folder: %s; set TMPDIR to a writable folder",
-                parent, strerror(errno));
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
+    *workshop = (struct workshop){.folder = make_scratch_folder(error)};
+    return workshop->folder;
 }
 
 void workshop_close(struct workshop *workshop)
 {
-    nftw(workshop->folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    free(workshop->folder);
+    remove_scratch_folder(workshop->folder);
     interner_free(&workshop->strings);
     if (ending_signal) {
         signal(ending_signal, SIG_DFL);
@@ -59,9 +46,7 @@ const char *workshop_text(struct workshop *workshop, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text;
-    if (vasprintf(&text, format, arguments) < 0)
-        out_of_memory();
+    char *text = format_list(format, arguments);
     va_end(arguments);
     const char *kept = intern_string(&workshop->strings, text);
     free(text);
@@ -99,15 +84,10 @@ static bool spawn(const word_list *job, const posix_spawn_file_actions_t *action
         return true;
     char **words = allocate(job->count + 1, sizeof *words);
     memcpy(words, job->items, job->count * sizeof *words);
-    pid_t child;
-    int cause = posix_spawnp(&child, job->items[0], actions, NULL, words, environment), ending = 0;
+    int ending = run_program(words, actions, environment);
     free(words);
-    if (cause)
-        return fail(error, "%s: cannot run it: %s; install it", job->items[0], strerror(cause));
-    running_child = child;
-    while (waitpid(child, &ending, 0) < 0 && errno == EINTR)
-        continue;
-    running_child = 0;
+    if (ending < 0)
+        return fail(error, "%s: cannot run it: %s; install it", job->items[0], strerror(errno));
     *status = WIFEXITED(ending) ? WEXITSTATUS(ending) : SIGNAL_STATUS + WTERMSIG(ending);
     return true;
 }

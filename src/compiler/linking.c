@@ -1,5 +1,7 @@
 #include "compiler/linking.h"
 
+#include "base/programs.h"
+
 #include <bough/routines.h>
 #include <errno.h>
 #include <glob.h>
@@ -15,14 +17,11 @@ bool makes_image(const word_list *job)
 
 static const char *runtime_folder(struct workshop *workshop, struct bough_error *error)
 {
-    char *self = realpath("/proc/self/exe", NULL);
-    if (!self) {
-        error_set(error, "/proc/self/exe: %s; mount /proc", strerror(errno));
+    char *path = path_beside_self("runtime", error);
+    if (!path)
         return NULL;
-    }
-    *strrchr(self, '/') = '\0';
-    const char *folder = workshop_text(workshop, "%s/runtime", self);
-    free(self);
+    const char *folder = workshop_text(workshop, "%s", path);
+    free(path);
     if (access(folder, R_OK) == 0)
         return folder;
     error_set(error, "%s is missing; build or install bough again", folder);

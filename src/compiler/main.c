@@ -1,7 +1,7 @@
 /* bough-compiler COMMAND WORD...: what `bough cc`, `bough c++` and `bough rewrite` become. */
+#include "base/say.h"
 #include "compiler/driver.h"
 #include "compiler/rewrite.h"
-#include "compiler/say.h"
 
 enum { EXIT_BAD_INPUT = 2 };
 

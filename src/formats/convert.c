@@ -113,20 +113,11 @@ bool conversion_scan(struct conversion *conversion, unsigned facts,
     return ok;
 }
 
-static bool is_same_file(const char *first, const char *second)
-{
-    struct stat a, b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && S_ISREG(a.st_mode) &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 bool convert(const struct converter *converter, struct conversion *conversion,
              struct bough_error *error)
 {
     uint64_t instructions;
-    if (is_same_file(strcmp(conversion->source_path, "-") == 0 ? "/dev/stdin"
-                                                               : conversion->source_path,
-                     conversion->path))
+    if (would_replace(conversion->path, conversion->source_path))
         return fail(error, "%s: is the trace being read; choose another output path",
                     conversion->path);
     if ((conversion->thread || conversion->process) &&

@@ -98,7 +98,8 @@ bool input_want(struct input *input, size_t wanted, struct bough_error *error)
     return true;
 }
 
-uint64_t input_offset(const struct input *input)
+/* Where `next` is in the unpacked stream. */
+static uint64_t input_offset(const struct input *input)
 {
     return input->unpacked - (size_t)(input->block_end - input->block_next) -
            input_available(input);

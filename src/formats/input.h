@@ -34,8 +34,6 @@ static inline size_t input_available(const struct input *input)
     return (size_t)(input->end - input->next);
 }
 
-/* Where `next` is in the unpacked stream. */
-uint64_t input_offset(const struct input *input);
 /* How much of the file itself has been read. */
 uint64_t input_packed_offset(const struct input *input);
 

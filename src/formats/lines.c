@@ -16,7 +16,8 @@ const uint8_t hex_values_less_16[256] = {
     DIGIT('C', 12), DIGIT('D', 13), DIGIT('E', 14), DIGIT('F', 15),
 };
 
-void skip_byte_order_mark(struct span *text)
+/* Drops a UTF-8 byte order mark from the front. */
+static void skip_byte_order_mark(struct span *text)
 {
     if (text->end - text->next >= 3 && memcmp(text->next, "\xef\xbb\xbf", 3) == 0)
         text->next += 3;

@@ -23,8 +23,6 @@ static inline unsigned hex_value(uint8_t byte)
     return (uint8_t)(hex_values_less_16[byte] + NOT_A_DIGIT);
 }
 
-/* Drops a UTF-8 byte order mark from the front. */
-void skip_byte_order_mark(struct span *text);
 /* Cuts the first line from `text`, and returns it without its LF, CR LF or CR. */
 struct span cut_line(struct span *text);
 /* Cuts the next field, which is empty if there is none. Blanks, commas, semicolons, bars and

@@ -2,6 +2,7 @@
 #include "formats/open.h"
 
 #include "base/output.h"
+#include "base/scratch.h"
 #include "formats/foreign.h"
 #include "formats/lines.h"
 #include "trace/native.h"
@@ -59,7 +60,8 @@ static const struct format *recognise(const struct input *input, struct bough_er
 /* Moves the rest of the file, unpacked, into a scratch file, which takes its place. */
 static bool spool(struct opened_file *file, struct bough_error *error)
 {
-    struct output scratch = {.fd = open_scratch_file(error), .path = "a scratch file in TMPDIR"};
+    struct output scratch = {.fd = open_scratch_file(NULL, error),
+                             .path = "a scratch file in TMPDIR"};
     struct input *input = &file->input;
     bool ok = scratch.fd >= 0;
     while (ok && input_available(input) > 0) {

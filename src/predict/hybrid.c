@@ -37,7 +37,6 @@ static bool settle(struct design *design, struct bough_error *error)
         design->storage_bits += parts[i]->storage_bits;
         design->facts |= parts[i]->facts;
         design->required_facts |= parts[i]->required_facts;
-        design->has_plugin |= parts[i]->has_plugin;
         design->hides_storage |= parts[i]->hides_storage;
     }
     return true;

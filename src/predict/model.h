@@ -51,7 +51,7 @@ struct design {
     /* These are set by `settle`. */
     uint64_t storage_bits;
     unsigned facts, required_facts; /* Those it reads if the trace has them; those it must have. */
-    bool has_plugin, hides_storage, uses_hindsight;
+    bool hides_storage, uses_hindsight;
     bool ignores_histories; /* It does not read the view's `histories`. */
     bool can_run_alone;
     void *shared; /* The model's own. */

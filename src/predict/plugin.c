@@ -2,11 +2,10 @@
 #include "predict/plugin.h"
 
 #include "base/output.h"
+#include "base/scratch.h"
 
 #include <bough/predictor.h>
 #include <dlfcn.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #define MAX_STATE_SIZE (UINT64_C(4) << 30)
@@ -23,19 +22,16 @@ bool names_plugin(const char *name)
 
 void *plugin_load_copy(const file_image *object, struct bough_error *error)
 {
-    char *path = plugin_scratch_pattern();
-    struct output copy = {.fd = mkostemp(path, O_CLOEXEC), .path = path};
+    struct output copy = {0};
+    copy.fd = open_scratch_file(&copy.path, error);
+    if (copy.fd < 0)
+        return NULL;
     void *library = NULL;
-    if (copy.fd < 0) {
-        error_set(error, "%s: %s; set TMPDIR to a writable folder", path, strerror(errno));
-    } else {
-        if (output_write(&copy, object->items, object->count, error) &&
-            !(library = dlopen(path, RTLD_NOW | RTLD_LOCAL)))
-            error_set(error, "cannot load it: %s", dlerror());
-        close(copy.fd);
-        unlink(path);
-    }
-    free(path);
+    if (output_write(&copy, object->items, object->count, error) &&
+        !(library = dlopen(copy.path, RTLD_NOW | RTLD_LOCAL)))
+        error_set(error, "cannot load it: %s", dlerror());
+    unlink(copy.path);
+    output_close(&copy);
     return library;
 }
 
@@ -81,7 +77,6 @@ static bool settle(struct design *design, struct bough_error *error)
     spec_free(&spec);
     if (!ok)
         return false;
-    design->has_plugin = true;
     design->storage_bits = trial.plugin->storage_bits;
     design->hides_storage = trial.plugin->storage_bits == 0;
     design->facts = trial.plugin->facts & (BOUGH_UNCONDITIONALS | BOUGH_TARGETS);

@@ -17,9 +17,6 @@ bool routines_build(const char *path, file_image *object, struct bough_error *er
 /* Returns a dlopen handle, with globals of its own, or NULL. */
 void *plugin_load_copy(const file_image *object, struct bough_error *error);
 
-/* A name under $TMPDIR for mkstemp or mkdtemp, to free. */
-char *plugin_scratch_pattern(void);
-
 /* The headers and adapters that are built into bough, so that it needs no installed copy. The list
  * is generated from src/predict/kit/ and include/, and ends with a NULL name. */
 struct kit_file {

@@ -1,15 +1,14 @@
 /* Compiles a plug-in in a scratch folder. No shell is involved. */
 #include "base/output.h"
+#include "base/programs.h"
+#include "base/scratch.h"
 #include "predict/plugin.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum { MAX_FILE_SIZE = 256 << 20 };
@@ -55,12 +54,6 @@ static bool has_suffix(const char *text, const char *suffix)
 {
     const char *dot = strrchr(text, '.');
     return dot && strcmp(dot, suffix) == 0;
-}
-
-char *plugin_scratch_pattern(void)
-{
-    const char *folder = getenv("TMPDIR");
-    return format_string("%s/bough-XXXXXX", folder && *folder ? folder : "/tmp");
 }
 
 /* Appends the file, and keeps a zero byte after the end. */
@@ -223,42 +216,28 @@ static bool compile(struct build *build, struct bough_error *error)
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT, 0600);
     posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-    pid_t child;
-    int failure = posix_spawnp(&child, command[0], &actions, NULL, command, environ), status = -1;
+    int status = run_program(command, &actions, environ);
     posix_spawn_file_actions_destroy(&actions);
-    if (failure)
+    if (status < 0)
         return fail(error, "cannot run %s: %s; install a compiler, or name one in CC or CXX",
-                    command[0], strerror(failure));
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
+                    command[0], strerror(errno));
     return check_log(build, log, status == 0, error);
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-    (void)status, (void)type, (void)walk;
-    return remove(path);
 }
 
 static bool build_in_scratch(struct build build, bool is_c, bool is_folder, file_image *object,
                              struct bough_error *error)
 {
-    build.folder = plugin_scratch_pattern();
-    bool made = mkdtemp(build.folder);
-    if (!made)
-        error_set(error, "%s: %s; set TMPDIR to a writable folder", build.folder, strerror(errno));
-    bool ok = made && unpack_kit(&build, error) &&
+    build.folder = make_scratch_folder(error);
+    bool ok = build.folder && unpack_kit(&build, error) &&
               (is_c ? plan_c(&build, error) : plan_cbp2016(&build, is_folder, error)) &&
               add_macros(&build, error) && compile(&build, error) &&
               read_file(in_folder(&build, "plugin.so"), object, error);
-    if (made)
-        nftw(build.folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    remove_scratch_folder(build.folder);
     for (size_t i = 0; i < build.strings.count; i++)
         free(build.strings.items[i]);
     free(build.strings.items);
     free(build.command.items);
     free(build.source.items);
-    free(build.folder);
     return ok;
 }
 

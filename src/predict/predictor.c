@@ -31,11 +31,6 @@ unsigned design_facts(const struct design *design)
     return design->facts | design->required_facts;
 }
 
-bool design_has_plugin(const struct design *design)
-{
-    return design->has_plugin;
-}
-
 bool design_uses_hindsight(const struct design *design)
 {
     return design->uses_hindsight;

@@ -39,8 +39,6 @@ bool design_states_storage(const struct design *design);
 enum scope design_scope(const struct design *design);
 /* What to ask of a pass (enum bough_fact). More does no harm, but for BOUGH_MARKS. */
 unsigned design_facts(const struct design *design);
-/* Whether it runs a user's code, which may print. */
-bool design_has_plugin(const struct design *design);
 /* Whether only its totals mean anything, and not the places of its mispredictions. */
 bool design_uses_hindsight(const struct design *design);
 /* Fails, naming the missing fact, if the design cannot work on this trace. */

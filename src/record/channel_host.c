@@ -1,9 +1,9 @@
 #include "record/channel_host.h"
 
 #include "base/memory.h"
+#include "base/programs.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <stdio.h>
@@ -13,22 +13,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Beside the program in a build tree, and under libexec once installed. */
 static char *find_engine(struct bough_error *error)
 {
-    char self[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0) {
-        error_set(error, "/proc/self/exe: %s; recording needs /proc to be mounted",
-                  strerror(errno));
-        return NULL;
-    }
-    const char *folder = dirname(self);
-    char *engine = format_string("%s/" ENGINE_NAME, folder);
-    if (access(engine, X_OK) == 0)
+    char *engine = path_beside_self(ENGINE_NAME, error);
+    if (!engine || access(engine, X_OK) == 0)
         return engine;
+    error_set(error, "%s is missing; keep it beside bough, or build again", engine);
     free(engine);
-    error_set(error, "%s: " ENGINE_NAME " is missing; keep it beside bough, or build again",
-              folder);
     return NULL;
 }
 

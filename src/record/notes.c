@@ -1,5 +1,6 @@
 #include "record/notes.h"
 
+#include "base/text.h"
 #include "record/miss_clock.h"
 
 #include <cpuid.h>
@@ -9,28 +10,13 @@
 #include <sys/wait.h>
 #include <time.h>
 
-struct text {
-    FILE *stream;
-    char *bytes;
-    size_t size;
-};
-
-static FILE *begin_text(struct text *text)
-{
-    text->stream = open_memstream(&text->bytes, &text->size);
-    if (!text->stream)
-        out_of_memory();
-    return text->stream;
-}
-
 /* Every word was put with a space before it. */
-static void note_words(struct encoder *encoder, const char *key, struct text *text)
+static void note_words(struct encoder *encoder, const char *key, struct draft *text)
 {
-    if (fclose(text->stream) != 0)
-        out_of_memory();
-    if (text->size > 0)
-        encoder_note(encoder, key, text->bytes + 1);
-    free(text->bytes);
+    char *words = draft_finish(text);
+    if (*words)
+        encoder_note(encoder, key, words + 1);
+    free(words);
 }
 
 /* Quoted as a shell would need it. */
@@ -80,8 +66,8 @@ static void note_time(struct encoder *encoder)
 
 void note_start(struct encoder *encoder, const struct record_options *options)
 {
-    struct text text;
-    FILE *out = begin_text(&text);
+    struct draft text;
+    FILE *out = draft_begin(&text);
     for (char *const *word = options->command; *word; word++)
         put_word(out, *word);
     note_words(encoder, "command", &text);
@@ -89,7 +75,7 @@ void note_start(struct encoder *encoder, const struct record_options *options)
     note_time(encoder);
 
     const struct selection *selection = &options->selection;
-    out = begin_text(&text);
+    out = draft_begin(&text);
     put_option(out, "--module", selection->module);
     put_option(out, "--function", selection->function);
     put_option(out, "--start-at", selection->start_at);

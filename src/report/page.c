@@ -35,11 +35,8 @@ static int append_escaped(const char *bytes, size_t size, void *stream)
 
 bool page_write(struct output *page, enum page_kind kind, json_t *data, struct bough_error *error)
 {
-    char *text;
-    size_t size;
-    FILE *stream = open_memstream(&text, &size);
-    if (!stream)
-        out_of_memory();
+    struct draft draft;
+    FILE *stream = draft_begin(&draft);
     fprintf(stream,
             "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
             "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
@@ -55,9 +52,8 @@ bool page_write(struct output *page, enum page_kind kind, json_t *data, struct b
             page_chart_library, page_common_js,
             kind == PAGE_REPORT ? page_report_js : page_sweep_js,
             kind == PAGE_REPORT ? page_views_js : "");
-    if (fclose(stream) != 0)
-        out_of_memory();
-    bool done = output_write(page, text, size, error) && output_publish(page, error);
+    char *text = draft_finish(&draft);
+    bool done = output_write(page, text, draft.size, error) && output_publish(page, error);
     free(text);
     return done;
 }

@@ -1,8 +1,8 @@
 #include "report/svg.h"
 
+#include "base/programs.h"
+
 #include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static bool run_dot(FILE *graph, FILE *picture)
@@ -12,10 +12,7 @@ static bool run_dot(FILE *graph, FILE *picture)
     posix_spawn_file_actions_adddup2(&actions, fileno(graph), STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, fileno(picture), STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    pid_t child;
-    int status = -1;
-    if (posix_spawnp(&child, "dot", &actions, NULL, (char *[]){"dot", "-Tsvg", NULL}, environ) == 0)
-        waitpid(child, &status, 0);
+    int status = run_program((char *[]){"dot", "-Tsvg", NULL}, &actions, environ);
     posix_spawn_file_actions_destroy(&actions);
     return status == 0;
 }

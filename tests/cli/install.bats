@@ -44,3 +44,16 @@ setup() {
     _bough bough
     same "${COMPREPLY[*]}" --granularity
 }
+
+@test "zsh completes them too" {
+    cat >press-tab.zsh <<'END'
+zmodload zsh/zpty
+zpty shell zsh -f
+zpty -w shell "fpath=($PWD/moved/share/zsh/vendor-completions \$fpath); autoload compinit; compinit -uD; echo re''ady"
+zpty -r shell seen '*ready*'
+zpty -w shell $'bough supe\t--unr\t\C-aprint -r -- got:'
+zpty -r shell seen '*'$'\n''got:bough*'$'\n'
+print -r -- $seen
+END
+    TERM=xterm timeout 30 zsh -f press-tab.zsh | grep -F 'got:bough superblocks --unroll'
+}

@@ -84,4 +84,5 @@ render() {
     same "$(cat kept.html*)" earlier
     refuses 2 'cannot write' bough report --html absent/page.html =app.bough
     refuses 2 'the trace itself' bough report --html =app.bough =app.bough
+    refuses 2 'the trace itself' bough report --html =app.bough - <=app.bough
 }

@@ -1,43 +1,25 @@
 #include "analysis/paths/path_words.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 #include <stdio.h>
-
-struct words {
-    FILE *stream;
-    char *text;
-    size_t size;
-};
-
-static void begin_words(struct words *words)
-{
-    words->stream = open_memstream(&words->text, &words->size);
-    if (!words->stream)
-        out_of_memory();
-}
-
-static char *end_words(struct words *words)
-{
-    if (fclose(words->stream) != 0)
-        out_of_memory();
-    return words->text;
-}
 
 char *path_addresses(const struct program *program, const struct function *function,
                      struct trail path)
 {
-    struct words words;
-    begin_words(&words);
+    struct draft words;
+    draft_begin(&words);
     for (uint32_t i = 0; i < path.length; i++)
         fprintf(words.stream, "%s0x%" PRIx64, i ? " " : "",
                 block_address(program, function, trail_block(&function->cfg, path, i)));
-    return end_words(&words);
+    return draft_finish(&words);
 }
 
 char *path_lines(const struct program *program, const struct function *function, struct trail path)
 {
-    struct words words;
-    begin_words(&words);
+    struct draft words;
+    draft_begin(&words);
     const struct bough_frame *last = NULL;
     for (uint32_t i = 0; i < path.length; i++) {
         const struct bough_frame *frame =
@@ -50,7 +32,7 @@ char *path_lines(const struct program *program, const struct function *function,
             fprintf(words.stream, " %u", frame->line);
         last = frame;
     }
-    return end_words(&words);
+    return draft_finish(&words);
 }
 
 char *path_description(const struct program *program, const struct function *function,

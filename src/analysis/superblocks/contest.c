@@ -4,6 +4,12 @@
 #include "analysis/paths/walker.h"
 #include "base/text.h"
 
+struct standings {
+    struct outcome outcomes[STRATEGY_COUNT];
+    uint64_t blocks;
+    uint64_t exits_with_winning_links;
+};
+
 struct listener {
     struct program *program;
     struct policies *policies;
@@ -38,7 +44,7 @@ bool profile_with_policies(struct program *program, struct policies *policies, s
     return done;
 }
 
-const char *strategy_name(enum strategy strategy)
+static const char *strategy_name(enum strategy strategy)
 {
     static const char *const names[] = {"edge", "path", "phase", "mret", "deco"};
     return names[strategy];
@@ -53,8 +59,9 @@ static struct outcome try_plan(const struct function *function, enum strategy st
     return outcome;
 }
 
-struct standings compare_strategies(const struct flows *flows, const struct function_flow *entry,
-                                    const struct policies *policies)
+static struct standings compare_strategies(const struct flows *flows,
+                                           const struct function_flow *entry,
+                                           const struct policies *policies)
 {
     const struct function *function = entry->function;
     uint32_t index = (uint32_t)(function - flows->program->functions.items);
@@ -76,7 +83,8 @@ static uint64_t cost_of(const struct outcome *outcome)
     return outcome->early_exits + outcome->paths_outside;
 }
 
-enum strategy winner_of(const struct standings *standings)
+/* The fewest early exits and paths outside any superblock; of equals, the least new code. */
+static enum strategy winner_of(const struct standings *standings)
 {
     enum strategy best = 0;
     for (enum strategy strategy = 1; strategy < STRATEGY_COUNT; strategy++) {

@@ -132,7 +132,7 @@ static int run(const struct arguments *arguments)
     for (size_t i = 0; output_path && i <= count; i++) {
         const char *input = i < count ? paths[i] : test_path;
         if (strcmp(output_path, "-") == 0 ||
-            (input && is_same_file(output_path, input) && !is_profile_file(input)))
+            (input && would_replace(output_path, input) && !is_profile_file(input)))
             usage_error("-o %s would overwrite a trace or the table; name another file",
                         output_path);
     }

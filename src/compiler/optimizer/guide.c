@@ -1,7 +1,7 @@
 #include "compiler/optimizer/guide.h"
 
 #include "analysis/correlation/profile_file.h"
-#include "compiler/say.h"
+#include "base/say.h"
 #include "symbols/names.h"
 
 #include <stdarg.h>
