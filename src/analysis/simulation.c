@@ -246,7 +246,7 @@ bool simulate(struct simulation *simulation, struct subject *subject, struct mis
         choose_windows(&run);
     struct scan scan = {model->facts | BOUGH_UNCONDITIONALS,
                         run.chunks.count ? run.chunks.items : NULL, run.chunks.count, take_batch,
-                        &run};
+                        .context = &run};
     bool done =
         model->begin_trace(model, bough_reader_summary(subject->reader), subject->name, error) &&
         subject_scan(subject, &scan, error) && conclude(&run, error);

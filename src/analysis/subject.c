@@ -1,6 +1,7 @@
 #include "analysis/subject.h"
 
 #include "symbols/symbolizer.h"
+#include "trace/steps.h"
 
 #include <fnmatch.h>
 #include <sched.h>
@@ -162,7 +163,8 @@ bool subject_scan(struct subject *subject, const struct scan *scan, struct bough
                                          .workers = subject->workers,
                                          .chunks = scan->chunks,
                                          .chunk_count = scan->chunk_count};
-    struct bough_pass *pass = bough_pass_open(subject->reader, &options, error);
+    struct bough_pass *pass =
+        (scan->by_steps ? open_pass_of_steps : bough_pass_open)(subject->reader, &options, error);
     if (!pass)
         return false;
     bool is_native = bough_reader_chunk(subject->reader, 0) != NULL;

@@ -45,6 +45,7 @@ struct scan {
     /* Returns false to end the scan early, which is no error. */
     bool (*take)(void *context, const struct bough_batch *batch);
     void *context;
+    bool by_steps; /* See trace/steps.h. */
 };
 
 /* Makes one pass over the selected streams. */

@@ -120,11 +120,16 @@ ALWAYS_INLINE bool follow(struct decoder *decoder, struct decoded *out, size_t c
 
 ALWAYS_INLINE bool follow_facts(struct decoder *decoder, struct decoded *out, size_t codes)
 {
-    unsigned facts = decoder->route->facts;
-    if (facts & BOUGH_INSTRUCTIONS)
+    switch (decoder->route->facts & (BOUGH_TARGETS | BOUGH_INSTRUCTIONS)) {
+    case 0:
+        return follow(decoder, out, codes, 0);
+    case BOUGH_TARGETS:
+        return follow(decoder, out, codes, BOUGH_TARGETS);
+    case BOUGH_INSTRUCTIONS:
+        return follow(decoder, out, codes, BOUGH_INSTRUCTIONS);
+    default:
         return follow(decoder, out, codes, BOUGH_TARGETS | BOUGH_INSTRUCTIONS);
-    return facts & BOUGH_TARGETS ? follow(decoder, out, codes, BOUGH_TARGETS)
-                                 : follow(decoder, out, codes, 0);
+    }
 }
 
 VECTORISED(bool, follow_run, (struct decoder * decoder, struct decoded *out, size_t codes),

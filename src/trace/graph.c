@@ -80,7 +80,7 @@ static uint32_t lay_hop(struct route *route, const struct graph *graph,
             route->targets[next] = step->target;
             route->distances[next] = distance;
         }
-        route->events[next++] = step->event;
+        route->events[next++] = route->facts & STEP_NUMBERS ? edge->first_step + i : step->event;
         distance = 0;
     }
     if (route->tails)

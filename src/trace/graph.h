@@ -30,6 +30,8 @@ struct hop {
 };
 
 enum { HOP_EVENT_BITS = 16 };
+/* Beside the facts of a route: its events are the numbers of their steps. */
+enum { STEP_NUMBERS = BOUGH_MARKS << 1 };
 
 /* All its arrays are padded. So MAX_EDGE_STEPS entries can be copied from any hop's first event,
  * and a wrong short code leads to some hop, whose instructions then fail the chunk's sum. */

@@ -26,7 +26,7 @@ struct native_reader {
     ARRAY(struct chunk_place) places; /* One for each of the catalog's chunks. */
     ARRAY(struct attachment_place) attachments;
     pthread_mutex_t routes_lock;
-    struct route *routes[ALL_FACTS + 1]; /* Built when first wanted. */
+    struct route *routes[(ALL_FACTS | STEP_NUMBERS) + 1]; /* Built when first wanted. */
 };
 
 struct chunk_header {

@@ -1,6 +1,7 @@
 #include "analysis/paths/arcs.h"
 
 #include "trace/catalog.h"
+#include "trace/steps.h"
 
 /* Set in the key of an arc that has a mark at either end, so that the quick look-up misses it. */
 #define MARKED (UINT32_C(1) << 31)
@@ -65,10 +66,10 @@ static struct departure resume(struct arcs *arcs, const struct bough_site *sites
 }
 
 static __attribute__((noinline)) uint32_t find_slowly(struct arcs *arcs, struct departure from,
+                                                      uint32_t next,
                                                       const struct bough_batch *batch, size_t index)
 {
     const struct bough_site *sites = batch->sites;
-    uint32_t next = bough_event_site(batch->events[index]);
     if (is_kind(sites, from.event, BOUGH_SIGNAL_RETURN))
         from = resume(arcs, sites, from);
     if (sites[next].kind == BOUGH_SIGNAL) {
@@ -93,33 +94,109 @@ static __attribute__((noinline)) uint32_t find_slowly(struct arcs *arcs, struct 
     return slot->id_plus_one - 1;
 }
 
-const uint32_t *arcs_in_batch(struct arcs *arcs, const struct bough_batch *batch)
+static uint32_t *begin_batch(struct arcs *arcs, const struct bough_batch *batch)
 {
     if (batch->starts_stream) {
         arcs->last = (struct departure){0, NO_EVENT};
         arcs->signal_depth = 0;
     }
     make_room(arcs);
-    uint32_t *ids = array_extend(&arcs->ids, batch->count);
-    struct arc_slot *latest = array_extend(&arcs->latest, 2 * (size_t)batch->site_count);
-    const uint32_t *events = batch->events;
-    const uint64_t *targets = batch->targets;
+    return array_extend(&arcs->ids, batch->count);
+}
+
+const uint32_t *arcs_in_batch(struct arcs *arcs, const struct bough_batch *batch)
+{
+    uint32_t *ids = begin_batch(arcs, batch);
+    struct departure from = arcs->last;
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        struct arc_slot key = {from.event + 1, bough_event_site(batch->events[i]),
+                               (uint32_t)from.target, 0};
+        uint32_t id = probe(arcs->slots, arcs->slot_count - 1, key)->id_plus_one - 1;
+        ids[i] =
+            __builtin_expect(id != NO_ARC, 1) ? id : find_slowly(arcs, from, key.next, batch, i);
+        from = (struct departure){batch->targets[i], batch->events[i]};
+    }
+    arcs->last = from;
+    return ids;
+}
+
+/* A step nearly always leads to the site that it led to last time. */
+struct step_memo {
+    uint32_t site;
+    uint32_t next, arc; /* `next` is no site until the step has had an arc without marks. */
+};
+
+struct arc_scan {
+    struct arcs *arcs;
+    const struct step *steps; /* NULL if the trace has none. */
+    struct step_memo *memos;
+    bool (*take)(void *context, const uint32_t *ids, size_t count);
+    void *context;
+};
+
+static struct departure departure_by(const struct arc_scan *scan, uint32_t step)
+{
+    return (struct departure){scan->steps[step].target, scan->steps[step].event};
+}
+
+static __attribute__((noinline)) uint32_t
+find_and_remember(struct arc_scan *scan, const struct bough_batch *batch, size_t index)
+{
+    struct step_memo *memo = &scan->memos[batch->events[index - 1]];
+    uint32_t next = scan->memos[batch->events[index]].site;
+    uint32_t arc =
+        find_slowly(scan->arcs, departure_by(scan, batch->events[index - 1]), next, batch, index);
+    if (!site_is_mark(&batch->sites[memo->site]) && !site_is_mark(&batch->sites[next]))
+        *memo = (struct step_memo){memo->site, next, arc};
+    return arc;
+}
+
+static const uint32_t *arcs_in_steps(struct arc_scan *scan, const struct bough_batch *batch)
+{
+    uint32_t *ids = begin_batch(scan->arcs, batch);
+    const uint32_t *steps = batch->events;
     size_t count = batch->count;
     if (count == 0)
         return ids;
-    ids[0] = find_slowly(arcs, arcs->last, batch, 0);
+    const struct step_memo *memos = scan->memos, *before = &memos[steps[0]];
+    ids[0] = find_slowly(scan->arcs, scan->arcs->last, before->site, batch, 0);
+#pragma GCC unroll 4
     for (size_t i = 1; i < count; i++) {
-        struct arc_slot key = {events[i - 1] + 1, bough_event_site(events[i]),
-                               (uint32_t)targets[i - 1], 0};
-        struct arc_slot *slot = &latest[events[i - 1]];
-        if (__builtin_expect(!same_key(slot, key), 0))
-            *slot = *probe(arcs->slots, arcs->slot_count - 1, key);
-        ids[i] = slot->id_plus_one - 1;
-        if (__builtin_expect(slot->id_plus_one == 0, 0))
-            ids[i] = find_slowly(arcs, (struct departure){targets[i - 1], events[i - 1]}, batch, i);
+        const struct step_memo *memo = &memos[steps[i]];
+        ids[i] = __builtin_expect(before->next == memo->site, 1)
+                     ? before->arc
+                     : find_and_remember(scan, batch, i);
+        before = memo;
     }
-    arcs->last = (struct departure){targets[count - 1], events[count - 1]};
+    scan->arcs->last = departure_by(scan, steps[count - 1]);
     return ids;
+}
+
+static bool scan_batch(void *context, const struct bough_batch *batch)
+{
+    struct arc_scan *scan = context;
+    return scan->take(scan->context,
+                      scan->steps ? arcs_in_steps(scan, batch) : arcs_in_batch(scan->arcs, batch),
+                      batch->count);
+}
+
+bool scan_arcs(struct arcs *arcs, struct subject *subject, bool measures,
+               bool (*take)(void *context, const uint32_t *ids, size_t count), void *context,
+               struct bough_error *error)
+{
+    size_t step_count;
+    const struct step *steps = reader_steps(subject->reader, &step_count);
+    struct arc_scan arc_scan = {arcs, steps, allocate(step_count, sizeof(struct step_memo)), take,
+                                context};
+    for (size_t i = 0; i < step_count; i++)
+        arc_scan.memos[i] =
+            (struct step_memo){bough_event_site(steps[i].event), UINT32_MAX, NO_ARC};
+    unsigned facts =
+        (steps ? ARC_FACTS & ~BOUGH_TARGETS : ARC_FACTS) | (measures ? BOUGH_INSTRUCTIONS : 0);
+    struct scan scan = {facts, .take = scan_batch, .context = &arc_scan, .by_steps = steps};
+    bool done = subject_scan(subject, &scan, error);
+    free(arc_scan.memos);
+    return done;
 }
 
 struct census {
@@ -130,15 +207,21 @@ struct census {
     bool last_missed;
 };
 
-static bool count_batch(void *context, const struct bough_batch *batch)
+static bool count_ids(void *context, const uint32_t *ids, size_t count)
+{
+    struct census *census = context;
+    uint64_t *counts = array_extend(&census->counts, census->arcs->list.count + 1);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        counts[(uint32_t)(ids[i] + 1)]++;
+    return true;
+}
+
+static bool count_with_misses(void *context, const struct bough_batch *batch)
 {
     struct census *census = context;
     const uint32_t *ids = arcs_in_batch(census->arcs, batch);
-    uint64_t *counts = array_extend(&census->counts, census->arcs->list.count + 1);
-    for (size_t i = 0, count = batch->count; i < count; i++)
-        counts[(uint32_t)(ids[i] + 1)]++;
-    if (!census->model)
-        return true;
+    count_ids(census, ids, batch->count);
     uint8_t *missed = array_extend(&census->missed, batch->count);
     census->model->run(census->model, batch, missed);
     for (size_t i = 0; i < batch->count; i++) {
@@ -159,9 +242,11 @@ bool count_arcs(struct arcs *arcs, struct subject *subject, struct miss_model *m
                     subject->name,
                     summary->facts & BOUGH_UNCONDITIONALS ? "targets" : "jumps, calls and returns");
     struct census census = {arcs, .model = model};
-    struct scan scan = {ARC_FACTS | BOUGH_INSTRUCTIONS, .take = count_batch, .context = &census};
-    bool done = (!model || model->begin_trace(model, summary, subject->name, error)) &&
-                subject_scan(subject, &scan, error);
+    struct scan scan = {ARC_FACTS | BOUGH_INSTRUCTIONS, .take = count_with_misses,
+                        .context = &census};
+    bool done = model ? model->begin_trace(model, summary, subject->name, error) &&
+                            subject_scan(subject, &scan, error)
+                      : scan_arcs(arcs, subject, true, count_ids, &census, error);
     for (size_t i = 1; i < census.counts.count; i++)
         arcs->list.items[i - 1].count = census.counts.items[i];
     free(census.counts.items);
@@ -174,7 +259,6 @@ void arcs_free(struct arcs *arcs)
     free(arcs->list.items);
     free(arcs->slots);
     free(arcs->ids.items);
-    free(arcs->latest.items);
 }
 
 const struct bough_site *arc_source(const struct subject *subject, const struct arc *arc)

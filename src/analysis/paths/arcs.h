@@ -35,8 +35,6 @@ struct arcs {
     ARRAY(struct arc) list;
     struct arc_slot *slots;
     size_t slot_count;
-    ARRAY(struct arc_slot) latest; /* By event. Most events have only one arc. */
-
     struct departure last, interrupted[NESTED_SIGNALS];
     size_t signal_depth;
     ARRAY(uint32_t) ids;
@@ -48,6 +46,12 @@ enum { ARC_FACTS = BOUGH_UNCONDITIONALS | BOUGH_TARGETS | BOUGH_MARKS };
  * mispredictions. Fails if the trace lacks jumps, calls or targets. */
 bool count_arcs(struct arcs *arcs, struct subject *subject, struct miss_model *model,
                 struct bough_error *error);
+/* Passes the selected streams to `take`, which returns false to stop, as in arcs_in_batch. It is
+ * the quick way for those who need nothing else. With `measures`, new arcs get their instructions.
+ */
+bool scan_arcs(struct arcs *arcs, struct subject *subject, bool measures,
+               bool (*take)(void *context, const uint32_t *ids, size_t count), void *context,
+               struct bough_error *error);
 /* By event: the arc that ends with it, or NO_ARC if it is a signal. Lasts until the next call. */
 const uint32_t *arcs_in_batch(struct arcs *arcs, const struct bough_batch *batch);
 void arcs_free(struct arcs *arcs);

@@ -2,6 +2,8 @@
 
 #include "analysis/paths/path_table.h"
 
+#define NOWHERE (NO_FRAGMENT - 1)
+
 struct turn turn_of(const struct program *program, uint32_t link)
 {
     uint32_t id = link == NO_LINK ? NO_EDGE : program->edge_of_link[link];
@@ -35,8 +37,11 @@ static struct move move_of(const struct program *program, uint32_t id)
     const struct fragments *fragments = &program->fragments;
     const struct arc *arc = &program->arcs.list.items[id];
     bool returns = arc_kind(program->subject, arc) == BOUGH_RETURN;
-    struct move move = {arc_origin(fragments, arc), fragments->of_arc[id],
-                        fragments->of_site[arc->next], .call = NO_FRAGMENT,
+    struct move move = {NOWHERE,
+                        arc_origin(fragments, arc),
+                        fragments->of_arc[id],
+                        fragments->of_site[arc->next],
+                        .call = NO_FRAGMENT,
                         .ends_signal =
                             subject_site(program->subject, arc->next)->kind == BOUGH_SIGNAL_RETURN};
     uint32_t linked = returns || fragments->unwinds[id] ? NO_FRAGMENT : move.to;
@@ -48,13 +53,16 @@ static struct move move_of(const struct program *program, uint32_t id)
     for (uint32_t at = move.to; at != move.last; at++)
         move.falls_over_end |= turn_of(program, fragments->list.items[at].first_link).ends_path;
     move.kind = (uint8_t)kind_of(program, id, &move);
+    if (move.kind == MOVE_PLAIN)
+        move.plain_from = move.from;
     return move;
 }
 
 struct move *plan_moves(const struct program *program)
 {
-    struct move *moves = allocate(program->arcs.list.count, sizeof *moves);
+    struct move *moves = allocate(program->arcs.list.count + 1, sizeof *moves);
+    moves[0] = (struct move){NOWHERE, NO_FRAGMENT, NO_FRAGMENT, .kind = MOVE_NONE};
     for (uint32_t id = 0; id < program->arcs.list.count; id++)
-        moves[id] = move_of(program, id);
+        moves[id + 1] = move_of(program, id);
     return moves;
 }

@@ -6,10 +6,9 @@
 
 /* A link, as the walk takes it. */
 struct turn {
-    uint32_t choice : 24;
-    uint32_t width : 5;
-    uint32_t ends_path : 1;
-    uint32_t is_back : 1;
+    uint32_t choice;
+    uint8_t width;
+    bool ends_path, is_back;
 };
 
 enum move_kind {
@@ -24,6 +23,8 @@ enum move_kind {
 };
 
 struct move {
+    uint32_t
+        plain_from; /* `from` if the move is plain, and otherwise a place where no frame stands. */
     uint32_t from, to, last; /* Fragments: the branch, and both ends of the straight code. */
     struct turn turn;        /* Out of `from`. */
     uint32_t call;           /* For a return: the fragment that it expects to have called. */
@@ -34,7 +35,7 @@ struct move {
 };
 
 struct turn turn_of(const struct program *program, uint32_t link);
-/* By arc. Free them. */
+/* By arc plus 1, so that NO_ARC has one that does nothing. Free them. */
 struct move *plan_moves(const struct program *program);
 
 #endif

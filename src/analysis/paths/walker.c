@@ -226,7 +226,7 @@ ALWAYS_INLINE void make_move(struct walker *walker, const struct move *move)
     if (__builtin_expect(walker->top->at != move->from, 0) && move->from != NO_FRAGMENT)
         relocate(walker, move->from);
     struct frame *frame = walker->top;
-    if (__builtin_expect(move->kind == MOVE_PLAIN, 1)) {
+    if (move->kind == MOVE_PLAIN) {
         choose(walker, frame, move->turn);
         frame->at = move->last;
         return;
@@ -251,17 +251,40 @@ ALWAYS_INLINE void make_move(struct walker *walker, const struct move *move)
     frame->at = move->last;
 }
 
-static bool walk_batch(void *context, const struct bough_batch *batch)
+ALWAYS_INLINE bool make_moves(struct walker *walker, const uint32_t *ids, const uint32_t *end)
+{
+    const struct move *moves = walker->moves;
+    while (ids < end) {
+        /* Most moves are plain, and for those the frame stays in registers. */
+        struct frame *frame = walker->top;
+        uint64_t code = frame->code;
+        uint32_t at = frame->at;
+        const struct move *move;
+        for (;;) {
+            move = &moves[(uint32_t)(*ids++ + 1)];
+            uint64_t longer = code << move->turn.width | move->turn.choice;
+            if (move->plain_from != at || longer >> FULL_CODE_BITS || ids == end)
+                break;
+            code = longer;
+            at = move->last;
+        }
+        frame->code = code;
+        frame->at = at;
+        make_move(walker, move);
+    }
+    return true;
+}
+
+VECTORISED(bool, walk_arcs, (struct walker * walker, const uint32_t *ids, const uint32_t *end),
+           (walker, ids, end), make_moves(walker, ids, end))
+
+static bool walk_batch(void *context, const uint32_t *ids, size_t count)
 {
     struct walker *walker = context;
-    const uint32_t *ids = arcs_in_batch(&walker->program->arcs, batch);
     walker->changed = walker->program->arcs.list.count != walker->move_count;
     if (walker->changed)
         return false;
-    const struct move *moves = walker->moves;
-    for (size_t i = 0, count = batch->count; i < count; i++)
-        if (ids[i] != NO_ARC)
-            make_move(walker, &moves[ids[i]]);
+    walk_arcs(walker, ids, ids + count);
     return true;
 }
 
@@ -277,8 +300,7 @@ bool profile_paths(struct program *program, const struct walk_options *options,
     walker.top = walker.last_frame = walker.frames;
     walker.top->start = walker.top->at = NO_FRAGMENT;
     path_table_init(&walker.table, program, options->max_paths);
-    struct scan scan = {ARC_FACTS, .take = walk_batch, .context = &walker};
-    bool done = subject_scan(program->subject, &scan, error);
+    bool done = scan_arcs(&program->arcs, program->subject, false, walk_batch, &walker, error);
     pop_to(&walker, walker.frames);
     path_table_finish(&walker.table);
     free(walker.frames);
