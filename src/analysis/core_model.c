@@ -340,6 +340,7 @@ struct miss_model *core_model_open(void)
 {
     struct core_model *model = allocate(1, sizeof *model);
     model->base = (struct miss_model){.name = "default",
+                                      .is_default = true,
                                       .predicts_targets = true,
                                       .facts = BOUGH_UNCONDITIONALS | BOUGH_TARGETS | BOUGH_MARKS,
                                       .begin_trace = begin_trace,

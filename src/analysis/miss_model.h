@@ -16,6 +16,7 @@ struct miss_model {
     void (*run)(struct miss_model *model, const struct bough_batch *batch, uint8_t *missed);
     void (*close)(struct miss_model *model);
     const struct bough_error *failure; /* Set if `run` could not do its work. */
+    bool is_default;
 };
 
 /* A predictor like a current processor's. */

@@ -1,6 +1,7 @@
 #include "analysis/simulation.h"
 
 #include "analysis/branches.h"
+#include "analysis/forerunner.h"
 #include "trace/catalog.h"
 
 #include <math.h>
@@ -28,6 +29,8 @@ struct run {
     const struct simulation_options *options;
     ARRAY(uint64_t) chunks;
     ARRAY(struct window) windows;
+    struct forerunner ahead;
+    size_t own_windows;                      /* The forerunner has the rest. */
     uint64_t warm_up_left, next_conditional; /* The second is in the current stream. */
 
     ARRAY(uint8_t) steps;     /* By site. */
@@ -117,7 +120,10 @@ static uint64_t count_events(struct run *run, const uint32_t *events, const uint
 static void take_slice(struct run *run, const struct bough_batch *slice)
 {
     uint8_t missed[SLICE];
-    run->model->run(run->model, slice, missed);
+    if (run->windows.count > run->own_windows)
+        forerunner_tell(&run->ahead, slice->count, missed);
+    else
+        run->model->run(run->model, slice, missed);
     size_t conditionals = 0;
     if (run->options->keep_evidence)
         conditionals = keep_evidence(run, slice->events, missed, slice->count);
@@ -247,9 +253,13 @@ bool simulate(struct simulation *simulation, struct subject *subject, struct mis
     struct scan scan = {model->facts | BOUGH_UNCONDITIONALS,
                         run.chunks.count ? run.chunks.items : NULL, run.chunks.count, take_batch,
                         .context = &run};
+    run.own_windows = model->is_default ? run.chunks.count / 2 : run.chunks.count;
+    if (run.own_windows < run.chunks.count)
+        forerunner_start(&run.ahead, subject, &scan, run.own_windows);
     bool done =
         model->begin_trace(model, bough_reader_summary(subject->reader), subject->name, error) &&
         subject_scan(subject, &scan, error) && conclude(&run, error);
+    forerunner_free(&run.ahead);
     if (done && options->sampler && run.chunks.count > 0)
         done = subject_scan(
             subject, &(struct scan){.take = sampler_take, .context = options->sampler}, error);
