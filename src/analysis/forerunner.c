@@ -38,21 +38,12 @@ void forerunner_start(struct forerunner *ahead, const struct subject *subject,
                                      take_batch, .context = ahead},
                             .model = core_model_open(),
                             .first_chunk = scan->chunks[first]};
-    ahead->is_running = pthread_create(&ahead->thread, NULL, run_ahead, ahead) == 0;
-    if (!ahead->is_running)
-        run_ahead(ahead);
-}
-
-static void wait_for(struct forerunner *ahead)
-{
-    if (ahead->is_running)
-        pthread_join(ahead->thread, NULL);
-    ahead->is_running = false;
+    task_start(&ahead->task, run_ahead, ahead);
 }
 
 void forerunner_tell(struct forerunner *ahead, size_t count, uint8_t *missed)
 {
-    wait_for(ahead);
+    task_await(&ahead->task);
     memset(missed, 0, count);
     while (ahead->misses_told < ahead->misses.count &&
            ahead->misses.items[ahead->misses_told] < ahead->events_told + count)
@@ -62,7 +53,7 @@ void forerunner_tell(struct forerunner *ahead, size_t count, uint8_t *missed)
 
 void forerunner_free(struct forerunner *ahead)
 {
-    wait_for(ahead);
+    task_await(&ahead->task);
     if (ahead->model)
         ahead->model->close(ahead->model);
     free(ahead->missed.items);

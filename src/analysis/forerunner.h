@@ -5,16 +5,15 @@
 
 #include "analysis/miss_model.h"
 #include "analysis/subject.h"
-
-#include <pthread.h>
+#include "base/task.h"
 
 struct forerunner {
     struct subject subject; /* A copy, only to scan. */
     struct scan scan;
     struct miss_model *model;
     uint64_t first_chunk;
-    pthread_t thread;
-    bool is_running, has_arrived;
+    struct task task;
+    bool has_arrived;
     ARRAY(uint8_t) missed;
     ARRAY(uint64_t) misses; /* Events, counted from the first chunk's start. */
     uint64_t events, events_told;
@@ -26,7 +25,7 @@ void forerunner_start(struct forerunner *ahead, const struct subject *subject,
                       const struct scan *scan, size_t first);
 /* As a model's `run`, for the next events of those chunks. */
 void forerunner_tell(struct forerunner *ahead, size_t count, uint8_t *missed);
-/* A zeroed one needs no freeing, and may be freed. */
+/* It may be zeroed. */
 void forerunner_free(struct forerunner *ahead);
 
 #endif

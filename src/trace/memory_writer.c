@@ -78,17 +78,10 @@ static void *pack(void *context)
     return NULL;
 }
 
-static void await_packer(struct packer *packer)
-{
-    if (packer->is_running)
-        pthread_join(packer->thread, NULL);
-    packer->is_running = false;
-}
-
 static void write_packed_chunk(struct memory_writer *writer)
 {
     byte_array *payload = &writer->packer.payload;
-    await_packer(&writer->packer);
+    task_await(&writer->packer.task);
     if (payload->count == 0)
         return;
     put_bytes(&writer->encoder->payload, payload->items, payload->count);
@@ -112,9 +105,9 @@ static void end_chunk(struct memory_writer *writer)
     }
     put_number(&packer->payload, MEMORY_CHUNK);
     put_number(&packer->payload, writer->thread);
-    packer->is_running =
-        count >= WORTH_A_THREAD && pthread_create(&packer->thread, NULL, pack, packer) == 0;
-    if (!packer->is_running)
+    if (count >= WORTH_A_THREAD)
+        task_start(&packer->task, pack, packer);
+    else
         pack(packer);
 }
 
@@ -236,7 +229,7 @@ void memory_writer_free(struct memory_writer *writer)
 {
     catalog_free(&writer->catalog);
     free(writer->expectations.items);
-    await_packer(&writer->packer);
+    task_await(&writer->packer.task);
     for (size_t lane = 0; lane < MEMORY_LANES; lane++) {
         free(writer->lanes[lane].items);
         free(writer->packer.lanes[lane].items);

@@ -2,17 +2,15 @@
 #ifndef BOUGH_TRACE_MEMORY_WRITER_H
 #define BOUGH_TRACE_MEMORY_WRITER_H
 
+#include "base/task.h"
 #include "trace/encoder.h"
 #include "trace/memory_layout.h"
-
-#include <pthread.h>
 
 /* A full chunk, which a thread of its own compresses while the next one fills. */
 struct packer {
     byte_array lanes[MEMORY_LANES], packed, payload;
     ZSTD_CCtx *compressor;
-    pthread_t thread;
-    bool is_running;
+    struct task task;
 };
 
 struct memory_writer {
