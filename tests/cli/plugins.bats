@@ -59,6 +59,23 @@ END
     [ "$(misses -p predictor.h loop.bt9)" = "$(misses -p always-taken loop.bt9)" ]
 }
 
+@test "a CBP2016 entry may write one item past an array, and delete it twice at the end" {
+    loop_trace 100 >loop.bt9
+    cat >predictor.h <<'END'
+#include "utils.h"
+struct Item { long fields[4]; };
+struct PREDICTOR {
+    Item *volatile tables[50];
+    PREDICTOR() { for (auto &t : tables) t = new Item[2]; for (auto &t : tables) t[2] = Item{{1, 1, 1, 1}}; }
+    bool GetPrediction(UINT64) { long sum = 0; for (auto &t : tables) sum += t[0].fields[0]; return sum == 0; }
+    void UpdatePredictor(UINT64, OpType, bool, bool, UINT64) {}
+    void TrackOtherInst(UINT64, OpType, bool, UINT64) {}
+    ~PREDICTOR() { for (auto &t : tables) delete[] t; delete[] tables[49]; }
+};
+END
+    [ "$(misses -p predictor.h loop.bt9)" = "$(misses -p always-taken loop.bt9)" ]
+}
+
 @test "a plug-in's random numbers do not depend on other plug-ins" {
     noisy_trace 20000 | tee a b >c
     cat >coin.c <<'END'

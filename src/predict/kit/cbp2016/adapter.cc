@@ -2,6 +2,7 @@
 #include <bough/predictor.h>
 #include <cstdlib>
 #include <new>
+#include <set>
 
 #include "utils.h"
 
@@ -13,19 +14,28 @@ void *operator new(std::size_t size)
     throw std::bad_alloc();
 }
 
+// Some count from 1 in arrays made for counting from 0, and got away with it in the contest.
 void *operator new[](std::size_t size)
 {
-    return operator new(size);
+    const std::size_t slack = 64;
+    return operator new(size + slack > size ? size + slack : size);
 }
+
+// The contest never ran an entry's destructor, and some delete things twice. So what one deletes is
+// kept until it has finished.
+static std::set<void *> *deleted_by_destructor;
 
 void operator delete(void *block) noexcept
 {
-    std::free(block);
+    if (deleted_by_destructor)
+        deleted_by_destructor->insert(block);
+    else
+        std::free(block);
 }
 
 void operator delete[](void *block) noexcept
 {
-    std::free(block);
+    operator delete(block);
 }
 
 namespace bough_adapter
@@ -62,7 +72,12 @@ static void start_entry(void *state)
 
 static void stop_entry(void *state)
 {
+    std::set<void *> deleted_blocks;
+    deleted_by_destructor = &deleted_blocks;
     static_cast<PREDICTOR *>(state)->~PREDICTOR();
+    deleted_by_destructor = nullptr;
+    for (void *deleted_block : deleted_blocks)
+        std::free(deleted_block);
 }
 
 static bool predict_with_entry(void *state, uint64_t address)
