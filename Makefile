@@ -1,10 +1,10 @@
-# A short front for CMake. Only `demo`, `test`, `lint`, `fuzz` and `deb` install packages.
+# A short front for CMake. Plain `make` and `make install` install no packages.
 BUILD ?= build
 CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
 SECONDS_EACH ?= 600
 
-.PHONY: all demo test lint fuzz install deb format clean
+.PHONY: all demo test lint fuzz figures install deb format clean
 
 all:
 	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
@@ -29,6 +29,11 @@ fuzz:
 	@scripts/install-packages build compiler test
 	@$(MAKE) --no-print-directory all
 	@scripts/fuzz $(BUILD) $(SECONDS_EACH)
+
+figures:
+	@scripts/install-packages build compiler bench
+	@$(MAKE) --no-print-directory all
+	@bench/figures
 
 install: all
 	@DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"

@@ -47,9 +47,9 @@ def main() -> int:
     if any(old[1] != new[1] for old, new in rounds):
         print("the patch changed the pixels", file=sys.stderr)
         return 1
-    print(f"before {1000 * statistics.median(old[0] for old, _ in rounds):.1f} ms")
-    print(f"after  {1000 * statistics.median(new[0] for _, new in rounds):.1f} ms")
-    print(f"ratio  {statistics.median(new[0] / old[0] for old, new in rounds):.3f}")
+    before_ms, after_ms = (1000 * statistics.median(pair[side][0] for pair in rounds) for side in (0, 1))
+    gain = 1 - statistics.median(new[0] / old[0] for old, new in rounds)
+    print(f"The patch saves {gain:.0%} of the time: {before_ms:.1f} ms before, and {after_ms:.1f} ms after.")
     return 0
 
 
