@@ -29,6 +29,6 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Records, analyses and simulates programs'
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Plug-ins are compiled at run time, and `bough cc` drives clang.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc, libc6-dev, clang-19")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc, libc6-dev, clang-19, libllvm19")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, graphviz")
 include(CPack)
