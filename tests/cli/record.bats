@@ -149,9 +149,14 @@ END
 @test "a program that scribbles on the channel spoils only its own trace" {
     cc -O1 -o scribble "$ROOT/tests/programs/scribble.c"
     for seed in 1 2 3 4 5; do
-        run -0 bough record -- ./scribble $seed
-        [[ $output == *done* && $output == *"overwrote the recorder's memory"* ]]
-        [ "$(fact complete)" = False ]
+        for part in ring log; do
+            run -0 bough record -- ./scribble $seed $part
+            [[ $output == *done* && $output == *"overwrote the recorder's memory"* ]]
+            [ "$(fact complete)" = False ]
+            bough dump --all >/dev/null
+        done
+        # Noise in the slots' fields may do no harm, and so go unnoticed.
+        bough record -- ./scribble $seed slots | grep -x 'done'
         bough dump --all >/dev/null
     done
 }
