@@ -59,9 +59,11 @@ struct miss_model *miss_model_open(const char *spec, struct bough_error *error)
         return NULL;
     }
     struct chosen_model *model = allocate(1, sizeof *model);
-    model->base =
-        (struct miss_model){design_name(design), false,        design_facts(design), begin_chosen,
-                            run_chosen,          close_chosen, .failure = NULL};
+    model->base = (struct miss_model){.name = design_name(design),
+                                      .facts = design_facts(design),
+                                      .begin_trace = begin_chosen,
+                                      .run = run_chosen,
+                                      .close = close_chosen};
     model->design = design;
     return &model->base;
 }

@@ -23,6 +23,14 @@ adds_up() {
     bough paths --function figure2_body phased | grep 'wrong hot path in 1 of 1'
 }
 
+@test "another tool's format, which has no steps to go by, gives the same paths" {
+    bough convert --to sbbt -o phased.sbbt phased
+    bough convert --to bough -o stepped phased.sbbt
+    bough paths --format csv phased.sbbt >general.csv
+    [ "$(wc -l <general.csv)" -gt 100 ]
+    bough paths --format csv stepped | cmp general.csv -
+}
+
 @test "linking wins on the phased input and loses on the interleaved one" {
     exits() { bough superblocks --function figure2_loop --format json "$1" | jq -r '.rows[:3][].early_exits'; }
     same "$(exits phased)" 220 150 2
