@@ -11,7 +11,7 @@ static void get_steps(struct cursor *in, struct graph *graph, const struct catal
             return;
         const struct bough_site *site = &catalog->sites.items[*last_site];
         struct step *step = array_push(&graph->steps);
-        step->event = bough_event((uint32_t)*last_site, head & STEP_TAKEN);
+        step->event = bough_event((uint32_t)*last_site, head & STEP_TAKEN || site_is_mark(site));
         step->distance = (uint32_t)get_number_below(in, 1ull << 32);
         step->target = head & STEP_HAS_TARGET ? site->pc + unzigzag(get_number(in)) : site->target;
         instructions += step->distance;

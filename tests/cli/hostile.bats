@@ -31,6 +31,11 @@ capped() (
     bough convert --to bt9 -o out "$BATS_FILE_TMPDIR/conditional-mark"
 }
 
+@test "nor can a mark fall through" {
+    [ "$(bough dump "$BATS_FILE_TMPDIR/untaken-mark" | paste -sd,)" = '0x10 T,0x10 T' ]
+    bough paths --functions --format json "$BATS_FILE_TMPDIR/untaken-mark" | jq -e '.rows | all(.paths == 0)'
+}
+
 @test "reading a trace runs and loads nothing that it names" {
     echo '#include <stdio.h>
         __attribute__((constructor)) void announce(void) { if (!fopen("ran", "w")) puts("no"); }' >'$(touch ran).c'

@@ -59,5 +59,8 @@ for name, content in {
     "profile-files": profile(numbers(0, 8, 1 << 62)),
     "far-node": one_branch(nodes=1 << 27),
     "conditional-mark": one_branch(kind=3),
+    "untaken-mark": trace(section(b"SITE", numbers(0, 0, 0, 6, 2, 0, 0, 0, 0x20, 0, 0, 1, 2, 0, 0)),
+                          section(b"EDGE", numbers(0, 0, 0, 0, 2, 0, 0, 9, 1, 0)),
+                          section(b"CHNK", numbers(1, 0, 0, 2, 2, 0, 0, 0, 0, 0))),
 }.items():
     pathlib.Path(name).write_bytes(content)
