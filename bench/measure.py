@@ -1,12 +1,13 @@
 """Timing and tabulating, for the benchmarks."""
 
 import contextlib
+import json
 import resource
 import statistics
 import subprocess
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Usage(NamedTuple):
@@ -24,6 +25,10 @@ def measure(command: list[str], folder: Path) -> Usage:
     cpu, start = children_cpu(), time.perf_counter()
     result = subprocess.run(command, cwd=folder, capture_output=True, check=True)
     return Usage(time.perf_counter() - start, children_cpu() - cpu, result.stdout)
+
+
+def view(bough: str, folder: Path, *words: str) -> Any:
+    return json.loads(subprocess.check_output([bough, *words, "--format=json"], cwd=folder))
 
 
 def peaks_in_tree(pid: int) -> dict[int, int]:

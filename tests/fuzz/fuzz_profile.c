@@ -5,6 +5,8 @@
 #include "analysis/correlation/profile_file.h"
 #include "trace/wire.h"
 
+#include <zlib.h>
+
 enum { CHECKSUM_OFFSET = 12, BODY_OFFSET = 16 };
 
 static void use_profile(const struct profile *profile, uint32_t choice)
@@ -32,7 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     byte_array file = {0};
     put_bytes(&file, bytes, size);
     if (size >= BODY_OFFSET) {
-        uint32_t checksum = choice_for(bytes + BODY_OFFSET, size - BODY_OFFSET);
+        uint32_t checksum = (uint32_t)crc32_z(0, bytes + BODY_OFFSET, size - BODY_OFFSET);
         memcpy(file.items + CHECKSUM_OFFSET, &checksum, sizeof checksum);
     }
     struct profile profile;
