@@ -27,14 +27,23 @@ END
     mungekey --keyfile munge.key
     munged --foreground --force --key-file "$PWD/munge.key" --socket "$PWD/munge.socket" --pid-file "$PWD/munged.pid" \
         --seed-file "$PWD/munge.seed" &>munged.log 3>&- &
+    daemons=("$!")
     await test -S munge.socket
-    for daemon in slurmctld slurmd; do $daemon -D &>$daemon.log 3>&- & done
+    for daemon in slurmctld slurmd; do
+        $daemon -D &>$daemon.log 3>&- &
+        daemons=("$!" "${daemons[@]}")
+    done
     is_idle() { [ "$(sinfo --noheader --format %T)" = idle ]; }
     await is_idle
 }
 
+# A daemon that is asked to stop saves its state, into a folder that is about to be removed.
 teardown() {
-    cat ./*.pid 2>/dev/null | xargs -r kill
+    for pid in "${daemons[@]}"; do
+        pkill -KILL -P "$pid" || true
+        kill -KILL "$pid" || true
+        wait "$pid" || true
+    done
 }
 
 # survives_a_kill RUNNER

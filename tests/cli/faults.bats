@@ -20,7 +20,7 @@ kill_at_random() {
     bough record -- "$COUNTED" 3 3000000 forever >/dev/null 3>&- &
     local recorder=$! program
     await test -e trace.bough
-    program=$(pgrep -x -P $recorder counted)
+    program=$(await pgrep -x -P $recorder counted)
     sleep "0.$(printf %03d $((RANDOM % 150)))"
     if [ "$1" = program ]; then kill -KILL "$program"; else kill -KILL $recorder; fi
     status=0

@@ -36,8 +36,10 @@ render() {
     bough sim -p gshare:bits=4..6 --html sweep.html --format json =app.bough >sweep.json
     { cat sweep.html && echo '<script>document.body.textContent = "SEEN:" + JSON.stringify(
         Object.values(Chart.instances)[0].data.datasets[0].data.map(point => point.y))</script>'; } >used.html
-    same "$(render used.html | sed -n 's/.*<body>SEEN:\([^<]*\).*/\1/p' | jq -c 'map(. * 1000 | round)')" \
-        "$(jq -c '[.rows[].mpki * 1000 | round]' sweep.json)"
+    render used.html | sed -n 's/.*<body>SEEN:\([^<]*\).*/\1/p' >plotted.json
+    # The page keeps six digits.
+    jq -se '[.[0], [.[1].rows[].mpki]] | transpose | length == 3 and all(.[0] / .[1] - 1 | fabs < 1e-5)' \
+        plotted.json sweep.json
 }
 
 @test "the page works in a browser and keeps names as text" {
