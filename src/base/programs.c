@@ -20,18 +20,29 @@ char *path_beside_self(const char *name, struct bough_error *error)
     return path;
 }
 
-int run_program(char *const *words, const posix_spawn_file_actions_t *actions,
-                char *const *environment)
+static int spawn_and_wait(char *const *words, const posix_spawn_file_actions_t *actions,
+                          char *const *environment)
 {
     pid_t child;
     errno = posix_spawnp(&child, words[0], actions, NULL, words, environment);
     if (errno)
         return -1;
-    /* If bough was started with SIGCHLD ignored there is no status, and the outputs must tell. */
-    int status = 0;
+    int status = -1;
     running_program = child;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
     running_program = 0;
+    return status;
+}
+
+int run_program(char *const *words, const posix_spawn_file_actions_t *actions,
+                char *const *environment)
+{
+    /* While SIGCHLD is ignored, children leave no status. The setting is put back, because a
+     * recorded program must inherit it. */
+    struct sigaction inherited;
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited);
+    int status = spawn_and_wait(words, actions, environment);
+    sigaction(SIGCHLD, &inherited, NULL);
     return status;
 }

@@ -68,6 +68,13 @@ sys.stdout.buffer.write(b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR" + struct.pack(">IIB
     same "$(ls . scratch | xargs)" ".: scratch warns.c scratch:"
 }
 
+@test "a failed link fails, also under a parent that ignores SIGCHLD" {
+    echo 'int absent(void); int main(void) { return absent(); }' >unlinked.c
+    run -1 bough cc --instrument unlinked.c
+    run -1 env --ignore-signal=CHLD bough cc --instrument unlinked.c
+    [[ $output == *"undefined reference"* ]]
+}
+
 @test "bad usage and a missing compiler get one line" {
     echo 'not bitcode' >bad.bc
     refuses 2 --instrument bough cc -c a.c

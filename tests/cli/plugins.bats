@@ -96,6 +96,7 @@ END
     mkdir scratch
     printf '#include <bough/predictor.h>\n\nint x = y;\n' >broken.c
     refuses 2 'broken.c:3:' bough sim -p broken.c trace
+    refuses 2 'broken.c:3:' env --ignore-signal=CHLD bough sim -p broken.c trace
     echo 'int x;' >empty.c
     refuses 2 'defines no predictor' bough sim -p empty.c trace
     printf '#include <bough/predictor.h>\nconst struct bough_plugin *bough_plugin(void)\n%s\n' \
