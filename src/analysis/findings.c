@@ -53,7 +53,7 @@ static double recorded_miss_nanoseconds(const struct subject *subject)
     return nanoseconds >= 1 && nanoseconds <= 50 ? nanoseconds : DEFAULT_MISS_NANOSECONDS;
 }
 
-static void rank(struct findings *findings)
+static void rank(struct findings *findings, double instruction_nanoseconds)
 {
     const struct simulation *simulation = &findings->simulation;
     uint64_t all_mispredicts = 0;
@@ -68,9 +68,7 @@ static void rank(struct findings *findings)
                 findings->subject);
     findings->instructions = subject_instructions(findings->subject);
     if (findings->instructions)
-        findings->run_nanoseconds = (double)findings->instructions *
-                                        recorded_miss_nanoseconds(findings->subject) /
-                                        INSTRUCTIONS_PER_MISS +
+        findings->run_nanoseconds = (double)findings->instructions * instruction_nanoseconds +
                                     (double)all_mispredicts * findings->miss_nanoseconds;
 }
 
@@ -107,16 +105,17 @@ static void judge_wanted(struct findings *findings, size_t count)
 bool gather_findings(struct findings *findings, struct subject *subject, struct miss_model *model,
                      const struct findings_options *options, struct bough_error *error)
 {
-    *findings = (struct findings){.subject = subject,
-                                  .model = model,
-                                  .miss_nanoseconds = options->miss_nanoseconds
-                                                          ? options->miss_nanoseconds
-                                                          : recorded_miss_nanoseconds(subject)};
+    double recorded_nanoseconds = recorded_miss_nanoseconds(subject);
+    *findings =
+        (struct findings){.subject = subject,
+                          .model = model,
+                          .miss_nanoseconds = options->miss_nanoseconds ? options->miss_nanoseconds
+                                                                        : recorded_nanoseconds};
     struct simulation_options simulation = {options->exact, true, options->sampler};
     if (!simulate(&findings->simulation, subject, model, &simulation, error))
         return false;
     judge_init(&findings->judge, subject, &findings->simulation);
-    rank(findings);
+    rank(findings, recorded_nanoseconds / INSTRUCTIONS_PER_MISS);
     judge_wanted(findings, options->wanted);
     return true;
 }

@@ -5,10 +5,8 @@
 enum attachment_result attachment_next(const struct bough_reader *reader,
                                        struct attachment_search *search, struct bough_error *error)
 {
-    if (reader->operations->open_pass != native_open_pass)
-        return ATTACHMENT_NONE;
-    const struct native_reader *native = (const struct native_reader *)reader;
-    while (search->next < native->attachments.count) {
+    const struct native_reader *native = as_native(reader);
+    while (native && search->next < native->attachments.count) {
         const struct attachment_place *place = &native->attachments.items[search->next++];
         if (place->tag != search->tag)
             continue;
@@ -26,5 +24,5 @@ enum attachment_result attachment_next(const struct bough_reader *reader,
 bool attachment_damaged(const struct bough_reader *reader, const struct attachment_search *search,
                         struct bough_error *error)
 {
-    return native_damaged((const struct native_reader *)reader, search->offset, error);
+    return native_damaged(as_native(reader), search->offset, error);
 }

@@ -49,4 +49,11 @@ static inline bool site_is_mark(const struct bough_site *site)
     return site->kind >= BOUGH_SIGNAL;
 }
 
+/* A mark is no branch, whatever a caller or a file says. */
+static inline void site_clean_flags(struct bough_site *site)
+{
+    if (site_is_mark(site))
+        site->flags &= (uint8_t)~BOUGH_CONDITIONAL;
+}
+
 #endif

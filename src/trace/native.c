@@ -69,8 +69,7 @@ static void get_sites(struct cursor *in, struct catalog *catalog)
         site->module = (uint32_t)get_number_below(in, catalog->modules.count + 1) - 1;
         site->kind = (uint8_t)get_number_below(in, BOUGH_GAP + 1);
         site->flags = (uint8_t)get_number_below(in, UINT8_MAX + 1);
-        if (site_is_mark(site))
-            site->flags &= (uint8_t)~BOUGH_CONDITIONAL;
+        site_clean_flags(site);
         site->length = (uint8_t)get_number_below(in, UINT8_MAX + 1);
         site->version = (uint32_t)get_number(in);
         if (get_number_below(in, 2))

@@ -49,4 +49,11 @@ bool native_next_batch(struct bough_pass *base, const struct bough_batch **batch
                        struct bough_error *error);
 void native_close_pass(struct bough_pass *base);
 
+/* NULL for a trace in another format. */
+static inline const struct native_reader *as_native(const struct bough_reader *reader)
+{
+    return reader->operations->open_pass == native_open_pass ? (const struct native_reader *)reader
+                                                             : NULL;
+}
+
 #endif

@@ -59,6 +59,16 @@ const char *bough_reader_note(const struct bough_reader *reader, size_t index, c
     return reader->catalog.notes.items[index].text;
 }
 
+struct bough_pass *source_open_pass(struct bough_reader *reader, struct bough_pass_options options,
+                                    unsigned private_facts, struct bough_error *error)
+{
+    options.facts = (options.facts & reader->catalog.summary.facts) | private_facts;
+    struct bough_pass *pass = reader->operations->open_pass(reader, &options, error);
+    if (pass)
+        pass->reader = reader;
+    return pass;
+}
+
 struct bough_pass *bough_pass_open(struct bough_reader *reader,
                                    const struct bough_pass_options *options,
                                    struct bough_error *error)
@@ -71,11 +81,7 @@ struct bough_pass *bough_pass_open(struct bough_reader *reader,
     }
     if (options)
         memcpy(&whole, options, options->size);
-    whole.facts &= reader->catalog.summary.facts;
-    struct bough_pass *pass = reader->operations->open_pass(reader, &whole, error);
-    if (pass)
-        pass->reader = reader;
-    return pass;
+    return source_open_pass(reader, whole, 0, error);
 }
 
 bool bough_pass_next(struct bough_pass *pass, const struct bough_batch **batch,

@@ -27,4 +27,8 @@ struct bough_pass {
     struct bough_reader *reader;
 };
 
+/* `private_facts` are known to the reader's format alone. */
+struct bough_pass *source_open_pass(struct bough_reader *reader, struct bough_pass_options options,
+                                    unsigned private_facts, struct bough_error *error);
+
 #endif

@@ -127,8 +127,7 @@ uint32_t bough_writer_site(struct bough_writer *writer, const struct bough_site 
         !usable(writer, site->kind <= BOUGH_GAP, "no such kind of site; use enum bough_kind"))
         return 0;
     struct bough_site clean = *site;
-    if (site_is_mark(site))
-        clean.flags &= (uint8_t)~BOUGH_CONDITIONAL;
+    site_clean_flags(&clean);
     memset(clean.reserved, 0, sizeof clean.reserved);
     return encoder_site(&writer->encoder, &clean);
 }
