@@ -1,6 +1,6 @@
 #include "analysis/branches.h"
 
-#include "analysis/site_cells.h"
+#include "symbols/site_cells.h"
 #include "trace/catalog.h"
 
 #include <string.h>

@@ -4,7 +4,7 @@
 #define BOUGH_CLI_COMMAND_H
 
 #include "analysis/filter.h"
-#include "report/render.h"
+#include "report/render/render.h"
 
 #include <argp.h>
 #include <bough/reader.h>

@@ -2,7 +2,7 @@
 #ifndef BOUGH_CLI_FLOW_VIEW_H
 #define BOUGH_CLI_FLOW_VIEW_H
 
-#include "analysis/superblocks/contest.h"
+#include "analysis/paths/contest.h"
 #include "cli/view.h"
 
 /* clang-format off */

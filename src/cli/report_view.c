@@ -2,7 +2,7 @@
 
 #include "cli/output_stream.h"
 #include "report/report.h"
-#include "report/report_page.h"
+#include "report/page/report_page.h"
 
 static uint64_t top_of(const struct arguments *arguments)
 {

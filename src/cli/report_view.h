@@ -2,7 +2,7 @@
 #ifndef BOUGH_CLI_REPORT_VIEW_H
 #define BOUGH_CLI_REPORT_VIEW_H
 
-#include "analysis/findings.h"
+#include "analysis/causes/findings.h"
 #include "cli/view.h"
 
 struct report_request {

@@ -3,7 +3,7 @@
 #ifndef BOUGH_COMPILER_DRIVER_H
 #define BOUGH_COMPILER_DRIVER_H
 
-#include "compiler/settings.h"
+#include "compiler/settings/settings.h"
 
 /* Sets *status to what clang's would be. Fails only for reasons of bough's own. */
 bool drive_clang(bool is_cxx, const struct settings *settings, int *status,

@@ -2,8 +2,8 @@
 #ifndef BOUGH_COMPILER_INSTRUMENT_H
 #define BOUGH_COMPILER_INSTRUMENT_H
 
-#include "compiler/ir.h"
-#include "compiler/settings.h"
+#include "compiler/ir/ir.h"
+#include "compiler/settings/settings.h"
 
 void instrument_module(LLVMModuleRef module, const struct settings *settings);
 bool is_instrumented(LLVMModuleRef module);

@@ -3,7 +3,7 @@
 #define BOUGH_COMPILER_JOBS_H
 
 #include "base/interner.h"
-#include "compiler/settings.h"
+#include "compiler/settings/settings.h"
 
 struct workshop {
     char *folder;

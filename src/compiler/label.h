@@ -3,8 +3,8 @@
 #ifndef BOUGH_COMPILER_LABEL_H
 #define BOUGH_COMPILER_LABEL_H
 
-#include "compiler/ir.h"
-#include "compiler/settings.h"
+#include "compiler/ir/ir.h"
+#include "compiler/settings/settings.h"
 
 /* Labels the chosen branches that have no label yet. */
 void label_module(LLVMModuleRef module, const struct settings *settings);

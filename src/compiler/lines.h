@@ -2,7 +2,7 @@
 #ifndef BOUGH_COMPILER_LINES_H
 #define BOUGH_COMPILER_LINES_H
 
-#include "compiler/ir.h"
+#include "compiler/ir/ir.h"
 
 struct source_place {
     const char *function, *file; /* Demangled, and a whole path. */

@@ -2,7 +2,7 @@
 #ifndef BOUGH_COMPILER_REWRITE_H
 #define BOUGH_COMPILER_REWRITE_H
 
-#include "compiler/settings.h"
+#include "compiler/settings/settings.h"
 
 struct rewriting {
     const char *input, *output; /* Either may be "-". Text is read too, and written to a .ll. */

@@ -2,7 +2,7 @@
 #ifndef BOUGH_COMPILER_STOPS_H
 #define BOUGH_COMPILER_STOPS_H
 
-#include "compiler/settings.h"
+#include "compiler/settings/settings.h"
 #include "compiler/tables.h"
 
 struct instrumenter {

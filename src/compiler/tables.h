@@ -2,7 +2,7 @@
 #ifndef BOUGH_COMPILER_TABLES_H
 #define BOUGH_COMPILER_TABLES_H
 
-#include "compiler/shape.h"
+#include "compiler/ir/shape.h"
 #include "runtime/protocol.h"
 
 struct tables {

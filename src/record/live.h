@@ -2,7 +2,7 @@
 #ifndef BOUGH_RECORD_LIVE_H
 #define BOUGH_RECORD_LIVE_H
 
-#include "analysis/routines.h"
+#include "plugins/routines.h"
 #include "trace/encoder.h"
 
 typedef ARRAY(uint32_t) edge_list;

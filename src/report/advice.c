@@ -1,6 +1,6 @@
 #include "report/advice.h"
 
-#include "analysis/site_cells.h"
+#include "symbols/site_cells.h"
 #include "base/text.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef BOUGH_REPORT_ADVICE_H
 #define BOUGH_REPORT_ADVICE_H
 
-#include "analysis/findings.h"
+#include "analysis/causes/findings.h"
 
 /* Advice on either kind is to leave it. */
 bool predicts_well(const struct finding *finding);

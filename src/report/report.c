@@ -1,7 +1,7 @@
 #include "report/report.h"
 
 #include "analysis/branches.h"
-#include "analysis/site_cells.h"
+#include "symbols/site_cells.h"
 #include "base/text.h"
 #include "report/advice.h"
 

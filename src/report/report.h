@@ -2,7 +2,7 @@
 #ifndef BOUGH_REPORT_REPORT_H
 #define BOUGH_REPORT_REPORT_H
 
-#include "analysis/findings.h"
+#include "analysis/causes/findings.h"
 #include "base/table.h"
 #include "report/sources.h"
 

@@ -1,7 +1,7 @@
 #include "harness.h"
 
 #include "base/memory.h"
-#include "report/render.h"
+#include "report/render/render.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

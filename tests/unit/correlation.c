@@ -1,5 +1,5 @@
 /* History trees and reconciliation, on worked examples and on random graphs. */
-#include "analysis/correlation/reconcile.h"
+#include "graph/reconcile.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* Loads and stores read back as written, and labels and phases equal those found the slow way. */
-#include "analysis/memory_sampler.h"
+#include "analysis/memory/memory_sampler.h"
 #include "trace/memory_writer.h"
 
 #include <setjmp.h>

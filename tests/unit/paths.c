@@ -1,5 +1,5 @@
 /* Flow and superblocks on the paper's Figure 2, and on random graphs against naive answers. */
-#include "analysis/superblocks/policies.h"
+#include "analysis/paths/policies.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* The sampler against the definitions, worked out naively. */
-#include "analysis/sampler.h"
+#include "analysis/phases/sampler.h"
 #include "base/spool.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "report/render.h"
+#include "report/render/render.h"
 #include "base/memory.h"
 #include "symbols/names.h"
 #include "symbols/symbolizer.h"

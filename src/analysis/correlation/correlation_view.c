@@ -1,7 +1,7 @@
 #include "analysis/correlation/correlation_view.h"
 
-#include "analysis/correlation/trees.h"
-#include "analysis/site_cells.h"
+#include "graph/trees.h"
+#include "symbols/site_cells.h"
 #include "base/text.h"
 #include "symbols/names.h"
 #include "symbols/symbolizer.h"

@@ -3,7 +3,7 @@
 #define BOUGH_ANALYSIS_CORRELATION_TRACED_CODE_H
 
 #include "analysis/correlation/profile.h"
-#include "analysis/paths/cfg.h"
+#include "graph/cfg.h"
 #include "analysis/subject.h"
 #include "trace/code_graph.h"
 

@@ -5,7 +5,7 @@
 #include "analysis/correlation/successions.h"
 #include "analysis/correlation/windows.h"
 #include "analysis/miss_model.h"
-#include "analysis/site_cells.h"
+#include "symbols/site_cells.h"
 #include "base/text.h"
 #include "trace/layout.h"
 

@@ -3,7 +3,7 @@
 #define BOUGH_ANALYSIS_PATHS_PATH_WORDS_H
 
 #include "analysis/paths/program.h"
-#include "analysis/site_cells.h"
+#include "symbols/site_cells.h"
 
 /* The address of each block, separated by spaces. */
 char *path_addresses(const struct program *program, const struct function *function,

@@ -3,7 +3,7 @@
 #define BOUGH_ANALYSIS_PATHS_PROGRAM_H
 
 #include "analysis/paths/fragments.h"
-#include "analysis/paths/path_profile.h"
+#include "graph/path_profile.h"
 
 /* A block goes on past calls. */
 struct block_place {

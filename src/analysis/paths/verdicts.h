@@ -2,7 +2,7 @@
 #ifndef BOUGH_ANALYSIS_PATHS_VERDICTS_H
 #define BOUGH_ANALYSIS_PATHS_VERDICTS_H
 
-#include "analysis/paths/flow.h"
+#include "graph/flow.h"
 #include "analysis/paths/program.h"
 
 enum edge_verdict {

@@ -1,5 +1,5 @@
-#include "analysis/diff.h"
-#include "analysis/paths/path_diff.h"
+#include "analysis/diff/diff.h"
+#include "analysis/diff/path_diff.h"
 #include "base/text.h"
 #include "cli/flow_view.h"
 #include "cli/messages.h"

@@ -1,4 +1,4 @@
-#include "analysis/routines.h"
+#include "plugins/routines.h"
 #include "cli/messages.h"
 #include "cli/recording.h"
 

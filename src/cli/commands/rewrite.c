@@ -1,5 +1,5 @@
 #include "cli/compiling.h"
-#include "compiler/options.h"
+#include "compiler/settings/options.h"
 
 static int run(const struct arguments *arguments)
 {

@@ -1,7 +1,7 @@
-#include "analysis/sweep.h"
+#include "analysis/simulate/sweep.h"
 #include "cli/command.h"
 #include "cli/messages.h"
-#include "report/page.h"
+#include "report/page/page.h"
 
 #include <fcntl.h>
 #include <string.h>

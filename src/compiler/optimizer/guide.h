@@ -4,10 +4,10 @@
 #define BOUGH_COMPILER_OPTIMIZER_GUIDE_H
 
 #include "analysis/correlation/profile.h"
-#include "analysis/correlation/reconcile.h"
-#include "analysis/paths/path_profile.h"
-#include "compiler/settings.h"
-#include "compiler/shape.h"
+#include "graph/reconcile.h"
+#include "graph/path_profile.h"
+#include "compiler/settings/settings.h"
+#include "compiler/ir/shape.h"
 
 typedef ARRAY(uint32_t) id_list;
 

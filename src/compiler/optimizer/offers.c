@@ -1,8 +1,8 @@
 #include "compiler/optimizer/offers.h"
 
 #include "analysis/correlation/traced_code.h"
-#include "analysis/paths/flow.h"
-#include "analysis/superblocks/copies.h"
+#include "graph/flow.h"
+#include "graph/superblocks/copies.h"
 #include "compiler/optimizer/cloner.h"
 #include "compiler/optimizer/unpredictable.h"
 

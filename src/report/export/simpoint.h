@@ -2,7 +2,7 @@
 #ifndef BOUGH_REPORT_EXPORT_SIMPOINT_H
 #define BOUGH_REPORT_EXPORT_SIMPOINT_H
 
-#include "analysis/intervals/clusters.h"
+#include "analysis/phases/program/clusters.h"
 
 #include <stdio.h>
 

@@ -1,0 +1,115 @@
+#include "analysis/phases/program/activity.h"
+
+#include "analysis/phases/sampler.h"
+#include "symbols/names.h"
+
+struct site_state {
+    uint32_t name_plus_one;
+    uint32_t thread, interval; /* Of its last sample. */
+    enum bias bias;
+};
+
+struct watcher {
+    struct activity *activity;
+    struct subject *subject;
+    struct miss_model *model;
+    struct sampler sampler;
+    uint32_t interval;
+    ARRAY(uint8_t) missed;
+    ARRAY(struct site_state) sites;
+    ARRAY(uint64_t) weights; /* By name; zero between intervals. */
+};
+
+static void take_sample(void *context, const struct sample *sample)
+{
+    struct watcher *watcher = context;
+    struct site_state *site = &watcher->sites.items[sample->site];
+    enum bias bias = bias_of(sample->taken, watcher->sampler.granularities.sizes[0]);
+    if (site->thread == sample->thread && bias != site->bias &&
+        subject_selects(watcher->subject, sample->site))
+        *array_push(&watcher->activity->flips) = (struct flip){sample->site, site->interval};
+    *site = (struct site_state){site->name_plus_one, sample->thread, watcher->interval, bias};
+}
+
+static void take_slice(void *context, size_t interval, const struct bough_batch *slice)
+{
+    struct watcher *watcher = context;
+    watcher->interval = (uint32_t)interval;
+    array_extend(&watcher->sites, slice->site_count);
+    sampler_take(&watcher->sampler, slice);
+    uint8_t *missed = array_extend(&watcher->missed, slice->count);
+    watcher->model->run(watcher->model, slice, missed);
+    uint64_t misses = 0;
+    for (size_t i = 0; i < slice->count; i++)
+        misses += missed[i];
+    array_extend(&watcher->activity->by_interval, interval + 1)[interval].mispredicts += misses;
+}
+
+static uint32_t name_of(struct watcher *watcher, uint32_t site)
+{
+    struct site_state *state = &watcher->sites.items[site];
+    if (!state->name_plus_one) {
+        struct locator *locator = watcher->subject->locator;
+        const char *symbol = locator_symbol(locator, site);
+        char *name =
+            *symbol ? short_name(symbol) : copy_string(locator_address(locator, site).module);
+        state->name_plus_one = intern(&watcher->activity->names, name, strlen(name), NULL) + 1;
+        free(name);
+    }
+    return state->name_plus_one - 1;
+}
+
+void rank_function(struct function_weight kept[static KEPT_FUNCTIONS],
+                   struct function_weight candidate)
+{
+    for (size_t i = 0; i < KEPT_FUNCTIONS; i++) {
+        if (candidate.weight > kept[i].weight) {
+            struct function_weight displaced = kept[i];
+            kept[i] = candidate;
+            candidate = displaced;
+        }
+    }
+}
+
+static void take_vector(void *context, size_t interval, const struct block_vector *vector)
+{
+    struct watcher *watcher = context;
+    for (size_t i = 0; i < vector->count; i++) {
+        uint32_t name = name_of(watcher, vector->sites[i]);
+        array_extend(&watcher->weights, name + 1)[name] += vector->weights[vector->sites[i]];
+    }
+    for (size_t i = 0; i < vector->count; i++) {
+        uint32_t name = name_of(watcher, vector->sites[i]);
+        rank_function(watcher->activity->by_interval.items[interval].functions,
+                      (struct function_weight){name, watcher->weights.items[name]});
+        watcher->weights.items[name] = 0;
+    }
+}
+
+bool watch_activity(struct activity *activity, struct subject *subject, struct miss_model *model,
+                    uint64_t length, uint32_t granularity, struct bough_error *error)
+{
+    *activity = (struct activity){0};
+    struct watcher watcher = {activity, subject, .model = model};
+    sampler_init(&watcher.sampler, &(struct granularities){{granularity}, 1});
+    watcher.sampler.on_sample = take_sample;
+    watcher.sampler.context = &watcher;
+    struct interval_listener listener = {model->facts, take_slice, take_vector, &watcher};
+    bool done =
+        model->begin_trace(model, bough_reader_summary(subject->reader), subject->name, error) &&
+        cut_intervals(&activity->intervals, subject, length, &listener, error) &&
+        (!model->failure || fail(error, "%s", model->failure->message));
+    sampler_free(&watcher.sampler);
+    free(watcher.missed.items);
+    free(watcher.sites.items);
+    free(watcher.weights.items);
+    return done;
+}
+
+void activity_free(struct activity *activity)
+{
+    free(activity->intervals.list.items);
+    free(activity->by_interval.items);
+    free(activity->flips.items);
+    interner_free(&activity->names);
+}

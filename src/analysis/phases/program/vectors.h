@@ -1,0 +1,48 @@
+/* A run cut into intervals, each with the code that it ran, after Sherwood et al. (SimPoint). A
+ * block is the code up to a branch, and is known by that branch. An interval ends with the first
+ * branch at or past a multiple of the length. Each thread is cut apart. */
+#ifndef BOUGH_ANALYSIS_PHASES_PROGRAM_VECTORS_H
+#define BOUGH_ANALYSIS_PHASES_PROGRAM_VECTORS_H
+
+#include "analysis/subject.h"
+
+enum { DIMENSIONS = 15, MOST_INTERVALS = 100000 };
+
+struct interval {
+    uint32_t thread;
+    uint64_t start, length;                     /* On the clock of its thread. */
+    uint64_t conditionals_before, conditionals; /* In its thread. */
+    double point[DIMENSIONS]; /* Its block vector, scaled to sum to 1 and projected. */
+};
+
+struct intervals {
+    uint64_t length;
+    bool in_instructions; /* Otherwise the trace has none, and the clock counts branches. */
+    ARRAY(struct interval) list;
+    uint64_t total_length;
+};
+
+struct block_vector {
+    const uint32_t *sites;
+    size_t count;
+    const uint64_t *weights; /* By site. */
+};
+
+/* Each may be NULL. */
+struct interval_listener {
+    unsigned facts;
+    /* Given the events, in slices that lie within one interval. */
+    void (*take_slice)(void *context, size_t interval, const struct bough_batch *slice);
+    void (*take_vector)(void *context, size_t interval, const struct block_vector *vector);
+    void *context;
+};
+
+/* A `length` of 0 chooses a round one that gives some hundreds of intervals. Free `list.items`
+ * whether or not this succeeds. */
+bool cut_intervals(struct intervals *intervals, struct subject *subject, uint64_t length,
+                   const struct interval_listener *listener, struct bough_error *error);
+
+/* Events `first` to `first + count` of a batch. */
+struct bough_batch batch_slice(const struct bough_batch *batch, size_t first, size_t count);
+
+#endif

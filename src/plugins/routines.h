@@ -1,0 +1,38 @@
+/* Runs a user's <bough/routines.h> over events. */
+#ifndef BOUGH_PLUGINS_ROUTINES_H
+#define BOUGH_PLUGINS_ROUTINES_H
+
+#include "analysis/subject.h"
+#include "base/interner.h"
+
+struct routines {
+    void (*startup)(void), (*cleanup)(void), (*enter)(void), (*leave)(void);
+    void (*record)(unsigned number, int taken);
+    void (*switch_thread)(unsigned thread);
+    void (*multiway)(unsigned number, unsigned way);
+    void (*callee)(unsigned function);
+    void (*name)(unsigned function, const char *name);
+    void (*describe)(unsigned number, const char *where, const char *function);
+
+    struct subject *filtered; /* If not NULL, only the sites that it selects are passed on. */
+    bool has_started;
+    uint32_t thread;
+    ARRAY(uint8_t) roles; /* By site. */
+
+    /* Ways and functions are numbered as they are first met. */
+    struct interner ways, functions;
+    ARRAY(uint32_t) way_numbers, way_counts; /* By way, and by site. */
+    ARRAY(uint32_t) function_sites;          /* The first branch that each ran. */
+    uint32_t unnamed; /* The function just entered, plus 1, if it has none. */
+};
+
+/* `path` is a shared object, or a C file to compile. It stays loaded, for its exit handlers. */
+bool routines_load(struct routines *routines, const char *path, struct bough_error *error);
+void routines_take(struct routines *routines, const struct bough_batch *batch);
+void routines_finish(struct routines *routines, struct locator *locator);
+void routines_free(struct routines *routines);
+
+/* Runs them over a whole trace. They are not finished if it cannot be read to its end. */
+bool routines_replay(struct routines *routines, struct subject *subject, struct bough_error *error);
+
+#endif
