@@ -52,16 +52,21 @@ add_library(libbough SHARED)
 target_link_libraries(libbough PRIVATE library_objects)
 set_target_properties(libbough PROPERTIES OUTPUT_NAME bough VERSION ${PROJECT_VERSION} SOVERSION 0)
 
-# All of bough below the command line, for the program and the unit tests.
-sources_in(toolkit_sources src/symbols src/predict src/analysis src/record src/report)
-add_library(toolkit STATIC ${toolkit_sources} $<TARGET_OBJECTS:library_objects>)
-target_link_libraries(toolkit PUBLIC hosted PkgConfig::TOOL_LIBRARIES ${CMAKE_DL_LIBS})
+# All that computes. The compiler needs no more.
+sources_in(analyses_sources src/symbols src/graph src/plugins src/predict src/analysis)
+add_library(analyses STATIC ${analyses_sources} $<TARGET_OBJECTS:library_objects>)
+target_link_libraries(analyses PUBLIC hosted PkgConfig::TOOL_LIBRARIES ${CMAKE_DL_LIBS})
 if(BOUGH_QUICK_START)
-  target_link_libraries(toolkit PUBLIC libarchive.a libsupc++.a zstd z bz2 lzma lz4)
-  target_link_options(toolkit PUBLIC LINKER:--gc-sections)
+  target_link_libraries(analyses PUBLIC libarchive.a libsupc++.a zstd z bz2 lzma lz4)
+  target_link_options(analyses PUBLIC LINKER:--gc-sections)
 else()
-  target_link_libraries(toolkit PUBLIC PkgConfig::LIBRARIES stdc++)
+  target_link_libraries(analyses PUBLIC PkgConfig::LIBRARIES stdc++)
 endif()
+
+# All of bough below the command line, for the program and the unit tests.
+sources_in(toolkit_sources src/record src/report)
+add_library(toolkit STATIC ${toolkit_sources})
+target_link_libraries(toolkit PUBLIC analyses)
 
 if(BOUGH_TESTS)
   enable_testing()

@@ -46,7 +46,7 @@ target_compile_definitions(bough-compiler PRIVATE CLANG_PROGRAM="${clang}"
                            RUNTIME_FLAGS="${quoted_flags}")
 target_include_directories(bough-compiler SYSTEM PRIVATE ${llvm_includedir})
 find_library(LLVM_LIBRARY NAMES LLVM-19 LLVM HINTS ${llvm_libdir} REQUIRED)
-target_link_libraries(bough-compiler PRIVATE toolkit ${LLVM_LIBRARY})
+target_link_libraries(bough-compiler PRIVATE analyses ${LLVM_LIBRARY})
 set_target_properties(bough-compiler PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 install(TARGETS bough-compiler DESTINATION lib/bough)

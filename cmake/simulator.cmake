@@ -1,6 +1,6 @@
 # The predictors' and decoders' loops are written for the vectoriser and the unroller.
 sources_in(hot_sources src/predict src/formats)
-list(APPEND hot_sources src/trace/memory_writer.c src/analysis/memory_labels.c)
+list(APPEND hot_sources src/trace/memory_writer.c src/analysis/memory/memory_labels.c)
 set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS
                             $<$<NOT:$<OR:$<CONFIG:Debug>,$<BOOL:${BOUGH_SANITIZE}>>>:-O3>)
 
@@ -19,16 +19,16 @@ function(add_to_plugin_kit folder)
 endfunction()
 add_to_plugin_kit(include bough/error.h bough/trace.h bough/predictor.h bough/predictor_parts.h
                   bough/routines.h)
-add_to_plugin_kit(src/predict/kit own_random.inc cbp2016/adapter.cc cbp2016/utils.h cbp2016/bt9.h
+add_to_plugin_kit(src/plugins/kit own_random.inc cbp2016/adapter.cc cbp2016/utils.h cbp2016/bt9.h
                   cbp2016/bt9_reader.h)
 file(CONFIGURE OUTPUT generated/plugin_kit.c CONTENT [[
-#include "predict/plugin.h"
+#include "plugins/build.h"
 
 const struct kit_file plugin_kit[] = {
 @kit_entries@    {0},
 };
 ]] @ONLY)
-target_sources(toolkit PRIVATE ${PROJECT_BINARY_DIR}/generated/plugin_kit.c)
+target_sources(analyses PRIVATE ${PROJECT_BINARY_DIR}/generated/plugin_kit.c)
 
 # The example is built with the tests, so that the warnings and the linter reach it.
 if(BOUGH_TESTS)

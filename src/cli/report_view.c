@@ -1,8 +1,8 @@
 #include "cli/report_view.h"
 
 #include "cli/output_stream.h"
-#include "report/report.h"
 #include "report/page/report_page.h"
+#include "report/report.h"
 
 static uint64_t top_of(const struct arguments *arguments)
 {

@@ -3,8 +3,6 @@
  * states that no continuation tells apart. */
 #include "graph/reconcile.h"
 
-#include "analysis/correlation/profile.h"
-
 /* State 0 is the empty prefix; state N is a shorter state and a symbol, the key N - 1. */
 struct automaton {
     const struct histories *histories;

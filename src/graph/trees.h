@@ -7,6 +7,8 @@
 
 #define NO_NODE UINT32_MAX
 
+enum { MAX_DEPTH = 32 };
+
 /* Oldest first. */
 struct context {
     const uint32_t *edges;

@@ -1,13 +1,14 @@
 /* Compiles a plug-in in a scratch folder. No shell is involved. */
+#include "plugins/build.h"
 #include "base/output.h"
 #include "base/programs.h"
 #include "base/scratch.h"
-#include "predict/plugin.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -1,11 +1,12 @@
 #include "plugins/routines.h"
 
+#include "plugins/build.h"
 #include "symbols/site_cells.h"
-#include "predict/plugin.h"
 #include "trace/catalog.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>
+#include <string.h>
 
 enum role { UNMET, IGNORED, BRANCH, MULTIWAY, CALL, RETURN };
 
@@ -28,8 +29,7 @@ static void *open_library(const char *path, struct bough_error *error)
     return library;
 }
 
-/* What the batches should hold, as enum bough_fact. */
-static unsigned routines_facts(const struct routines *routines)
+unsigned routines_facts(const struct routines *routines)
 {
     if (routines->multiway || routines->callee)
         return BOUGH_UNCONDITIONALS | BOUGH_TARGETS;
@@ -72,7 +72,7 @@ static void start(struct routines *routines)
 static enum role role_of(const struct routines *routines, const struct bough_site *site,
                          uint32_t id)
 {
-    if (routines->filtered && !subject_selects(routines->filtered, id))
+    if (routines->selects && !routines->selects(routines->selector, id))
         return IGNORED;
     if (site_is_conditional(site))
         return routines->record ? BRANCH : IGNORED;
@@ -166,25 +166,4 @@ void routines_free(struct routines *routines)
     free(routines->way_numbers.items);
     free(routines->way_counts.items);
     free(routines->function_sites.items);
-}
-
-static bool take_batch(void *routines, const struct bough_batch *batch)
-{
-    routines_take(routines, batch);
-    return true;
-}
-
-bool routines_replay(struct routines *routines, struct subject *subject, struct bough_error *error)
-{
-    if (!routines->record && !(bough_reader_summary(subject->reader)->facts & BOUGH_UNCONDITIONALS))
-        return fail(
-            error,
-            "%s: holds no calls or returns, and the analysis has no _bt_record; use another trace",
-            subject->name);
-    routines->filtered = subject;
-    struct scan scan = {.facts = routines_facts(routines), .take = take_batch, .context = routines};
-    if (!subject_scan(subject, &scan, error))
-        return false;
-    routines_finish(routines, subject->locator);
-    return true;
 }

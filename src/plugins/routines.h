@@ -2,8 +2,9 @@
 #ifndef BOUGH_PLUGINS_ROUTINES_H
 #define BOUGH_PLUGINS_ROUTINES_H
 
-#include "analysis/subject.h"
+#include "base/error.h"
 #include "base/interner.h"
+#include "symbols/locator.h"
 
 struct routines {
     void (*startup)(void), (*cleanup)(void), (*enter)(void), (*leave)(void);
@@ -14,7 +15,8 @@ struct routines {
     void (*name)(unsigned function, const char *name);
     void (*describe)(unsigned number, const char *where, const char *function);
 
-    struct subject *filtered; /* If not NULL, only the sites that it selects are passed on. */
+    bool (*selects)(void *selector, uint32_t site); /* If not NULL, others are not passed on. */
+    void *selector;
     bool has_started;
     uint32_t thread;
     ARRAY(uint8_t) roles; /* By site. */
@@ -28,11 +30,10 @@ struct routines {
 
 /* `path` is a shared object, or a C file to compile. It stays loaded, for its exit handlers. */
 bool routines_load(struct routines *routines, const char *path, struct bough_error *error);
+/* What the batches should hold, as enum bough_fact. */
+unsigned routines_facts(const struct routines *routines);
 void routines_take(struct routines *routines, const struct bough_batch *batch);
 void routines_finish(struct routines *routines, struct locator *locator);
 void routines_free(struct routines *routines);
-
-/* Runs them over a whole trace. They are not finished if it cannot be read to its end. */
-bool routines_replay(struct routines *routines, struct subject *subject, struct bough_error *error);
 
 #endif

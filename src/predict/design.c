@@ -1,5 +1,5 @@
 /* From a SPEC to its designs. */
-#include "predict/plugin.h"
+#include "plugins/build.h"
 #include "predict/spec.h"
 
 /* One SPEC, with the values of each setting written out. */

@@ -1,12 +1,8 @@
 /* Loads plug-ins. Many keep their tables in globals, so each instance is a copy of its own. */
-#include "predict/plugin.h"
-
-#include "base/output.h"
-#include "base/scratch.h"
+#include "predict/spec.h"
 
 #include <bough/predictor.h>
 #include <dlfcn.h>
-#include <unistd.h>
 
 #define MAX_STATE_SIZE (UINT64_C(4) << 30)
 
@@ -14,26 +10,6 @@ struct instance {
     void *library, *state;
     const struct bough_plugin *plugin;
 };
-
-bool names_plugin(const char *name)
-{
-    return strpbrk(name, "./") || access(name, F_OK) == 0;
-}
-
-void *plugin_load_copy(const file_image *object, struct bough_error *error)
-{
-    struct output copy = {0};
-    copy.fd = open_scratch_file(&copy.path, error);
-    if (copy.fd < 0)
-        return NULL;
-    void *library = NULL;
-    if (output_write(&copy, object->items, object->count, error) &&
-        !(library = dlopen(copy.path, RTLD_NOW | RTLD_LOCAL)))
-        error_set(error, "cannot load it: %s", dlerror());
-    unlink(copy.path);
-    output_close(&copy);
-    return library;
-}
 
 static bool check_plugin(const struct bough_plugin *plugin, struct bough_error *error)
 {

@@ -3,17 +3,8 @@
 #ifndef BOUGH_PREDICT_SPEC_H
 #define BOUGH_PREDICT_SPEC_H
 
+#include "plugins/build.h"
 #include "predict/model.h"
-
-struct setting {
-    char *key, *value;
-};
-
-/* A zeroed spec is empty. Its strings point into `text`. */
-struct spec {
-    char *text, *name;
-    ARRAY(struct setting) settings;
-};
 
 typedef ARRAY(char *) value_list;
 

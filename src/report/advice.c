@@ -1,7 +1,7 @@
 #include "report/advice.h"
 
-#include "symbols/site_cells.h"
 #include "base/text.h"
+#include "symbols/site_cells.h"
 
 #include <math.h>
 

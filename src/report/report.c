@@ -1,9 +1,9 @@
 #include "report/report.h"
 
 #include "analysis/branches.h"
-#include "symbols/site_cells.h"
 #include "base/text.h"
 #include "report/advice.h"
+#include "symbols/site_cells.h"
 
 #include <math.h>
 #include <string.h>

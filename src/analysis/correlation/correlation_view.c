@@ -1,9 +1,9 @@
 #include "analysis/correlation/correlation_view.h"
 
-#include "graph/trees.h"
-#include "symbols/site_cells.h"
 #include "base/text.h"
+#include "graph/trees.h"
 #include "symbols/names.h"
+#include "symbols/site_cells.h"
 #include "symbols/symbolizer.h"
 
 #include <fnmatch.h>

@@ -6,11 +6,12 @@
 #define BOUGH_ANALYSIS_CORRELATION_PROFILE_H
 
 #include "base/interner.h"
+#include "graph/trees.h"
 
 #define NO_FUNCTION UINT32_MAX
 #define NO_CALL UINT32_MAX
 
-enum { DEFAULT_DEPTH = 8, MAX_DEPTH = 32, MAX_PROFILE_ROWS = 8000000 };
+enum { DEFAULT_DEPTH = 8, MAX_PROFILE_ROWS = 8000000 };
 
 /* Stands before a call's first edge. */
 enum { START_EDGE = 0 };

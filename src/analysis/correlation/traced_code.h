@@ -3,8 +3,8 @@
 #define BOUGH_ANALYSIS_CORRELATION_TRACED_CODE_H
 
 #include "analysis/correlation/profile.h"
-#include "graph/cfg.h"
 #include "analysis/subject.h"
+#include "graph/cfg.h"
 #include "trace/code_graph.h"
 
 struct traced_function {

@@ -5,8 +5,8 @@
 #include "analysis/correlation/successions.h"
 #include "analysis/correlation/windows.h"
 #include "analysis/miss_model.h"
-#include "symbols/site_cells.h"
 #include "base/text.h"
+#include "symbols/site_cells.h"
 #include "trace/layout.h"
 
 enum { DEEPEST_STACK = 1 << 16 };

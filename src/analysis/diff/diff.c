@@ -1,8 +1,8 @@
 #include "analysis/diff/diff.h"
 
 #include "analysis/causes/copies.h"
-#include "symbols/site_cells.h"
 #include "base/text.h"
+#include "symbols/site_cells.h"
 
 #include <stdio.h>
 #include <string.h>

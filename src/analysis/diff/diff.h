@@ -2,8 +2,8 @@
 #ifndef BOUGH_ANALYSIS_DIFF_DIFF_H
 #define BOUGH_ANALYSIS_DIFF_DIFF_H
 
-#include "analysis/diff/matching.h"
 #include "analysis/causes/simulation.h"
+#include "analysis/diff/matching.h"
 #include "base/table.h"
 
 struct diff_side {

@@ -1,9 +1,9 @@
 #include "analysis/memory/memory_phases.h"
 
 #include "analysis/memory/memory_sampler.h"
-#include "symbols/site_cells.h"
 #include "base/spool.h"
 #include "base/text.h"
+#include "symbols/site_cells.h"
 
 enum { SAMPLE_BUDGET = 128 << 20, RECORDS_PER_PHASE = 3 };
 

@@ -2,8 +2,8 @@
 #ifndef BOUGH_ANALYSIS_PATHS_CONTEST_H
 #define BOUGH_ANALYSIS_PATHS_CONTEST_H
 
-#include "analysis/paths/verdicts.h"
 #include "analysis/paths/policies.h"
+#include "analysis/paths/verdicts.h"
 #include "base/table.h"
 
 /* Profiles the program's paths with their successions, and runs the policies as they come. */

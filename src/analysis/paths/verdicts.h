@@ -2,8 +2,8 @@
 #ifndef BOUGH_ANALYSIS_PATHS_VERDICTS_H
 #define BOUGH_ANALYSIS_PATHS_VERDICTS_H
 
-#include "graph/flow.h"
 #include "analysis/paths/program.h"
+#include "graph/flow.h"
 
 enum edge_verdict {
     EDGES_PROVE, /* The greedy path's definite flow is no less than any other's potential. */

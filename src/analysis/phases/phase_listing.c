@@ -1,7 +1,7 @@
 #include "analysis/phases/phase_listing.h"
 
-#include "symbols/site_cells.h"
 #include "base/spool.h"
+#include "symbols/site_cells.h"
 
 #define NO_GROUP UINT32_MAX
 

@@ -2,8 +2,8 @@
 
 #include "analysis/phases/phase_lengths.h"
 #include "analysis/phases/phase_listing.h"
-#include "symbols/site_cells.h"
 #include "base/text.h"
+#include "symbols/site_cells.h"
 
 /* The keys are copied out, so that sorting does not chase pointers. */
 struct ranked {

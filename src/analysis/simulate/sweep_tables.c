@@ -1,7 +1,7 @@
 /* A finished sweep as rows: by trace, by interval, by predictor, or by place in the program. */
-#include "symbols/site_cells.h"
 #include "analysis/simulate/sweep.h"
 #include "base/interner.h"
+#include "symbols/site_cells.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "analysis/phases/phases.h"
-#include "analysis/phases/program/program_phases.h"
 #include "analysis/memory/memory_phases.h"
 #include "analysis/phases/phase_misses.h"
+#include "analysis/phases/program/program_phases.h"
 #include "cli/view.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "plugins/routines.h"
 #include "cli/messages.h"
 #include "cli/recording.h"
+#include "plugins/routines.h"
 
 enum { OPTION_MODULE = FIRST_OWN_RECORDING_OPTION, OPTION_FUNCTION, OPTION_ANALYSIS };
 

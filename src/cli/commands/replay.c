@@ -1,4 +1,4 @@
-#include "plugins/routines.h"
+#include "analysis/replay.h"
 #include "cli/messages.h"
 #include "cli/view.h"
 

@@ -2,8 +2,8 @@
 #ifndef BOUGH_COMPILER_OPTIMIZER_CLONER_H
 #define BOUGH_COMPILER_OPTIMIZER_CLONER_H
 
-#include "graph/copy_graph.h"
 #include "compiler/ir/shape.h"
+#include "graph/copy_graph.h"
 
 /* Why the function's blocks cannot be copied, or NULL. */
 const char *obstacle_to_cloning(LLVMValueRef function);

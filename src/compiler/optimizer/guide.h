@@ -4,10 +4,10 @@
 #define BOUGH_COMPILER_OPTIMIZER_GUIDE_H
 
 #include "analysis/correlation/profile.h"
-#include "graph/reconcile.h"
-#include "graph/path_profile.h"
-#include "compiler/settings/settings.h"
 #include "compiler/ir/shape.h"
+#include "compiler/settings/settings.h"
+#include "graph/path_profile.h"
+#include "graph/reconcile.h"
 
 typedef ARRAY(uint32_t) id_list;
 

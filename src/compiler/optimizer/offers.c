@@ -1,10 +1,10 @@
 #include "compiler/optimizer/offers.h"
 
 #include "analysis/correlation/traced_code.h"
-#include "graph/flow.h"
-#include "graph/superblocks/copies.h"
 #include "compiler/optimizer/cloner.h"
 #include "compiler/optimizer/unpredictable.h"
+#include "graph/flow.h"
+#include "graph/superblocks/copies.h"
 
 #include <math.h>
 

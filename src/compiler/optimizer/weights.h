@@ -2,8 +2,8 @@
 #ifndef BOUGH_COMPILER_OPTIMIZER_WEIGHTS_H
 #define BOUGH_COMPILER_OPTIMIZER_WEIGHTS_H
 
-#include "graph/copy_graph.h"
 #include "compiler/ir/shape.h"
+#include "graph/copy_graph.h"
 
 /* `terminator` is that of the shape's `block`, or a copy of it. Does nothing, and is false, if no
  * way was counted. */

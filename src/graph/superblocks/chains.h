@@ -2,8 +2,8 @@
 #ifndef BOUGH_GRAPH_SUPERBLOCKS_CHAINS_H
 #define BOUGH_GRAPH_SUPERBLOCKS_CHAINS_H
 
-#include "graph/superblocks/plan.h"
 #include "base/interner.h"
+#include "graph/superblocks/plan.h"
 
 /* Paths cut before each loop head, so that a loop's first iteration counts with the others. */
 struct pieces {

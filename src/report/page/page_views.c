@@ -1,10 +1,10 @@
 #include "report/page/page_views.h"
 
-#include "analysis/phases/program/program_phases.h"
 #include "analysis/memory/memory_phases.h"
 #include "analysis/paths/path_views.h"
 #include "analysis/paths/path_words.h"
 #include "analysis/paths/walker.h"
+#include "analysis/phases/program/program_phases.h"
 #include "report/page/svg.h"
 
 enum { GRANULARITY = 1000, MEMORY_ROWS = 100 };

@@ -2,11 +2,11 @@
 #include "report/page/report_page.h"
 
 #include "analysis/phases/phases.h"
-#include "symbols/site_cells.h"
 #include "base/text.h"
 #include "report/advice.h"
 #include "report/page/page_views.h"
 #include "report/report.h"
+#include "symbols/site_cells.h"
 
 #include <math.h>
 #include <string.h>

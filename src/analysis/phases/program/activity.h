@@ -3,8 +3,8 @@
 #ifndef BOUGH_ANALYSIS_PHASES_PROGRAM_ACTIVITY_H
 #define BOUGH_ANALYSIS_PHASES_PROGRAM_ACTIVITY_H
 
-#include "analysis/phases/program/vectors.h"
 #include "analysis/miss_model.h"
+#include "analysis/phases/program/vectors.h"
 #include "base/interner.h"
 
 enum { KEPT_FUNCTIONS = 6 };

@@ -1,8 +1,8 @@
 #include "analysis/phases/program/program_phases.h"
 
 #include "analysis/phases/program/activity.h"
-#include "symbols/site_cells.h"
 #include "base/text.h"
+#include "symbols/site_cells.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #ifndef BOUGH_ANALYSIS_PHASES_PROGRAM_PROGRAM_PHASES_H
 #define BOUGH_ANALYSIS_PHASES_PROGRAM_PROGRAM_PHASES_H
 
-#include "analysis/phases/program/clusters.h"
 #include "analysis/miss_model.h"
+#include "analysis/phases/program/clusters.h"
 #include "base/table.h"
 
 /* Programs get a row per interval in `table`; people get a timeline and a row per phase. `phases`,

@@ -1,8 +1,19 @@
-/* Users' own predictors: C files, CBP2016 entries and shared objects. */
-#ifndef BOUGH_PREDICT_PLUGIN_H
-#define BOUGH_PREDICT_PLUGIN_H
+/* Building and loading users' own code: C files, contest entries and shared objects. */
+#ifndef BOUGH_PLUGINS_BUILD_H
+#define BOUGH_PLUGINS_BUILD_H
 
-#include "predict/spec.h"
+#include "base/error.h"
+#include "base/memory.h"
+
+struct setting {
+    char *key, *value;
+};
+
+/* A name with settings. A zeroed spec is empty. Its strings point into `text`. */
+struct spec {
+    char *text, *name;
+    ARRAY(struct setting) settings;
+};
 
 typedef ARRAY(char) file_image;
 
@@ -18,7 +29,7 @@ bool routines_build(const char *path, file_image *object, struct bough_error *er
 void *plugin_load_copy(const file_image *object, struct bough_error *error);
 
 /* The headers and adapters that are built into bough, so that it needs no installed copy. The list
- * is generated from src/predict/kit/ and include/, and ends with a NULL name. */
+ * is generated from src/plugins/kit/ and include/, and ends with a NULL name. */
 struct kit_file {
     const char *name;
     const unsigned char *bytes;
