@@ -2,7 +2,7 @@
 # off the vector registers and %fs. Zydis is bound at start, while the loader may still run.
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 sources_in(engine_sources src/engine)
-add_executable(bough-engine ${engine_sources} src/engine/switch.S)
+add_executable(bough-engine ${engine_sources} src/engine/x86/switch.S)
 target_compile_options(bough-engine PRIVATE $<$<COMPILE_LANGUAGE:C>:-O2 -ffreestanding
                        -mgeneral-regs-only -fno-stack-protector -fno-strict-aliasing
                        -fcf-protection=none -U_FORTIFY_SOURCE>)

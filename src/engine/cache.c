@@ -1,8 +1,8 @@
 #include "engine/cache.h"
 
 #include "engine/channel.h"
-#include "engine/emit.h"
-#include "engine/switch.h"
+#include "engine/x86/emit.h"
+#include "engine/x86/switch.h"
 
 #include <sys/mman.h>
 

@@ -1,9 +1,9 @@
 /* Where translated code comes for what it cannot do itself. Each way in ends by naming the
  * translation to go on at. */
 #include "engine/signals.h"
-#include "engine/switch.h"
 #include "engine/syscalls.h"
-#include "engine/translate.h"
+#include "engine/x86/switch.h"
+#include "engine/x86/translate.h"
 
 #include <stdatomic.h>
 

@@ -6,14 +6,14 @@
  *   turns its own initial stack into the one that the kernel would have made. */
 #include "engine/cache.h"
 #include "engine/channel.h"
-#include "engine/decode.h"
 #include "engine/elf_file.h"
 #include "engine/handover.h"
 #include "engine/loader.h"
 #include "engine/regions.h"
 #include "engine/signals.h"
-#include "engine/switch.h"
 #include "engine/syscalls.h"
+#include "engine/x86/decode.h"
+#include "engine/x86/switch.h"
 
 #include <asm/prctl.h>
 #include <sys/mman.h>

@@ -2,11 +2,11 @@
  * them. */
 #include "engine/signals.h"
 
-#include "engine/accesses.h"
 #include "engine/cache.h"
 #include "engine/channel.h"
-#include "engine/emit.h"
-#include "engine/switch.h"
+#include "engine/x86/accesses.h"
+#include "engine/x86/emit.h"
+#include "engine/x86/switch.h"
 
 #include <sys/mman.h>
 

@@ -1,8 +1,8 @@
 #include "engine/signals.h"
 
 #include "engine/channel.h"
-#include "engine/switch.h"
 #include "engine/syscalls.h"
+#include "engine/x86/switch.h"
 
 #include <linux/sched.h>
 

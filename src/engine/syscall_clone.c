@@ -4,7 +4,7 @@
 
 #include "engine/channel.h"
 #include "engine/signals.h"
-#include "engine/switch.h"
+#include "engine/x86/switch.h"
 
 #include <linux/sched.h>
 

@@ -4,7 +4,7 @@
 #include "engine/exec_plan.h"
 #include "engine/handover.h"
 #include "engine/signals.h"
-#include "engine/switch.h"
+#include "engine/x86/switch.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -2,7 +2,7 @@
 
 #include "engine/channel.h"
 #include "engine/signals.h"
-#include "engine/switch.h"
+#include "engine/x86/switch.h"
 
 #include <asm/prctl.h>
 #include <fcntl.h>

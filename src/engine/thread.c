@@ -1,7 +1,7 @@
 #include "engine/thread.h"
 
 #include "engine/channel.h"
-#include "engine/switch.h"
+#include "engine/x86/switch.h"
 
 #include <asm/prctl.h>
 #include <sys/mman.h>

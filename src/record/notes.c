@@ -1,9 +1,9 @@
 #include "record/notes.h"
 
 #include "base/text.h"
-#include "record/miss_clock.h"
+#include "record/x86/cpu_name.h"
+#include "record/x86/miss_clock.h"
 
-#include <cpuid.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -47,12 +47,9 @@ static void put_option(FILE *out, const char *name, const char *value)
 
 static void note_cpu(struct encoder *encoder)
 {
-    uint32_t brand[13] = {0};
-    for (unsigned i = 0; i < 3; i++)
-        __get_cpuid(0x80000002 + i, &brand[4 * i], &brand[4 * i + 1], &brand[4 * i + 2],
-                    &brand[4 * i + 3]);
-    const char *name = (const char *)brand;
-    encoder_note(encoder, "cpu", name + strspn(name, " "));
+    char *name = cpu_name();
+    encoder_note(encoder, "cpu", name);
+    free(name);
 }
 
 static void note_time(struct encoder *encoder)

@@ -1,8 +1,8 @@
 /* Nearly every id that a program writes passes through the loops here, which must keep up with some
  * 300 million a second. Each group or pair of ids is looked up on its own, so the lookups overlap,
  * and no branch depends on where the program went unless a lookup misses. */
-#include "record/groups.h"
 #include "record/recorder.h"
+#include "record/x86/groups.h"
 
 #include <sys/mman.h>
 

@@ -1,4 +1,4 @@
-#include "record/miss_clock.h"
+#include "record/x86/miss_clock.h"
 
 #include <stdint.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* Decides what a block is: which of the guest's instructions it takes in, and how it ends. */
-#ifndef BOUGH_ENGINE_SCAN_H
-#define BOUGH_ENGINE_SCAN_H
+#ifndef BOUGH_ENGINE_X86_SCAN_H
+#define BOUGH_ENGINE_X86_SCAN_H
 
 #include "engine/cache.h"
-#include "engine/decode.h"
+#include "engine/x86/decode.h"
 
 struct source {
     uint64_t pc;

@@ -1,7 +1,7 @@
 /* Copies a block of the guest's code into the cache, changing only what has to change: branches,
  * system calls, and uses of rip, r11 and %gs. */
-#ifndef BOUGH_ENGINE_TRANSLATE_H
-#define BOUGH_ENGINE_TRANSLATE_H
+#ifndef BOUGH_ENGINE_X86_TRANSLATE_H
+#define BOUGH_ENGINE_X86_TRANSLATE_H
 
 #include "engine/cache.h"
 

@@ -4,12 +4,12 @@
  *
  * Whatever can fault in an instruction's translation comes before anything that the guest could
  * see, and after every save that its step declares. So a fault needs only the step to be undone. */
-#include "engine/translate.h"
+#include "engine/x86/translate.h"
 
-#include "engine/accesses.h"
 #include "engine/channel.h"
-#include "engine/emit.h"
-#include "engine/scan.h"
+#include "engine/x86/accesses.h"
+#include "engine/x86/emit.h"
+#include "engine/x86/scan.h"
 
 _Static_assert((int)MAX_BLOCK_BYTES <= (int)MAX_SOURCE_CHECK, "a block must be checkable");
 

@@ -1,4 +1,4 @@
-#include "record/groups.h"
+#include "record/x86/groups.h"
 
 #include <immintrin.h>
 

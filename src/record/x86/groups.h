@@ -1,7 +1,7 @@
 /* A cache of what seven blocks in a row come to. Programs repeat themselves, so most of a ring can
  * be taken seven ids at a time, for about the price of one. It needs AVX2. */
-#ifndef BOUGH_RECORD_GROUPS_H
-#define BOUGH_RECORD_GROUPS_H
+#ifndef BOUGH_RECORD_X86_GROUPS_H
+#define BOUGH_RECORD_X86_GROUPS_H
 
 #include "trace/walk.h"
 

@@ -1,10 +1,10 @@
 /* Zydis takes some 400 ns for an instruction, and a large program runs a million of them. But the
  * bytes before any displacement or immediate settle all that matters here, and programs repeat a
  * few thousand such beginnings. So Zydis's answers are remembered in a trie of them. */
-#include "engine/decode.h"
+#include "engine/x86/decode.h"
 
-#include "engine/operands.h"
 #include "engine/thread.h"
+#include "engine/x86/operands.h"
 
 enum { MAX_NODES = 1 << 13, MAX_SHAPES = 1 << 15, LEAF = 1 << 15 };
 

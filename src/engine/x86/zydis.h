@@ -1,8 +1,8 @@
 /* Calling Zydis from the engine. It is ordinary code, which uses vector registers and finds its
  * stack canary through %fs, so it runs only between zydis_enter and zydis_leave, under the engine's
  * lock. */
-#ifndef BOUGH_ENGINE_ZYDIS_H
-#define BOUGH_ENGINE_ZYDIS_H
+#ifndef BOUGH_ENGINE_X86_ZYDIS_H
+#define BOUGH_ENGINE_X86_ZYDIS_H
 
 #include "engine/system.h"
 

@@ -1,10 +1,10 @@
 /* The machine code that the engine adds to the guest's. Each emitter takes the place to write at
  * and returns the place after. None of this code changes the flags or writes to the guest's stack,
  * unless it says so. */
-#ifndef BOUGH_ENGINE_EMIT_H
-#define BOUGH_ENGINE_EMIT_H
+#ifndef BOUGH_ENGINE_X86_EMIT_H
+#define BOUGH_ENGINE_X86_EMIT_H
 
-#include "engine/decode.h"
+#include "engine/x86/decode.h"
 
 enum { EXIT_STUB_SIZE = 17, RECORD_SIZE = 11, MAX_SOURCE_CHECK = 512, ALWAYS = -1, NOT_EQUAL = 5 };
 

@@ -1,11 +1,11 @@
 /* The code that records an instruction's loads and stores. Before the instruction, it stages their
  * addresses in the ring. After it, it reads their values back and commits each by writing its id.
  * So an instruction that faults leaves none. Both parts need r11 to be the cursor. */
-#ifndef BOUGH_ENGINE_ACCESSES_H
-#define BOUGH_ENGINE_ACCESSES_H
+#ifndef BOUGH_ENGINE_X86_ACCESSES_H
+#define BOUGH_ENGINE_X86_ACCESSES_H
 
-#include "engine/operands.h"
 #include "engine/thread.h"
+#include "engine/x86/operands.h"
 
 #include <sys/ucontext.h>
 

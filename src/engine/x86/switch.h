@@ -1,6 +1,6 @@
 /* What switch.S provides, and what it calls. */
-#ifndef BOUGH_ENGINE_SWITCH_H
-#define BOUGH_ENGINE_SWITCH_H
+#ifndef BOUGH_ENGINE_X86_SWITCH_H
+#define BOUGH_ENGINE_X86_SWITCH_H
 
 #include "engine/thread.h"
 

@@ -1,8 +1,8 @@
 /* Which memory an instruction reads and writes. */
-#ifndef BOUGH_ENGINE_OPERANDS_H
-#define BOUGH_ENGINE_OPERANDS_H
+#ifndef BOUGH_ENGINE_X86_OPERANDS_H
+#define BOUGH_ENGINE_X86_OPERANDS_H
 
-#include "engine/zydis.h"
+#include "engine/x86/zydis.h"
 
 enum { MAX_ACCESSES = 2, NO_REGISTER = -1 };
 

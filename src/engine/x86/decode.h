@@ -1,7 +1,7 @@
 /* What the translator needs to know of an instruction. All of it
  * needs the engine's lock. */
-#ifndef BOUGH_ENGINE_DECODE_H
-#define BOUGH_ENGINE_DECODE_H
+#ifndef BOUGH_ENGINE_X86_DECODE_H
+#define BOUGH_ENGINE_X86_DECODE_H
 
 #include "engine/system.h"
 

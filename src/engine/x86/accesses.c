@@ -1,10 +1,10 @@
 /* Registers are borrowed into their own places in the thread, which are idle inside the cache. Not
  * rax or rcx: an indirect branch keeps those there. */
-#include "engine/accesses.h"
+#include "engine/x86/accesses.h"
 
 #include "engine/cache.h"
 #include "engine/channel.h"
-#include "engine/emit.h"
+#include "engine/x86/emit.h"
 
 enum { ENTRY = sizeof(struct access_entry), PROBE_SIZE = 4, STORE = 0x89, LOAD = 0x8b };
 

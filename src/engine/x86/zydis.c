@@ -1,4 +1,4 @@
-#include "engine/zydis.h"
+#include "engine/x86/zydis.h"
 
 #include <asm/hwcap2.h>
 #include <asm/prctl.h>

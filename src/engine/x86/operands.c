@@ -1,4 +1,4 @@
-#include "engine/operands.h"
+#include "engine/x86/operands.h"
 
 #include "engine/thread.h"
 

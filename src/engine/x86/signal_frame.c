@@ -1,8 +1,8 @@
 #include "engine/signals.h"
 
 #include "engine/channel.h"
-#include "engine/switch.h"
 #include "engine/syscalls.h"
+#include "engine/x86/switch.h"
 
 enum { RED_ZONE = 128, VECTOR_ALIGNMENT = 64, LEGACY_VECTOR_SIZE = 512, VECTOR_SIZE_NOTE = 464 };
 /* The flags that a handler may change by editing its context: AC, OF, DF, TF, SF, ZF, AF, PF and

@@ -1,4 +1,4 @@
-#include "engine/scan.h"
+#include "engine/x86/scan.h"
 
 #include "engine/channel.h"
 #include "engine/regions.h"

@@ -1,6 +1,6 @@
 /* Times a misprediction on this processor, for the report's estimates. */
-#ifndef BOUGH_RECORD_MISS_CLOCK_H
-#define BOUGH_RECORD_MISS_CLOCK_H
+#ifndef BOUGH_RECORD_X86_MISS_CLOCK_H
+#define BOUGH_RECORD_X86_MISS_CLOCK_H
 
 /* Takes about two milliseconds. */
 double time_a_miss_in_nanoseconds(void);
