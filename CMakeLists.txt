@@ -25,7 +25,8 @@ include_directories(include src)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libzstd zlib libarchive)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libzstd zlib liblzma liblz4 libarchive)
+target_link_libraries(PkgConfig::LIBRARIES INTERFACE bz2) # It has no .pc file.
 pkg_check_modules(TOOL_LIBRARIES REQUIRED IMPORTED_TARGET libdw jansson)
 
 # Every target that runs in bough's own processes links this.

@@ -6,7 +6,9 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <glob.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -54,6 +56,11 @@ static const struct argp_option help_options[] = {
 static const struct command *current;
 static struct arguments parsed = {.render.top = DEFAULT_TOP};
 
+static _Noreturn void exit_refusing(void)
+{
+    exit(current->traits & RUNS_PROGRAM ? EXIT_BOUGH_FAILED : EXIT_BAD_INPUT);
+}
+
 void usage_error(const char *format, ...)
 {
     va_list arguments;
@@ -62,7 +69,68 @@ void usage_error(const char *format, ...)
     vsnprintf(problem, sizeof problem, format, arguments);
     va_end(arguments);
     print_message("%s; see 'bough %s --help'", problem, current->name);
-    exit(current->traits & RUNS_PROGRAM ? EXIT_BOUGH_FAILED : EXIT_BAD_INPUT);
+    exit_refusing();
+}
+
+void will_read(const char *path, const char *role)
+{
+    struct bough_error error;
+    if (path && !guard_input(path, role, &error)) {
+        print_error(&error);
+        exit_refusing();
+    }
+}
+
+void will_write(const char *path, enum output_kind kind)
+{
+    struct bough_error error;
+    if (path && !guard_output(path, kind, &error)) {
+        print_error(&error);
+        exit_refusing();
+    }
+}
+
+/* Any part of a SPEC may be a path, and a folder's sources are read. */
+void will_load(const char *spec)
+{
+    static const char role[] = "a predictor's source";
+    char *parts = copy_string(spec ? spec : "");
+    will_read(spec, role);
+    for (char *rest = parts, *part; (part = strsep(&rest, ":+,="));) {
+        will_read(part, role);
+        char *pattern = format_string("%s/*.[ch]*", part);
+        glob_t files = {0};
+        if (*part)
+            glob(pattern, 0, NULL, &files);
+        for (size_t i = 0; i < files.gl_pathc; i++)
+            will_read(files.gl_pathv[i], role);
+        globfree(&files);
+        free(pattern);
+    }
+    free(parts);
+}
+
+/* A program's word can name a file as FILE, --key=FILE, -kFILE or @FILE. */
+static void guard_program_word(const char *word)
+{
+    static const char role[] = "one of the program's arguments";
+    const char *value = strchr(word, '=');
+    will_read(word, role);
+    will_read(value ? value + 1 : NULL, role);
+    will_read(word[0] == '@' ? word + 1 : word[0] == '-' && word[1] ? word + 2 : NULL, role);
+}
+
+static void guard_operands(void)
+{
+    if (current->traits & (FORWARDS_WORDS | UPDATES_OPERANDS))
+        return;
+    if (current->traits & RUNS_PROGRAM) {
+        for (int i = 1; i < parsed.operand_count; i++)
+            guard_program_word(parsed.operands[i]);
+        return;
+    }
+    for (int i = 0; i < MAX(parsed.operand_count, 1); i++)
+        will_read(parsed.operand_count ? parsed.operands[i] : "trace.bough", "the trace itself");
 }
 
 uint64_t parse_count(const char *option, const char *value, uint64_t least, uint64_t most)
@@ -211,6 +279,9 @@ int run_command(const struct command *command, int argc, char **argv)
     } else {
         parse_words(&argp, argc, argv);
     }
+    guard_operands();
+    if (!(command->traits & (RUNS_PROGRAM | FORWARDS_WORDS)))
+        signal(SIGXFSZ, SIG_IGN); /* So that the write fails, with a message. */
     return command->run(&parsed);
 }
 

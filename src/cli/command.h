@@ -4,6 +4,7 @@
 #define BOUGH_CLI_COMMAND_H
 
 #include "analysis/filter.h"
+#include "formats/guard.h"
 #include "report/render/render.h"
 
 #include <argp.h>
@@ -23,6 +24,8 @@ enum command_trait {
     /* Another program parses its words, which all become operands. Only --help is taken, if first.
      */
     FORWARDS_WORDS = 16,
+    /* An output may replace an operand, so the command guards those itself. */
+    UPDATES_OPERANDS = 32,
     VIEWS_TRACE = TAKES_TABLE_OPTIONS | TAKES_INPUT_OPTIONS | TAKES_FILTERS,
 };
 
@@ -61,6 +64,13 @@ _Noreturn void usage_error(const char *format, ...) __attribute__((format(printf
 uint64_t parse_count(const char *option, const char *value, uint64_t least, uint64_t most);
 /* The same for a number from 0 to a billion that may have a fraction, and `unit` after it. */
 double parse_amount(const char *option, const char *value, const char *unit);
+
+/* A command calls these for each file, but its operands, before any work. They exit if a file
+ * could be lost; see formats/guard.h. A NULL path is ignored. */
+void will_read(const char *path, const char *role);
+void will_write(const char *path, enum output_kind kind);
+/* For the plug-in that a SPEC may name. */
+void will_load(const char *spec);
 
 /* The one TRACE operand, or its default. More than one is a usage error. */
 const char *trace_operand(const struct arguments *arguments);

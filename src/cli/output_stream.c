@@ -1,6 +1,7 @@
 #include "cli/output_stream.h"
 
 #include "base/memory.h"
+#include "formats/guard.h"
 
 static ssize_t write_bytes(void *context, const char *bytes, size_t size)
 {
@@ -9,16 +10,11 @@ static ssize_t write_bytes(void *context, const char *bytes, size_t size)
     return (ssize_t)size;
 }
 
-bool output_stream_open(struct output_stream *file, const char *path, const char *trace_path,
-                        struct bough_error *error)
+bool output_stream_open(struct output_stream *file, const char *path, struct bough_error *error)
 {
     *file = (struct output_stream){0};
-    if (would_replace(path, trace_path))
-        return fail(error, "%s: is the trace itself; give -o another file", path);
-    if (!output_open(&file->output, path, error)) {
-        output_close(&file->output);
+    if (!guard_output(path, OUTPUT_OTHER, error) || !output_open(&file->output, path, error))
         return false;
-    }
     file->stream = fopencookie(file, "w", (cookie_io_functions_t){.write = write_bytes});
     if (!file->stream)
         out_of_memory();

@@ -14,9 +14,8 @@ struct output_stream {
     struct bough_error error;
 };
 
-/* Refuses a path that names the trace. */
-bool output_stream_open(struct output_stream *file, const char *path, const char *trace_path,
-                        struct bough_error *error);
+/* For anything but a trace. The path is guarded; see formats/guard.h. */
+bool output_stream_open(struct output_stream *file, const char *path, struct bough_error *error);
 bool output_stream_flush(struct output_stream *file, struct bough_error *error);
 /* Removes the file unless its output was published. */
 void output_stream_close(struct output_stream *file);

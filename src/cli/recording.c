@@ -1,6 +1,7 @@
 #include "cli/recording.h"
 
 #include "cli/messages.h"
+#include "record/child.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -31,11 +32,23 @@ void take_recording_option(int key, const char *value)
         recording.selection.limit = parse_count("--limit", value, 1, UINT64_MAX);
 }
 
+static void guard_files(void)
+{
+    char *program = find_program(recording.command[0]);
+    will_read(program, "the program");
+    free(program);
+    will_read("-", "the program's standard input");
+    will_read("/dev/stdout", "the program's standard output");
+    will_read("/dev/stderr", "the program's standard error");
+    will_write(recording.output, OUTPUT_TRACE);
+}
+
 int record_operands(const struct arguments *arguments)
 {
     if (arguments->operand_count == 0)
         usage_error("no program to record");
     recording.command = arguments->operands;
+    guard_files();
     struct record_result result;
     struct bough_error error;
     if (!record_program(&recording, &result, &error)) {

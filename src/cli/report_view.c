@@ -45,14 +45,6 @@ static bool analyse(struct subject *subject, struct miss_model *model,
     return done;
 }
 
-static bool open_page(struct output *page, const struct report_request *request,
-                      struct bough_error *error)
-{
-    if (would_replace(request->html_path, request->trace_path))
-        return fail(error, "%s: is the trace itself; give --html another file", request->html_path);
-    return page_open(page, request->html_path, error);
-}
-
 bool print_report(const struct arguments *arguments, const struct report_request *request,
                   FILE *out, struct bough_error *error)
 {
@@ -63,7 +55,7 @@ bool print_report(const struct arguments *arguments, const struct report_request
     struct output page = {.fd = -1};
     bool done =
         open_subject(&subject, arguments, request->trace_path, error) &&
-        (!request->html_path || open_page(&page, request, error)) &&
+        (!request->html_path || page_open(&page, request->html_path, error)) &&
         analyse(&subject, model, arguments, request, request->html_path ? &page : NULL, out, error);
     output_close(&page);
     subject_close(&subject);

@@ -2,6 +2,7 @@
 #include "base/say.h"
 #include "compiler/driver.h"
 #include "compiler/rewrite.h"
+#include "formats/guard.h"
 
 enum { EXIT_BAD_INPUT = 2 };
 
@@ -22,6 +23,14 @@ static bool take_files(const word_list *words, struct rewriting *files, struct b
            fail(error, "name the bitcode to read, and with -o the file to write");
 }
 
+static bool rewrite(const struct rewriting *files, const struct settings *settings,
+                    struct bough_error *error)
+{
+    return guard_input(files->input, "the bitcode being read", error) &&
+           guard_output(files->output, OUTPUT_OTHER, error) &&
+           rewrite_bitcode(files, settings, error);
+}
+
 static int run(const char *command, char **words, struct settings *settings)
 {
     struct bough_error error;
@@ -33,7 +42,7 @@ static int run(const char *command, char **words, struct settings *settings)
         return EXIT_BAD_INPUT;
     }
     int status = EXIT_SUCCESS;
-    if (rewrites ? rewrite_bitcode(&files, settings, &error)
+    if (rewrites ? rewrite(&files, settings, &error)
                  : drive_clang(strcmp(command, "c++") == 0, settings, &status, &error))
         return status;
     say("%s", error.message);

@@ -90,7 +90,14 @@ static inline enum verdict parse(struct cbp2 *state, const uint8_t **cursor, con
     return WHOLE;
 }
 
-/* Text would pass for a run of spelled-out records, but a real trace soon uses its cache. */
+/* Only a conditional's code has a condition in its low bits. */
+static bool is_plausible(struct record record)
+{
+    return record.code >> 4 <= NOT_TAKEN || record.code % 16 == 0;
+}
+
+/* Text would pass for a run of records. A real trace has zeros in it, and takes most of its records
+ * from the cache. */
 static bool recognise(const uint8_t *start, size_t size)
 {
     struct cbp2 *state = allocate(1, sizeof *state);
@@ -98,10 +105,11 @@ static bool recognise(const uint8_t *start, size_t size)
     struct record record;
     size_t records = 0;
     enum verdict verdict;
-    while ((verdict = parse(state, &next, start + size, &record)) == WHOLE)
+    while ((verdict = parse(state, &next, start + size, &record)) == WHOLE && is_plausible(record))
         records++;
     free(state);
-    return verdict == CUT_SHORT && records * PLAIN_SIZE > (size_t)(next - start);
+    return verdict == CUT_SHORT && memchr(start, 0, size) &&
+           2 * (size_t)(next - start) < records * (PLAIN_SIZE + 1);
 }
 
 static bool start(struct decoder *decoder, struct bough_error *error)

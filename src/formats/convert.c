@@ -117,9 +117,6 @@ bool convert(const struct converter *converter, struct conversion *conversion,
              struct bough_error *error)
 {
     uint64_t instructions;
-    if (would_replace(conversion->path, conversion->source_path))
-        return fail(error, "%s: is the trace being read; choose another output path",
-                    conversion->path);
     if ((conversion->thread || conversion->process) &&
         count_streams(conversion, &instructions) == 0)
         return fail(error, "%s: has no such thread or process; 'bough info --threads' lists them",

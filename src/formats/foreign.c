@@ -103,6 +103,8 @@ static bool next_batch(struct bough_pass *pass, const struct bough_batch **batch
     while (!decoder->finished && emitter_room(&decoder->out) > DECODER_BATCH / 8)
         if (!foreign->format->decode(decoder, error))
             return false;
+    if (decoder->finished && !input_drain(&decoder->input, error))
+        return false;
     if (site_index_is_full(&foreign->sites))
         return input_fail(&decoder->input, error,
                           "more than %d distinct branches; check that this is a %s trace",

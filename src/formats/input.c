@@ -1,70 +1,153 @@
 #include "formats/input.h"
 
 #include "base/memory.h"
+#include "formats/archives.h"
+#include "formats/codecs.h"
 
-#include <archive.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
+#include <unistd.h>
 
-enum { READ_SIZE = 128 << 10 };
+enum { BUFFER_SIZE = INPUT_MAX_WANTED + (128 << 10), LONGEST_MAGIC = 8, MOST_CONTAINERS = 8 };
 
-static bool fail_to_unpack(const struct input *input, struct bough_error *error)
+static bool read_file(struct input *input, uint8_t *into, size_t *size, struct bough_error *error)
 {
-    const char *cause = archive_error_string(input->archive);
+    ssize_t got = TEMP_FAILURE_RETRY(read(input->fd, into, *size));
+    if (got < 0)
+        return fail(error, "%s: cannot read: %s; try again on a copy", input->name,
+                    strerror(errno));
+    *size = (size_t)got;
+    input->drained = got == 0;
+    return true;
+}
+
+bool input_fail_to_unpack(const struct input *input, const char *cause, struct bough_error *error)
+{
     return fail(error, "%s: byte %" PRIu64 ": cut short or damaged (%s); fetch or make it again",
-                input->name, input->unpacked, cause ? cause : "cannot unpack");
+                input->name, input->total, cause ? cause : "cannot unpack");
+}
+
+/* The frame that is being unpacked. Between frames there is no codec. */
+struct frame {
+    const struct codec *codec;
+    void *state;
+};
+
+static void end_frame(struct frame *frame)
+{
+    if (frame->codec)
+        frame->codec->close(frame->state);
+    frame->codec = NULL;
+}
+
+/* Tapes and xz pad with zeros. Anything else after a frame must be another. */
+static bool begin_frame(struct input *input, struct frame *frame, struct bough_error *error)
+{
+    struct input *packed = input->packed;
+    do {
+        while (packed->next < packed->end && *packed->next == 0)
+            packed->next++;
+        if (!input_want(packed, LONGEST_MAGIC, error))
+            return false;
+    } while (packed->next < packed->end && *packed->next == 0);
+    input->drained = input_available(packed) == 0;
+    frame->codec = codec_of(packed->next, input_available(packed));
+    if (frame->codec)
+        frame->state = frame->codec->open();
+    return frame->codec || input->drained ||
+           input_fail_to_unpack(input, "other bytes follow the compressed data", error);
+}
+
+static bool read_frames(struct input *input, uint8_t *into, size_t *size, struct bough_error *error)
+{
+    struct frame *frame = input->state;
+    struct input *packed = input->packed;
+    struct transfer transfer = {.out = into, .out_end = into + *size};
+    while (transfer.out == into) {
+        if (!(frame->codec ? input_want(packed, 1, error) : begin_frame(input, frame, error)))
+            return false;
+        if (!frame->codec)
+            break;
+        transfer.in = packed->next;
+        transfer.in_end = packed->end;
+        const char *damage = frame->codec->unpack(frame->state, &transfer);
+        if (!damage && !transfer.ended_frame && transfer.out == into && packed->next == packed->end)
+            damage = "the compressed data has no end";
+        if (damage)
+            return input_fail_to_unpack(input, damage, error);
+        packed->next = transfer.in;
+        if (transfer.ended_frame)
+            end_frame(frame);
+    }
+    *size = (size_t)(transfer.out - into);
+    return true;
+}
+
+static void close_frames(void *state)
+{
+    end_frame(state);
+    free(state);
+}
+
+static struct input new_input(const char *name, const struct input_source *source)
+{
+    uint8_t *buffer = malloc(BUFFER_SIZE);
+    if (!buffer)
+        out_of_memory();
+    return (struct input){
+        .next = buffer, .end = buffer, .name = name, .source = source, .buffer = buffer};
+}
+
+void input_push(struct input *input, const struct input_source *source, void *state)
+{
+    struct input *packed = allocate(1, sizeof *packed);
+    *packed = *input;
+    *input = new_input(packed->name, source);
+    input->packed = packed;
+    input->state = state;
+}
+
+void input_pop(struct input *input)
+{
+    struct input *packed = input->packed;
+    if (input->source && input->source->close)
+        input->source->close(input->state);
+    free(input->buffer);
+    *input = packed ? *packed : (struct input){0};
+    free(packed);
+}
+
+bool input_unpack(struct input *input, struct bough_error *error)
+{
+    static const struct input_source frames = {.read = read_frames, .close = close_frames};
+    for (int depth = 0; depth < MOST_CONTAINERS; depth++) {
+        if (!input_want(input, LONGEST_MAGIC, error))
+            return false;
+        if (codec_of(input->next, input_available(input)))
+            input_push(input, &frames, allocate(1, sizeof(struct frame)));
+        else if (!is_legacy_lz4(input))
+            return true;
+        else if (!push_legacy_lz4(input, error))
+            return false;
+    }
+    return fail(error, "%s: is compressed over %d times; unpack it first", input->name,
+                MOST_CONTAINERS - 1);
 }
 
 bool input_open(struct input *input, int fd, const char *name, struct bough_error *error)
 {
-    *input = (struct input){
-        .name = name, .archive = archive_read_new(), .seam = allocate(INPUT_MAX_WANTED, 1)};
-    if (!input->archive)
-        out_of_memory();
-    input->next = input->end = input->block_next = input->block_end = input->seam;
-    archive_read_support_filter_bzip2(input->archive);
-    archive_read_support_filter_gzip(input->archive);
-    archive_read_support_filter_lz4(input->archive);
-    archive_read_support_filter_xz(input->archive);
-    archive_read_support_filter_zstd(input->archive);
-    archive_read_support_format_empty(input->archive);
-    archive_read_support_format_raw(input->archive);
-    if (archive_read_open_fd(input->archive, fd, READ_SIZE) != ARCHIVE_OK)
-        return fail_to_unpack(input, error);
-    struct archive_entry *entry;
-    int status = archive_read_next_header(input->archive, &entry);
-    input->drained = status == ARCHIVE_EOF;
-    input->compressed = archive_filter_count(input->archive) > 1;
-    return status == ARCHIVE_OK || input->drained || fail_to_unpack(input, error);
+    static const struct input_source file = {.read = read_file};
+    *input = new_input(name, &file);
+    input->fd = fd;
+    return input_unpack(input, error);
 }
 
 void input_close(struct input *input)
 {
-    if (input->archive)
-        archive_read_free(input->archive);
-    free(input->seam);
-    *input = (struct input){0};
-}
-
-static bool read_block(struct input *input, struct bough_error *error)
-{
-    const void *block;
-    size_t size;
-    la_int64_t offset;
-    int status = archive_read_data_block(input->archive, &block, &size, &offset);
-    if (status != ARCHIVE_OK && status != ARCHIVE_EOF)
-        return fail_to_unpack(input, error);
-    input->drained = status == ARCHIVE_EOF;
-    input->from_block = 0;
-    input->block_next = input->block_end = input->seam;
-    if (!input->drained) {
-        input->block_next = block;
-        input->block_end = input->block_next + size;
-        input->unpacked += size;
-    }
-    return true;
+    while (input->buffer)
+        input_pop(input);
 }
 
 bool input_want(struct input *input, size_t wanted, struct bough_error *error)
@@ -72,27 +155,24 @@ bool input_want(struct input *input, size_t wanted, struct bough_error *error)
     size_t have = input_available(input);
     if (have >= wanted || input->drained)
         return true;
-    if (have <= input->from_block) { /* Past the seam: go back to reading the block in place. */
-        input->block_next -= have;
-        input->from_block = have = 0;
+    input->next = memmove(input->buffer, input->next, have);
+    input->end = input->next + have;
+    while (have < wanted && !input->drained) {
+        size_t size = BUFFER_SIZE - have;
+        if (!input->source->read(input, input->buffer + have, &size, error))
+            return false;
+        have += size;
+        input->end += size;
+        input->total += size;
     }
-    input->next = memmove(input->seam, input->next, have);
-    while (!input->drained) {
-        size_t left = (size_t)(input->block_end - input->block_next);
-        size_t taken = MIN(left, wanted - have);
-        if (have == 0 && left >= wanted) {
-            input->next = input->block_next;
-            taken = left;
-        } else {
-            memcpy(input->seam + have, input->block_next, taken);
-        }
-        have += taken;
-        input->end = input->next + have;
-        input->block_next += taken;
-        input->from_block += taken;
-        if (have >= wanted)
-            break;
-        if (!read_block(input, error))
+    return true;
+}
+
+bool input_drain(struct input *input, struct bough_error *error)
+{
+    while (input->packed && !input->drained) {
+        input->next = input->end;
+        if (!input_want(input, 1, error))
             return false;
     }
     return true;
@@ -101,13 +181,14 @@ bool input_want(struct input *input, size_t wanted, struct bough_error *error)
 /* Where `next` is in the unpacked stream. */
 static uint64_t input_offset(const struct input *input)
 {
-    return input->unpacked - (size_t)(input->block_end - input->block_next) -
-           input_available(input);
+    return input->total - input_available(input);
 }
 
 uint64_t input_packed_offset(const struct input *input)
 {
-    return (uint64_t)archive_filter_bytes(input->archive, -1);
+    while (input->packed)
+        input = input->packed;
+    return input_offset(input);
 }
 
 bool input_fail(const struct input *input, struct bough_error *error, const char *format, ...)
@@ -118,7 +199,7 @@ bool input_fail(const struct input *input, struct bough_error *error, const char
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     return fail(error, "%s: byte %" PRIu64 "%s: %s", input->name, input_offset(input),
-                input->compressed ? " (unpacked)" : "", cause);
+                input->packed ? " (unpacked)" : "", cause);
 }
 
 bool input_fail_cut_short(const struct input *input, struct bough_error *error)

@@ -94,6 +94,13 @@ static bool open_file(struct opened_file *file, struct bough_error *error)
            fail(error, "%s: is empty; fetch or make the trace again", file->name);
 }
 
+static void close_file(struct opened_file *file)
+{
+    input_close(&file->input);
+    if (file->fd >= 0)
+        close(file->fd);
+}
+
 static bool make_rereadable(struct opened_file *file, struct bough_error *error)
 {
     return file->start >= 0 || (spool(file, error) && lseek(file->fd, 0, SEEK_SET) == 0 &&
@@ -115,7 +122,7 @@ struct bough_reader *bough_reader_open(const char *path, const char *format_name
     if (open_file(&file, error)) {
         if (named_native ||
             (!format && native_recognise(file.input.next, input_available(&file.input)))) {
-            if ((file.start == 0 && !file.input.compressed) || spool(&file, error)) {
+            if ((file.start == 0 && !file.input.packed) || spool(&file, error)) {
                 input_close(&file.input);
                 return native_open(file.fd, file.name, flags & ~OPEN_REREADABLE, error);
             }
@@ -124,8 +131,17 @@ struct bough_reader *bough_reader_open(const char *path, const char *format_name
                 return foreign_open(format, &file, error);
         }
     }
-    input_close(&file.input);
-    if (file.fd >= 0)
-        close(file.fd);
+    close_file(&file);
     return NULL;
+}
+
+bool holds_trace(const char *path)
+{
+    struct bough_error ignored;
+    struct opened_file file = {.path = path, .name = path};
+    bool holds = open_file(&file, &ignored) &&
+                 (native_recognise(file.input.next, input_available(&file.input)) ||
+                  recognise(&file.input, &ignored));
+    close_file(&file);
+    return holds;
 }

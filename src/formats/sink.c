@@ -7,15 +7,38 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <zstd.h>
 
-enum { MAX_PRINTED = 1024 };
+enum { MAX_PRINTED = 1024, ZSTD_LEVEL = 9, PACKED_SIZE = 32 << 10 };
+
+static void write_out(struct sink *sink, const void *bytes, size_t size)
+{
+    sink->failed = sink->failed || !output_write(&sink->output, bytes, size, &sink->error);
+}
+
+static void write_zstd(struct sink *sink, const void *bytes, size_t size, ZSTD_EndDirective step)
+{
+    ZSTD_inBuffer in = {.src = bytes, .size = size};
+    for (bool more = true; more && !sink->failed;) {
+        uint8_t packed[PACKED_SIZE];
+        ZSTD_outBuffer out = {.dst = packed, .size = sizeof packed};
+        size_t held = ZSTD_compressStream2(sink->zstd, &out, &in, step);
+        if (ZSTD_isError(held))
+            out_of_memory();
+        write_out(sink, packed, out.pos);
+        more = step == ZSTD_e_end ? held > 0 : in.pos < in.size;
+    }
+}
 
 static la_ssize_t write_packed(struct archive *archive, void *context, const void *bytes,
                                size_t size)
 {
     (void)archive;
     struct sink *sink = context;
-    sink->failed = sink->failed || !output_write(&sink->output, bytes, size, &sink->error);
+    if (sink->zstd)
+        write_zstd(sink, bytes, size, ZSTD_e_continue);
+    else
+        write_out(sink, bytes, size);
     return (la_ssize_t)size; /* The failure is ours to report; libarchive need only wind up. */
 }
 
@@ -36,9 +59,14 @@ static void add_filter(struct sink *sink, const char *path)
     } filters[] = {{".gz", "gzip", "!timestamp"},
                    {".bz2", "bzip2", ""},
                    {".xz", "xz", "compression-level=2"},
-                   {".zst", "zstd", "compression-level=9"},
                    {".lz4", "lz4", ""}};
     const char *ending = strrchr(path, '.');
+    if (ending && strcasecmp(ending, ".zst") == 0) {
+        if (!(sink->zstd = ZSTD_createCCtx()))
+            out_of_memory();
+        ZSTD_CCtx_setParameter(sink->zstd, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+        ZSTD_CCtx_setParameter(sink->zstd, ZSTD_c_checksumFlag, 1);
+    }
     for (size_t i = 0; ending && i < COUNT_OF(filters); i++)
         if (strcasecmp(ending, filters[i].ending) == 0)
             check(sink,
@@ -94,12 +122,15 @@ bool sink_close(struct sink *sink, bool keep, struct bough_error *error)
     if (keep) {
         sink_flush(sink);
         check(sink, archive_write_close(sink->archive) == ARCHIVE_OK);
+        if (sink->zstd)
+            write_zstd(sink, NULL, 0, ZSTD_e_end);
         if (sink->failed)
             *error = sink->error;
     }
     bool kept = keep && !sink->failed && output_publish(&sink->output, error);
     sink->failed = true; /* An abandoned stream must not get the trailer of a whole one. */
     archive_write_free(sink->archive);
+    ZSTD_freeCCtx(sink->zstd);
     output_close(&sink->output);
     free(sink);
     return kept;

@@ -12,6 +12,7 @@ enum { SINK_SIZE = 256 << 10 };
 struct sink {
     struct output output;
     struct archive *archive;
+    struct ZSTD_CCtx_s *zstd; /* libarchive's filter would leave out the checksum. */
     bool failed;
     struct bough_error error;
     size_t used;

@@ -84,13 +84,14 @@ static bool read_streams(struct recorder *recorder)
     return progressed;
 }
 
-static void publish(struct recorder *recorder)
+static void publish(struct recorder *recorder, bool is_whole)
 {
     struct encoder *encoder = &recorder->encoder;
     recorder->has_started = true;
     encoder_flush(encoder);
     if (!encoder->failed)
-        encoder->failed = !output_publish(&encoder->output, &encoder->error);
+        encoder->failed =
+            !(is_whole ? output_publish : output_publish_early)(&encoder->output, &encoder->error);
 }
 
 static int64_t milliseconds_now(void)
@@ -114,7 +115,7 @@ static int follow_child(struct recorder *recorder, pid_t child)
         }
         bool progressed = read_streams(recorder);
         if (!recorder->has_started && recorder->modules.list.count > 0)
-            publish(recorder);
+            publish(recorder, false);
         if (recorder->encoder.failed && recorder->phase != STOPPED)
             phase_begin(recorder, STOPPED);
         if (!progressed)
@@ -221,7 +222,7 @@ static bool record_child(struct recorder *recorder, pid_t child, struct record_r
     encoder_finish(encoder);
     if (recorder->options->analysis && !encoder->failed)
         live_finish(&recorder->live);
-    publish(recorder);
+    publish(recorder, true);
     if (encoder->failed)
         *error = encoder->error;
     return !encoder->failed;

@@ -154,7 +154,7 @@ holds() {
     for format in bough text bt9 champsim; do
         refuses 2 'cut short' bough convert --to "$format" -o out/kept short
     done
-    refuses 2 'is the trace being read' bough convert --to text -o loop loop
+    refuses 2 'is the trace itself' bough convert --to text -o loop loop
     refuses 2 'No space' bough convert --to text -o /dev/full loop
     [ "$(cat out/*)" = precious ]
 }

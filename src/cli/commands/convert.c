@@ -47,6 +47,7 @@ static void check_usage(const struct arguments *arguments)
 static int run(const struct arguments *arguments)
 {
     check_usage(arguments);
+    will_write(conversion.path, OUTPUT_TRACE);
     struct arguments opening = *arguments;
     opening.open_flags |= converter->reads_twice ? OPEN_REREADABLE : 0;
     struct bough_error error;

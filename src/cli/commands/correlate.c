@@ -129,13 +129,13 @@ static int run(const struct arguments *arguments)
     size_t count = (size_t)MAX(arguments->operand_count, 1);
     if (weights.count && weights.count != count)
         usage_error("--weights has %zu numbers for %zu inputs", weights.count, count);
-    for (size_t i = 0; output_path && i <= count; i++) {
-        const char *input = i < count ? paths[i] : test_path;
-        if (strcmp(output_path, "-") == 0 ||
-            (input && would_replace(output_path, input) && !is_profile_file(input)))
-            usage_error("-o %s would overwrite a trace or the table; name another file",
-                        output_path);
-    }
+    if (output_path && strcmp(output_path, "-") == 0)
+        usage_error("-o - would mix the profile with the table; name a file");
+    /* A profile may be added to in place. */
+    for (size_t i = 0; i < count; i++)
+        will_read(is_profile_file(paths[i]) ? NULL : paths[i], "the trace itself");
+    will_read(test_path, "the input of --test");
+    will_write(output_path, OUTPUT_OTHER);
     struct bough_error error;
     struct output output = {.fd = -1};
     struct profile profile = {0};
@@ -165,7 +165,7 @@ const struct command command_correlate = {
         "  bough correlate\n"
         "  bough correlate -k 12 --paths --function parse\n"
         "  bough correlate -o app.profile small.bough large.bough --test other.bough",
-    .traits = VIEWS_TRACE,
+    .traits = VIEWS_TRACE | UPDATES_OPERANDS,
     .options = options,
     .take_option = take_option,
     .run = run,

@@ -1,4 +1,5 @@
 #include "analysis/diff/diff.h"
+#include "analysis/diff/gate.h"
 #include "analysis/diff/path_diff.h"
 #include "base/text.h"
 #include "cli/flow_view.h"
@@ -35,14 +36,6 @@ static void take_option(int key, const char *value)
         granularity = (uint32_t)parse_count("-g", value, 1, MAX_GRANULARITY);
     else
         predictor = value;
-}
-
-/* A gate over nothing would always pass. */
-static bool check_selection(struct subject *subject, struct bough_error *error)
-{
-    return subject_selects_any(subject) ||
-           fail(error, "%s: no branch matches the filters; 'bough branches' shows the names",
-                subject->name);
 }
 
 static void warn_of_differences(const struct subject *before, const struct subject *after)
@@ -87,7 +80,7 @@ static int compare(struct subject *before, struct subject *after, struct miss_mo
     struct diff diff;
     bool is_gate = !isnan(allowed_percent);
     bool done = compare_runs(&diff, before, after, model, granularity, &error) &&
-                (!is_gate || (check_selection(before, &error) && check_selection(after, &error)));
+                (!is_gate || runs_can_be_gated(before, after, &error));
     struct table *table = render_open(stdout, &arguments->render);
     if (done) {
         warn_of_differences(before, after);

@@ -47,7 +47,7 @@ static bool export_profile(struct subject *subject, struct bough_error *error)
 {
     struct output_stream file;
     struct coverage coverage = {0};
-    bool done = output_stream_open(&file, output_path, subject->name, error) &&
+    bool done = output_stream_open(&file, output_path, error) &&
                 format->write(file.stream, subject, &coverage, error) &&
                 output_stream_flush(&file, error) && output_publish(&file.output, error);
     output_stream_close(&file);
@@ -67,7 +67,7 @@ static bool export_simpoints(struct subject *subject, struct bough_error *error)
     bool done = true;
     for (size_t i = 0; done && i < COUNT_OF(files); i++) {
         char *path = format_string("%s%s", output_path, suffixes[i]);
-        done = output_stream_open(&files[i], path, subject->name, error);
+        done = output_stream_open(&files[i], path, error);
         free(path);
     }
     struct simpoint_files streams = {files[0].stream, files[1].stream, files[2].stream};

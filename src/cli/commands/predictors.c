@@ -7,7 +7,7 @@ static int run(const struct arguments *arguments)
         usage_error("predictors describes one at a time, but '%s' is a second",
                     arguments->operands[1]);
     struct render_options whole = {.format = arguments->render.format};
-    if (arguments->render.top != DEFAULT_TOP)
+    if (arguments->top_given)
         whole.top = arguments->render.top;
     struct bough_error error;
     struct table *table = render_open(stdout, &whole);

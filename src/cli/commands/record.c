@@ -33,6 +33,7 @@ static int run(const struct arguments *arguments)
 {
     static struct routines routines;
     struct bough_error error;
+    will_read(analysis, "the analysis");
     if (analysis && !routines_load(&routines, analysis, &error)) {
         print_error(&error);
         return EXIT_BOUGH_FAILED;

@@ -40,6 +40,8 @@ static int run(const struct arguments *arguments)
 {
     struct bough_error error;
     request.trace_path = trace_operand(arguments);
+    will_load(request.predictor);
+    will_write(request.html_path, OUTPUT_OTHER);
     bool page_only = request.html_path && strcmp(request.html_path, "-") == 0;
     return print_report(arguments, &request, page_only ? NULL : stdout, &error)
                ? EXIT_SUCCESS

@@ -27,6 +27,7 @@ static int run(const struct arguments *arguments)
     struct stat status;
     if (stat(recording.output, &status) == 0 && !S_ISREG(status.st_mode))
         usage_error("%s: the trace is read back, so it must be a file", recording.output);
+    will_write(html_path, OUTPUT_OTHER);
     int wait_status = record_operands(arguments);
     struct bough_error error;
     if (!print_run_view(arguments, recording.output, html_path, stderr, &error)) {

@@ -147,10 +147,14 @@ static int run(const struct arguments *arguments)
     sweep.open_flags = arguments->open_flags;
     sweep.filter = arguments->filter;
 
-    struct table *table = render_open(reserve_output(), &arguments->render);
+    for (size_t i = 0; i < specs.count; i++)
+        will_load(specs.items[i]);
+    will_write(html_path, OUTPUT_OTHER);
     struct bough_error error;
     struct output page = {.fd = -1};
     bool done = !html_path || page_open(&page, html_path, &error);
+    bool page_only = html_path && strcmp(html_path, "-") == 0;
+    struct table *table = render_open(reserve_output(), &arguments->render);
     for (size_t i = 0; done && i < specs.count; i++)
         done = designs_parse(specs.items[i], &sweep.designs, &error);
     done = done && sweep_run(&sweep, &error);
@@ -167,9 +171,13 @@ static int run(const struct arguments *arguments)
         done = page_write(&page, PAGE_SWEEP, collector_close(collector), &error);
     }
     output_close(&page);
-    if (done)
+    if (done && !page_only)
         sweep_tabulate(&sweep, table);
-    int status = finish_table(table, done, &error);
+    int status = EXIT_SUCCESS;
+    if (done && page_only)
+        render_abandon(table);
+    else
+        status = finish_table(table, done, &error);
     sweep_free(&sweep);
     return status;
 }

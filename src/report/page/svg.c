@@ -1,6 +1,8 @@
 #include "report/page/svg.h"
 
 #include "base/programs.h"
+#include "base/say.h"
+#include "base/scratch.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -17,9 +19,21 @@ static bool run_dot(FILE *graph, FILE *picture)
     return status == 0;
 }
 
+/* NULL, with a warning the first time. */
+static FILE *open_scratch_stream(void)
+{
+    static bool has_warned;
+    struct bough_error error;
+    int fd = open_scratch_file(NULL, &error);
+    if (fd < 0 && !has_warned)
+        say("warning: the page lacks its graphs: %s", error.message);
+    has_warned |= fd < 0;
+    return fd < 0 ? NULL : fdopen(fd, "w+");
+}
+
 char *draw_svg(const struct program *program, const struct function_flow *entry, size_t most_blocks)
 {
-    FILE *graph = tmpfile(), *picture = tmpfile();
+    FILE *graph = open_scratch_stream(), *picture = open_scratch_stream();
     char *text = NULL;
     if (graph && picture) {
         write_dot(graph, program, entry, most_blocks, true);

@@ -1,0 +1,61 @@
+#include "analysis/diff/gate.h"
+
+static bool is_whole(struct subject *subject, struct bough_error *error)
+{
+    const struct bough_summary *summary = bough_reader_summary(subject->reader);
+    if (summary->cut_short)
+        return fail(error, "%s: is cut short, so the gate cannot judge; record it again",
+                    subject->name);
+    if (!summary->complete)
+        return fail(error, "%s: is incomplete, so the gate cannot judge; 'bough info' says why",
+                    subject->name);
+    if (subject_conditionals(subject) == 0)
+        return fail(error, "%s: is empty, so the gate cannot judge; check how it was recorded",
+                    subject->name);
+    return subject_selects_any(subject) ||
+           fail(error, "%s: no branch matches the filters; 'bough branches' shows the names",
+                subject->name);
+}
+
+/* Only recordings say how they ended. */
+static bool ended_alike(const struct subject *before, const struct subject *after,
+                        struct bough_error *error)
+{
+    const char *old = subject_note(before, "ended"), *new = subject_note(after, "ended");
+    return !old || !new || strcmp(old, new) == 0 ||
+           fail(error,
+                "the runs ended differently, %s with %s and %s with %s, so the gate cannot "
+                "judge; mend the one that failed",
+                before->name, old, after->name, new);
+}
+
+/* The value that an option had when recording, or "". */
+static const char *recorded_with(const struct subject *subject, const char *option)
+{
+    const char *selection = subject_note(subject, "selection");
+    const char *found = selection ? strstr(selection, option) : NULL;
+    return found ? found + strlen(option) : "";
+}
+
+static bool cover_alike(const struct subject *before, const struct subject *after,
+                        struct bough_error *error)
+{
+    static const char *const options[] = {"--skip ", "--limit ", "--start-at "};
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        const char *old = recorded_with(before, options[i]),
+                   *new = recorded_with(after, options[i]);
+        size_t length = strcspn(old, " ");
+        if (length != strcspn(new, " ") || strncmp(old, new, length) != 0)
+            return fail(error,
+                        "%s and %s were recorded with different %svalues, so the gate cannot "
+                        "judge; record both alike",
+                        before->name, after->name, options[i]);
+    }
+    return true;
+}
+
+bool runs_can_be_gated(struct subject *before, struct subject *after, struct bough_error *error)
+{
+    return ended_alike(before, after, error) && is_whole(before, error) && is_whole(after, error) &&
+           cover_alike(before, after, error);
+}
