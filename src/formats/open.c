@@ -135,13 +135,27 @@ struct bough_reader *bough_reader_open(const char *path, const char *format_name
     return NULL;
 }
 
+/* To be recognised is not enough: other tools' tables have lines that look like a text trace's. */
+static bool starts_with_branches(const char *path)
+{
+    enum { LEAST_BRANCHES = 3 };
+    struct bough_error ignored;
+    struct bough_reader *reader = bough_reader_open(path, NULL, 0, &ignored);
+    struct bough_pass *pass = reader ? bough_pass_open(reader, NULL, &ignored) : NULL;
+    const struct bough_batch *batch;
+    bool starts =
+        pass && bough_pass_next(pass, &batch, &ignored) && batch && batch->count >= LEAST_BRANCHES;
+    bough_pass_close(pass);
+    bough_reader_close(reader);
+    return starts;
+}
+
 bool holds_trace(const char *path)
 {
     struct bough_error ignored;
     struct opened_file file = {.path = path, .name = path};
-    bool holds = open_file(&file, &ignored) &&
-                 (native_recognise(file.input.next, input_available(&file.input)) ||
-                  recognise(&file.input, &ignored));
+    bool is_native = open_file(&file, &ignored) &&
+                     native_recognise(file.input.next, input_available(&file.input));
     close_file(&file);
-    return holds;
+    return is_native || starts_with_branches(path);
 }

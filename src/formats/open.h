@@ -7,7 +7,7 @@
 /* An open flag: copy a pipe to a scratch file, so that any trace can have several passes. */
 enum { OPEN_REREADABLE = 1 << 16 };
 
-/* Whether a file starts like a trace of any format, whole or not. */
+/* Whether a file starts as a trace of any format does. */
 bool holds_trace(const char *path);
 
 #endif
