@@ -4,7 +4,7 @@ project(bough VERSION 0.1.0 LANGUAGES C ASM)
 option(BOUGH_WERROR "Treat warnings as errors" OFF)
 option(BOUGH_SANITIZE "Build under ASan and UBSan, but for code that runs inside other programs" OFF)
 # The shared libarchive loads libxml2, ICU and libstdc++, which doubles the time that bough takes to start.
-option(BOUGH_QUICK_START "Link the little that bough needs of libarchive and the C++ runtime statically" ON)
+option(BOUGH_QUICK_START "Link the little that bough needs of libarchive statically" ON)
 option(BOUGH_FUZZ "Build the fuzzers; needs clang" OFF)
 option(BOUGH_TESTS "Build the tests" OFF)
 
@@ -56,12 +56,12 @@ set_target_properties(libbough PROPERTIES OUTPUT_NAME bough VERSION ${PROJECT_VE
 # All that computes. The compiler needs no more.
 sources_in(analyses_sources src/symbols src/graph src/plugins src/predict src/analysis)
 add_library(analyses STATIC ${analyses_sources} $<TARGET_OBJECTS:library_objects>)
-target_link_libraries(analyses PUBLIC hosted PkgConfig::TOOL_LIBRARIES ${CMAKE_DL_LIBS})
+target_link_libraries(analyses PUBLIC hosted PkgConfig::TOOL_LIBRARIES iberty ${CMAKE_DL_LIBS})
 if(BOUGH_QUICK_START)
-  target_link_libraries(analyses PUBLIC libarchive.a libsupc++.a zstd z bz2 lzma lz4)
+  target_link_libraries(analyses PUBLIC libarchive.a zstd z bz2 lzma lz4)
   target_link_options(analyses PUBLIC LINKER:--gc-sections)
 else()
-  target_link_libraries(analyses PUBLIC PkgConfig::LIBRARIES stdc++)
+  target_link_libraries(analyses PUBLIC PkgConfig::LIBRARIES)
 endif()
 
 # All of bough below the command line, for the program and the unit tests.

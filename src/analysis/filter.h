@@ -2,12 +2,33 @@
 #ifndef BOUGH_ANALYSIS_FILTER_H
 #define BOUGH_ANALYSIS_FILTER_H
 
-#include <stdint.h>
+#include "symbols/globs.h"
+#include "symbols/locator.h"
 
-/* A zeroed filter selects everything. */
+/* A zeroed filter selects everything. A site must be in one of the modules, if any are given, and
+ * in one of the functions. */
 struct filter {
-    const char *module, *function; /* Globs. */
+    struct globs modules, functions;
     uint32_t process, thread;
 };
+
+static inline bool filter_picks_sites(const struct filter *filter)
+{
+    return filter->modules.count > 0 || filter->functions.count > 0;
+}
+
+bool filter_selects_site(const struct filter *filter, struct locator *locator, uint32_t site);
+/* Whether one of the globs names the module, by its file or another name; or the site's function.
+ */
+bool globs_match_module(const struct globs *globs, struct locator *locator, uint32_t module);
+bool globs_match_function(const struct globs *globs, struct locator *locator, uint32_t site);
+
+/* These return NULL if the glob names some site's module or function. Otherwise they say, in text
+ * to free, which names are near it or where to look. */
+char *advise_on_module(struct locator *locator, const char *glob);
+char *advise_on_function(struct locator *locator, const char *glob);
+/* A line to free on the first glob that names nothing, or on none of the sites passing them all.
+ * NULL if all is well. */
+char *filter_complaint(const struct filter *filter, struct locator *locator);
 
 #endif

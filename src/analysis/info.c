@@ -68,7 +68,7 @@ static void add_summary(const struct subject *subject, const struct totals *tota
     static const char *const kind_keys[] = {"jumps", "calls", "returns"};
     const struct bough_summary *summary = bough_reader_summary(subject->reader);
     /* Instructions are not counted by site, so no figure would match these filters. */
-    bool by_site = subject->filter.module || subject->filter.function;
+    bool by_site = filter_picks_sites(&subject->filter);
     table_summary(table, "conditional_branches", cell_count(totals->conditionals));
     table_summary(table, "instructions", cell_nonzero(by_site ? 0 : subject_instructions(subject)));
     add_stream_counts(subject, table);

@@ -1,9 +1,7 @@
 #include "analysis/subject.h"
 
-#include "symbols/symbolizer.h"
 #include "trace/steps.h"
 
-#include <fnmatch.h>
 #include <sched.h>
 #include <string.h>
 
@@ -34,26 +32,20 @@ void subject_close(struct subject *subject)
     *subject = (struct subject){0};
 }
 
-static bool passes_filter(struct subject *subject, uint32_t site)
-{
-    const char *module = locator_address(subject->locator, site).module;
-    const struct filter *filter = &subject->filter;
-    if (filter->module && strcmp(filter->module, module) != 0 &&
-        fnmatch(filter->module, module, 0) != 0)
-        return false;
-    return !filter->function ||
-           symbol_matches(filter->function, locator_symbol(subject->locator, site));
-}
-
 bool subject_selects(struct subject *subject, uint32_t site)
 {
-    if (!subject->filter.module && !subject->filter.function)
+    if (!filter_picks_sites(&subject->filter))
         return true;
     if (site >= subject->verdicts.count)
         array_extend(&subject->verdicts, site + 1);
     uint8_t *verdict = &subject->verdicts.items[site];
     if (*verdict == UNJUDGED)
-        *verdict = passes_filter(subject, site) ? SELECTED : REJECTED;
+<<<<<<< Updated upstream
+        *verdict = filter_selects_site(&subject->filter, subject->locator, site) ? SELECTED : REJECTED;
+=======
+        *verdict =
+            filter_selects_site(&subject->filter, subject->locator, site) ? SELECTED : REJECTED;
+>>>>>>> Stashed changes
     return *verdict == SELECTED;
 }
 
@@ -62,7 +54,7 @@ bool subject_selects_any(struct subject *subject)
     for (uint32_t site = 0; site < subject_site_count(subject); site++)
         if (subject_selects(subject, site))
             return true;
-    return !subject->filter.module && !subject->filter.function;
+    return !filter_picks_sites(&subject->filter);
 }
 
 bool subject_selects_stream(const struct subject *subject, const struct bough_stream *stream)

@@ -40,8 +40,13 @@ static const struct argp_option input_options[] = {
 
 static const struct argp_option filter_options[] = {
     {NULL, 0, NULL, 0, "Filters:", 12},
-    {"module", OPTION_MODULE, "GLOB", 0, "Only modules whose file name matches", 0},
-    {"function", OPTION_FUNCTION, "GLOB", 0, "Only functions whose name matches", 0},
+    {"module", OPTION_MODULE, "GLOB", 0, "Only modules whose name matches; may be repeated", 0},
+<<<<<<< Updated upstream
+    {"function", OPTION_FUNCTION, "GLOB", 0, "Only functions whose name matches; may be repeated", 0},
+=======
+    {"function", OPTION_FUNCTION, "GLOB", 0, "Only functions whose name matches; may be repeated",
+     0},
+>>>>>>> Stashed changes
     {"process", OPTION_PROCESS, "N", 0, "Only the Nth process, counting from 1", 0},
     {"thread", OPTION_THREAD, "N", 0, "Only the Nth thread, counting from 1", 0},
     {0},
@@ -193,10 +198,10 @@ static error_t take_shared_option(int key, char *value, struct argp_state *state
         parsed.open_flags |= BOUGH_OPEN_PARTIAL;
         return 0;
     case OPTION_MODULE:
-        parsed.filter.module = value;
+        globs_add(&parsed.filter.modules, value);
         return 0;
     case OPTION_FUNCTION:
-        parsed.filter.function = value;
+        globs_add(&parsed.filter.functions, value);
         return 0;
     case OPTION_PROCESS:
         parsed.filter.process = (uint32_t)parse_count("--process", value, 1, UINT32_MAX);

@@ -16,9 +16,10 @@ bool open_subject(struct subject *subject, const struct arguments *arguments, co
 
 void warn_if_nothing_selected(struct subject *subject)
 {
-    if (!subject_selects_any(subject))
-        print_message("%s: no branch matches the filters; 'bough branches' shows the names",
-                      subject->name);
+    char *complaint = filter_complaint(&subject->filter, subject->locator);
+    if (complaint)
+        print_message("%s: %s", subject->name, complaint);
+    free(complaint);
 }
 
 int view_trace(const struct arguments *arguments,

@@ -267,8 +267,9 @@ uint32_t log_access(struct access_record *record)
 
 uint32_t log_mapping(struct mapping_record *record)
 {
-    log_append(&record->header, RECORD_MAPPING,
-               offsetof(struct mapping_record, path) + text_length(record->path) + 1);
+    size_t size = text_length(record->path) + 1;
+    size += size < PAGE ? text_length(record->path + size) + 1 : 0;
+    log_append(&record->header, RECORD_MAPPING, offsetof(struct mapping_record, path) + size);
     return ++logged_mappings;
 }
 

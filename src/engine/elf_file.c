@@ -43,12 +43,15 @@ void path_of_descriptor(int fd, char path[PAGE])
     path[MAX(length, 0)] = '\0';
 }
 
-uint32_t log_module(int fd, uint64_t bias)
+uint32_t log_module(int fd, uint64_t bias, const char *name)
 {
     struct stat status = {0};
     sys(SYS_fstat, fd, &status);
     struct mapping_record record = {.bias = bias, .file = file_identity_of(&status)};
     path_of_descriptor(fd, record.path);
+    size_t used = text_length(record.path) + 1;
+    if (used + text_length(name) < PAGE)
+        append_text(record.path + used, name);
     return log_mapping(&record);
 }
 
@@ -64,5 +67,5 @@ uint32_t log_mapped_file(int fd, uint64_t offset, uint64_t address)
         if (segment->p_type == PT_LOAD && page_floor(segment->p_offset) <= offset &&
             offset < segment->p_offset + segment->p_filesz && !(found && found->p_flags & PF_X))
             found = segment;
-    return found ? log_module(fd, address - (found->p_vaddr - found->p_offset + offset)) : 0;
+    return found ? log_module(fd, address - (found->p_vaddr - found->p_offset + offset), "") : 0;
 }

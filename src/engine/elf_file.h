@@ -23,7 +23,7 @@ bool elf_read_interpreter(int fd, const Elf64_Phdr *segment, char path[PAGE]);
 void path_of_descriptor(int fd, char path[PAGE]);
 /* These tell the recorder of a module, and return its mapping id; they need the engine's lock.
  * The second, for a file mapped from `offset` at `address`, returns 0 if it is not ELF. */
-uint32_t log_module(int fd, uint64_t bias);
+uint32_t log_module(int fd, uint64_t bias, const char *name);
 uint32_t log_mapped_file(int fd, uint64_t offset, uint64_t address);
 
 #endif

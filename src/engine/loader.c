@@ -61,12 +61,12 @@ static void map_segment(int fd, const Elf64_Phdr *segment, uint64_t bias, uint32
     regions_map(start, end, protection, false, mapping);
 }
 
-static struct image map_image(int fd, struct elf_file *elf)
+static struct image map_image(int fd, const char *name, struct elf_file *elf)
 {
     if (!elf_read(fd, elf))
         die("the program or its interpreter changed while it was starting; try again");
     struct image image = reserve_image(elf);
-    uint32_t mapping = log_module(fd, image.bias);
+    uint32_t mapping = log_module(fd, image.bias, name);
     uint64_t used = image.low;
     for (const Elf64_Phdr *segment = elf->segments; segment < elf->segments + elf->header.e_phnum;
          segment++) {
@@ -91,10 +91,10 @@ static uint64_t header_address(const struct elf_file *elf)
     return 0;
 }
 
-struct loaded_program load_program(int fd)
+struct loaded_program load_program(int fd, const char *name)
 {
     struct elf_file elf;
-    struct image image = map_image(fd, &elf);
+    struct image image = map_image(fd, name, &elf);
     const Elf64_Phdr *stack = elf_segment(&elf, PT_GNU_STACK),
                      *interpreter = elf_segment(&elf, PT_INTERP);
     struct loaded_program program = {
@@ -112,7 +112,7 @@ struct loaded_program load_program(int fd)
     sys(SYS_close, fd);
     if (is_dynamic) {
         fd = (int)sys(SYS_open, path, O_RDONLY);
-        program.interpreter_base = map_image(fd, &elf).bias;
+        program.interpreter_base = map_image(fd, path, &elf).bias;
         program.start = program.interpreter_base + elf.header.e_entry;
         sys(SYS_close, fd);
     }

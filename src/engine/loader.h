@@ -12,7 +12,7 @@ struct loaded_program {
 };
 
 /* Closes `fd`. Past the point where an exec can fail, so any trouble ends the process. */
-struct loaded_program load_program(int fd);
+struct loaded_program load_program(int fd, const char *name);
 void note_vdso(uint64_t address);
 
 #endif

@@ -168,7 +168,7 @@ static void start_guest(void *on_old_stack)
     regions_init();
     path_of_descriptor(start.fd, guest_executable);
     take_name(start.name);
-    struct loaded_program program = load_program(start.fd);
+    struct loaded_program program = load_program(start.fd, start.name);
     cache_init();
     rewrite_stack(&start, &program);
     if (program.wants_executable_stack) {

@@ -201,7 +201,9 @@ struct mapping_record {
     struct record_header header;
     uint64_t bias; /* A run-time address less this is the ELF address. */
     struct file_identity file;
-    char path[PAGE]; /* Present up to its zero. */
+    /* The file's, its zero, and the name that it was started by, if any. Present up to that one's
+     * zero. */
+    char path[PAGE];
 };
 
 #endif

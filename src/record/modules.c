@@ -49,7 +49,9 @@ static uint32_t add(struct modules *modules, const struct mapping_record *record
         close(module.fd);
     const char *build_id = module.symbolizer ? symbolizer_build_id(module.symbolizer) : "";
     encoder_module(modules->encoder, &(struct bough_module){record->path, build_id, module.base});
-    module.name = basename(modules->encoder->catalog.modules.items[index].path);
+    const char *soname = module.symbolizer ? symbolizer_soname(module.symbolizer) : NULL;
+    if (soname)
+        modules_add_alias(modules, index, soname);
     *array_push(&modules->list) = module;
     return index;
 }
@@ -64,6 +66,20 @@ uint32_t modules_add_generated(struct modules *modules)
 {
     static const struct mapping_record generated = {.path = "[generated]"};
     return add(modules, &generated, true);
+}
+
+void modules_add_alias(struct modules *modules, uint32_t index, const char *path)
+{
+    catalog_add_alias(&modules->encoder->catalog, index, basename(path));
+}
+
+bool modules_match(const struct modules *modules, uint32_t index, const struct globs *globs)
+{
+    const char *name;
+    for (size_t i = 0; (name = catalog_module_name(&modules->encoder->catalog, index, i)); i++)
+        if (globs_match_name(globs, name))
+            return true;
+    return false;
 }
 
 /* A list of each module's sites, linked by id plus 1. */
@@ -95,6 +111,22 @@ static void locate_list(const struct site_lists *lists, const struct module *mod
     }
 }
 
+static void store_extents(const struct site_lists *lists, const struct module *module, size_t index)
+{
+    struct interner starts = {0};
+    for (uint32_t link = lists->first[index]; link; link = lists->next[link - 1]) {
+        uint64_t address = lists->catalog->sites.items[link - 1].pc - module->base;
+        struct function_extent extent;
+        bool is_new = false;
+        if (symbolizer_extent(module->symbolizer, address, &extent))
+            intern(&starts, &extent.start, sizeof extent.start, &is_new);
+        extent.module = (uint32_t)index;
+        if (is_new)
+            *array_push(&lists->catalog->extents) = extent;
+    }
+    interner_free(&starts);
+}
+
 /* A module at a time, so that only one's tables are in memory. */
 void modules_locate_sites(struct modules *modules, struct catalog *accesses)
 {
@@ -106,6 +138,7 @@ void modules_locate_sites(struct modules *modules, struct catalog *accesses)
             continue;
         for (size_t k = 0; k < COUNT_OF(lists); k++)
             locate_list(&lists[k], module, i);
+        store_extents(&lists[0], module, i);
         symbolizer_close(module->symbolizer);
         module->symbolizer = NULL;
     }

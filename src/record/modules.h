@@ -9,7 +9,6 @@
 struct module {
     struct file_identity file;
     uint64_t base;
-    const char *name;              /* The last part of its path. */
     struct symbolizer *symbolizer; /* NULL if the file had gone or changed. */
     int fd;                        /* The symbolizer's. */
 };
@@ -23,6 +22,9 @@ struct modules {
 
 uint32_t modules_add(struct modules *modules, const struct mapping_record *record);
 uint32_t modules_add_generated(struct modules *modules);
+/* Has a module answer to the last part of a path that led to it, as well as to its file's name. */
+void modules_add_alias(struct modules *modules, uint32_t index, const char *path);
+bool modules_match(const struct modules *modules, uint32_t index, const struct globs *globs);
 /* Stores the source position of every site in the trace, and of every one in `accesses`. */
 void modules_locate_sites(struct modules *modules, struct catalog *accesses);
 void modules_free(struct modules *modules);

@@ -73,8 +73,10 @@ void note_start(struct encoder *encoder, const struct record_options *options)
 
     const struct selection *selection = &options->selection;
     out = draft_begin(&text);
-    put_option(out, "--module", selection->module);
-    put_option(out, "--function", selection->function);
+    for (size_t i = 0; i < selection->modules.count; i++)
+        put_option(out, "--module", selection->modules.items[i]);
+    for (size_t i = 0; i < selection->functions.count; i++)
+        put_option(out, "--function", selection->functions.items[i]);
     put_option(out, "--start-at", selection->start_at);
     if (selection->skip)
         fprintf(out, " --skip %" PRIu64, selection->skip);

@@ -239,7 +239,7 @@ static bool record_with(struct recorder *recorder, const char *path, struct reco
     phase_begin(recorder, AWAITING_FUNCTION);
     const struct selection *selection = &recorder->options->selection;
     recorder->host.channel->forbids_leaps =
-        selection->function || selection->start_at || selection->skip || selection->limit;
+        selection->functions.count || selection->start_at || selection->skip || selection->limit;
     recorder->host.channel->records_memory = recorder->options->memory;
     if (recorder->options->memory)
         memory_writer_begin(&recorder->memory, &recorder->encoder);

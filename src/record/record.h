@@ -2,6 +2,8 @@
 #ifndef BOUGH_RECORD_RECORD_H
 #define BOUGH_RECORD_RECORD_H
 
+#include "symbols/globs.h"
+
 #include <bough/error.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -11,7 +13,7 @@ enum { RECORD_FAILED = 125, RECORD_CANNOT_RUN = 126, RECORD_NOT_FOUND = 127 };
 /* What to keep; all zero keeps everything. The globs apply first, then start_at, skip and limit.
  * The two counts are of conditional branches, over all threads. */
 struct selection {
-    const char *module, *function;
+    struct globs modules, functions;
     const char *start_at;
     uint64_t skip, limit;
 };

@@ -1,7 +1,5 @@
 #include "record/recorder.h"
 
-#include <fnmatch.h>
-
 union record {
     struct record_header header;
     struct block_record block;
@@ -69,11 +67,18 @@ static struct shape_use select_place(const struct recorder *recorder, struct pla
     const struct module *module = &recorder->modules.list.items[place.module];
     uint64_t address = place.pc - module->base, start = 0;
     const char *symbol = "";
-    if (module->symbolizer && (selection->function || recorder->phase == AWAITING_FUNCTION))
+    if (module->symbolizer && (selection->functions.count || recorder->phase == AWAITING_FUNCTION))
         symbol = symbolizer_symbol(module->symbolizer, address, &start);
     return (struct shape_use){
-        .is_selected = (!selection->module || fnmatch(selection->module, module->name, 0) == 0) &&
-                       (!selection->function || symbol_matches(selection->function, symbol)),
+<<<<<<< Updated upstream
+        .is_selected = (!selection->modules.count || modules_match(&recorder->modules, place.module, &selection->modules)) &&
+                       (!selection->functions.count || globs_match_symbol(&selection->functions, symbol)),
+=======
+        .is_selected =
+            (!selection->modules.count ||
+             modules_match(&recorder->modules, place.module, &selection->modules)) &&
+            (!selection->functions.count || globs_match_symbol(&selection->functions, symbol)),
+>>>>>>> Stashed changes
         .starts_recording = selection->start_at && *symbol && start == address &&
                             symbol_matches(selection->start_at, symbol),
     };
@@ -165,8 +170,11 @@ static bool add_mapping(struct recorder *recorder, struct space *space,
     if (record->header.size <= path_offset ||
         record->path[record->header.size - path_offset - 1] != '\0')
         return false;
-    *array_push(&space->mappings) =
-        (struct space_mapping){record->bias, modules_add(&recorder->modules, record)};
+    uint32_t module = modules_add(&recorder->modules, record);
+    size_t used = strlen(record->path) + 1;
+    if (path_offset + used < record->header.size && record->path[used])
+        modules_add_alias(&recorder->modules, module, record->path + used);
+    *array_push(&space->mappings) = (struct space_mapping){record->bias, module};
     return true;
 }
 

@@ -3,7 +3,6 @@
 #include "analysis/branches.h"
 #include "trace/catalog.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -27,12 +26,9 @@ struct dump {
 
 static uint32_t only_selected_module(const struct subject *subject)
 {
-    const char *glob = subject->filter.module;
     uint32_t only = BOUGH_NO_MODULE;
-    const struct bough_module *module;
-    for (uint32_t i = 0; glob && (module = bough_reader_module(subject->reader, i)); i++) {
-        const char *name = base_name(module->path);
-        if (strcmp(glob, name) != 0 && fnmatch(glob, name, 0) != 0)
+    for (uint32_t i = 0; bough_reader_module(subject->reader, i); i++) {
+        if (!globs_match_module(&subject->filter.modules, subject->locator, i))
             continue;
         if (only != BOUGH_NO_MODULE)
             return BOUGH_NO_MODULE;

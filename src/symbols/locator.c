@@ -1,8 +1,11 @@
 #include "symbols/locator.h"
 
 #include "symbols/elf_file.h"
-#include "trace/catalog.h"
+#include "symbols/names.h"
+#include "trace/functions.h"
+#include "trace/source.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 struct consulted_module {
@@ -34,6 +37,16 @@ void locator_close(struct locator *locator)
     free(locator->located.items);
     catalog_free(&locator->found);
     free(locator);
+}
+
+const struct bough_reader *locator_reader(const struct locator *locator)
+{
+    return locator->reader;
+}
+
+const char *locator_module_name(const struct locator *locator, uint32_t module, size_t index)
+{
+    return catalog_module_name(&locator->reader->catalog, module, index);
 }
 
 const char *base_name(const char *path)
@@ -92,6 +105,35 @@ const char *locator_symbol(struct locator *locator, uint32_t site)
     if (!symbolizer)
         return stored->symbol;
     return symbolizer_symbol(symbolizer, locator_address(locator, site).address, NULL);
+}
+
+static uint64_t entry_around(struct locator *locator, uint32_t site)
+{
+    uint64_t address = locator_address(locator, site).address;
+    const struct function_extent *stored =
+        find_function_extent(&locator->reader->catalog, site_of(locator, site)->module, address);
+    /* Symbols that were installed after recording know more than the unwind table did. */
+    bool is_named = *bough_reader_position(locator->reader, site)->symbol;
+    struct symbolizer *symbolizer = stored && is_named ? NULL : locator_symbolizer(locator, site);
+    struct function_extent found;
+    if (symbolizer && symbolizer_extent(symbolizer, address, &found))
+        return found.entry;
+    return stored ? stored->entry : 0;
+}
+
+struct site_function locator_function(struct locator *locator, uint32_t site)
+{
+    const char *symbol = locator_symbol(locator, site);
+    const char *module = locator_address(locator, site).module;
+    struct site_function function = {.module = site_of(locator, site)->module,
+                                     .start = entry_around(locator, site),
+                                     .has_symbol = *symbol};
+    char *name = *symbol          ? format_string("%.*s", (int)length_before_cold(symbol), symbol)
+                 : function.start ? format_string("%s+0x%" PRIx64, module, function.start)
+                                  : copy_string(*module ? module : "[unknown]");
+    function.name = intern_string(&locator->found.strings, name);
+    free(name);
+    return function;
 }
 
 struct bough_position locator_position(struct locator *locator, uint32_t site)

@@ -11,6 +11,21 @@ struct locator;
 struct locator *locator_open(const struct bough_reader *reader);
 void locator_close(struct locator *locator);
 
+const struct bough_reader *locator_reader(const struct locator *locator);
+/* A module's names, from 0, which is its file's; NULL past the last. */
+const char *locator_module_name(const struct locator *locator, uint32_t module, size_t index);
+
+/* Two sites are in one function if its module, start and name are the same; equal names are one
+ * pointer. A cold part belongs to the function that it was split from. */
+struct site_function {
+    uint32_t module;
+    uint64_t start;   /* Its entry, as objdump shows it; 0 if that is not known. */
+    const char *name; /* Never empty. Without a symbol: "module+0xSTART", or just the module. */
+    bool has_symbol;
+};
+
+struct site_function locator_function(struct locator *locator, uint32_t site);
+
 struct site_address {
     const char *module; /* The file's base name, or empty. */
     uint64_t address;   /* As objdump shows it. */

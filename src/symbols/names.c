@@ -1,11 +1,16 @@
 #include "symbols/names.h"
 
-#include "symbols/symbolizer.h"
+#include <ctype.h>
+#include <libiberty/demangle.h>
 
-#include <fnmatch.h>
-#include <string.h>
-
-char *__cxa_demangle(const char *mangled, char *buffer, size_t *size, int *status);
+/* Go spells a dot in the last part of a package's path as %2e. */
+static void unescape_go(char *name)
+{
+    for (char *escape = name; (escape = strstr(escape, "%2e"));) {
+        *escape++ = '.';
+        memmove(escape, escape + 2, strlen(escape + 2) + 1);
+    }
+}
 
 const char *demangle(struct interner *strings, const char *symbol)
 {
@@ -13,13 +18,32 @@ const char *demangle(struct interner *strings, const char *symbol)
     const char *suffix = strcmp(symbol + length, "@plt") == 0 ? "@plt" : "";
     char *bare = copy_string(symbol);
     bare[length] = '\0';
-    /* Without the test, a C function named `i` would come back as the type `int`. */
-    char *readable = strncmp(bare, "_Z", 2) == 0 ? __cxa_demangle(bare, NULL, NULL, NULL) : NULL;
+    unescape_go(bare);
+    char *readable = cplus_demangle(bare, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
     char *whole = format_string("%s%s", readable ? readable : bare, suffix);
     const char *name = intern_string(strings, whole);
     free(whole);
     free(readable);
     free(bare);
+    return name;
+}
+
+/* Traces from older releases hold Rust's names with their "::h" and sixteen digits. */
+static void drop_rust_hash(char *name)
+{
+    enum { DIGITS = 16, LENGTH = DIGITS + 3 };
+    size_t length = strlen(name);
+    char *hash = name + length - MIN(length, LENGTH);
+    if (strncmp(hash, "::h", 3) == 0 && strspn(hash + 3, "0123456789abcdef") == DIGITS)
+        *hash = '\0';
+}
+
+char *name_without_tags(const char *symbol)
+{
+    char *name = copy_string(symbol);
+    for (char *tag, *end; (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']'));)
+        memmove(tag, end + 1, strlen(end));
+    drop_rust_hash(name);
     return name;
 }
 
@@ -38,8 +62,14 @@ static char *opening_parenthesis(char *name, const char *close)
 static void drop_compiler_suffix(char *name)
 {
     /* Not every dot: Go's names are full of them. */
+<<<<<<< Updated upstream
     static const char *const suffixes[] = {" [clone ", ".cold",     ".part.",     ".isra.",
-                                           ".llvm.",   ".lto_priv", ".constprop."};
+                                           ".llvm.",   ".lto_priv", ".constprop.", ".abi0", ".__uniq.", ".localalias"};
+=======
+    static const char *const suffixes[] = {" [clone ", ".cold",      ".part.",      ".isra.",
+                                           ".llvm.",   ".lto_priv",  ".constprop.", ".abi0",
+                                           ".__uniq.", ".localalias"};
+>>>>>>> Stashed changes
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
         char *suffix = strstr(name, suffixes[i]);
         if (suffix && suffix != name)
@@ -49,7 +79,7 @@ static void drop_compiler_suffix(char *name)
 
 char *name_without_parameters(const char *symbol)
 {
-    char *name = copy_string(symbol);
+    char *name = name_without_tags(symbol);
     drop_compiler_suffix(name);
     char *close = strrchr(name, ')');
     /* Only qualifiers may follow the parameters; "(anonymous namespace)::x" has none. */
@@ -60,42 +90,56 @@ char *name_without_parameters(const char *symbol)
     return name;
 }
 
+static bool starts_operator(const char *name, const char *next)
+{
+    static const char word[] = "operator";
+    if (strncmp(next, word, strlen(word)) != 0 || (next != name && !strchr(": ", next[-1])))
+        return false;
+    char after = next[strlen(word)];
+    return !isalnum((unsigned char)after) && after != '_' && after != ':';
+}
+
+/* Template arguments stand in <>, or for Go in []. Rust also writes "<T as Trait>::f", which is
+ * kept but for the arguments inside. */
 char *short_name(const char *symbol)
 {
     char *name = name_without_parameters(symbol);
     char *end = name;
-    int angles = 0, brackets = 0;
-    for (const char *next = name; *next; next++) {
-        if (angles == 0 && strncmp(next, "operator", strlen("operator")) == 0) {
+    int arguments = 0, brackets = 0;
+    bool is_qualified = *name == '<';
+    for (const char *next = name, *last = ""; *next; last = next++) {
+        if (arguments == 0 && starts_operator(name, next)) {
             memmove(end, next, strlen(next) + 1);
             return name;
         }
-        angles += *next == '<' && next != name;
+<<<<<<< Updated upstream
+        arguments += next != name && (*next == '<' || (*next == '[' && (arguments || !is_qualified)));
+=======
+        arguments +=
+            next != name && (*next == '<' || (*next == '[' && (arguments || !is_qualified)));
+>>>>>>> Stashed changes
         brackets += (*next == '(' || *next == '{') - (*next == ')' || *next == '}');
-        if (angles > 0)
-            angles -= *next == '>';
-        else if (*next == ' ' && brackets == 0 && *name != '<')
+        if (arguments > 0)
+            arguments -= *next == ']' || (*next == '>' && *last != '-');
+        else if (*next == ' ' && brackets == 0 && !is_qualified)
             end = name; /* All so far was the return type. */
-        else
+        else if (*next != ':' || end - name < 2 || end[-1] != ':' || end[-2] != ':')
             *end++ = *next;
     }
+    if (end - name > 2 && end[-1] == ':' && end[-2] == ':')
+        end -= 2; /* It led to Rust's "::<T>". */
     *end = '\0';
     return name;
 }
 
-static bool name_matches(const char *glob, const char *name)
+size_t length_before_cold(const char *symbol)
 {
-    /* A name pasted from a listing may hold brackets and stars of its own. */
-    return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
-}
-
-bool symbol_matches(const char *glob, const char *symbol)
-{
-    if (name_matches(glob, symbol))
-        return true;
-    char *medium = name_without_parameters(symbol), *brief = short_name(symbol);
-    bool matches = name_matches(glob, medium) || name_matches(glob, brief);
-    free(medium);
-    free(brief);
-    return matches;
+    static const char *const marks[] = {" [clone .cold", ".cold"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        const char *mark = strstr(symbol, marks[i]);
+        const char *rest = mark ? mark + strlen(marks[i]) : NULL;
+        if (mark && mark != symbol && rest[strspn(rest, ".0123456789]")] == '\0')
+            return (size_t)(mark - symbol);
+    }
+    return strlen(symbol);
 }

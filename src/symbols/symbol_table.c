@@ -15,17 +15,24 @@ static uint32_t familiarity(const char *name, const GElf_Sym *symbol)
            (uint32_t)(255 - MIN(strspn(name, "_"), 255));
 }
 
-static void add_symbol(struct symbol_table *table, struct spans *spans, const char *name,
+static struct symbol *add_symbol(struct symbol_table *table, struct spans *spans, const char *name,
+<<<<<<< Updated upstream
                        uint64_t start, uint64_t end, uint32_t priority)
+=======
+                                 uint64_t start, uint64_t end, uint32_t priority)
+>>>>>>> Stashed changes
 {
     spans_add(spans, start, end, table->symbols.count, priority);
-    array_push(&table->symbols)->raw = name;
+    struct symbol *symbol = array_push(&table->symbols);
+    *symbol = (struct symbol){.raw = name, .start = start};
+    return symbol;
 }
 
 static void add_elf_symbol(struct symbol_table *table, Elf *elf, const GElf_Sym *symbol,
                            const GElf_Shdr *list)
 {
     int type = GELF_ST_TYPE(symbol->st_info);
+    table->units += type == STT_FILE;
     if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
         symbol->st_shndx == SHN_UNDEF)
         return;
@@ -36,7 +43,12 @@ static void add_elf_symbol(struct symbol_table *table, Elf *elf, const GElf_Sym 
     GElf_Shdr home;
     if (symbol->st_size > 0)
         add_symbol(table, &table->sized, name, start, start + symbol->st_size,
-                   familiarity(name, symbol));
+<<<<<<< Updated upstream
+                   familiarity(name, symbol))->unit = GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? table->units : 0;
+=======
+                   familiarity(name, symbol))
+            ->unit = GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? table->units : 0;
+>>>>>>> Stashed changes
     /* Among dynamic symbols the next may be many functions away. */
     else if (list->sh_type == SHT_SYMTAB &&
              gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &home) &&
@@ -146,11 +158,15 @@ void symbol_table_load(struct symbol_table *table, const struct elf_file *module
     trim_labels(table);
 }
 
-const char *symbol_table_find(struct symbol_table *table, uint64_t address, uint64_t *start)
+static const struct span *span_around(const struct symbol_table *table, uint64_t address)
 {
     const struct span *span = spans_find(&table->sized, address);
-    if (!span)
-        span = spans_find(&table->labels, address);
+    return span ? span : spans_find(&table->labels, address);
+}
+
+const char *symbol_table_find(struct symbol_table *table, uint64_t address, uint64_t *start)
+{
+    const struct span *span = span_around(table, address);
     if (!span)
         return "";
     if (start)
@@ -161,8 +177,66 @@ const char *symbol_table_find(struct symbol_table *table, uint64_t address, uint
     return symbol->demangled;
 }
 
+/* A name is filed under its own unit, and under ANY_UNIT. */
+enum { ANY_UNIT = INT32_MAX };
+
+static char *key_of(uint32_t unit, const char *name, size_t length)
+{
+    return format_string("%u %.*s", unit, (int)length, name);
+}
+
+static void index_names(struct symbol_table *table)
+{
+    for (size_t i = 0; i < 2 * table->symbols.count; i++) {
+        const struct symbol *symbol = &table->symbols.items[i / 2];
+        char *key = key_of(i % 2 ? ANY_UNIT : symbol->unit, symbol->raw, strcspn(symbol->raw, "@"));
+        uint32_t id = intern(&table->names, key, strlen(key), NULL);
+        array_extend(&table->starts, id + 1)[id] = symbol->start;
+        free(key);
+    }
+}
+
+/* The start of f, for f.cold: that of its own source file if there is one, or else the global one,
+ * or else one that the linker made local. */
+static uint64_t entry_of(struct symbol_table *table, const struct symbol *part)
+{
+    size_t length = length_before_cold(part->raw);
+    if (!part->raw[length])
+        return part->start;
+    if (table->starts.count == 0)
+        index_names(table);
+    uint32_t units[] = {part->unit, 0, ANY_UNIT}, id = INTERNER_ABSENT;
+    for (size_t i = 0; i < COUNT_OF(units) && id == INTERNER_ABSENT; i++) {
+        char *key = key_of(units[i], part->raw, length);
+        id = interner_find(&table->names, key, strlen(key));
+        free(key);
+    }
+    return id == INTERNER_ABSENT ? part->start : table->starts.items[id];
+}
+
+bool symbol_table_extent(struct symbol_table *table, uint64_t address,
+                         struct function_extent *extent)
+{
+    const struct span *span = span_around(table, address);
+    if (!span)
+        return false;
+<<<<<<< Updated upstream
+    *extent = (struct function_extent){.start = span->start,
+                                       .end = span->end,
+                                       .entry = entry_of(table, &table->symbols.items[span->owner])};
+=======
+    *extent =
+        (struct function_extent){.start = span->start,
+                                 .end = span->end,
+                                 .entry = entry_of(table, &table->symbols.items[span->owner])};
+>>>>>>> Stashed changes
+    return true;
+}
+
 void symbol_table_free(struct symbol_table *table)
 {
+    interner_free(&table->names);
+    free(table->starts.items);
     free(table->symbols.items);
     free(table->sized.list.items);
     free(table->labels.list.items);

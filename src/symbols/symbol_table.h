@@ -8,12 +8,21 @@
 
 struct symbol {
     const char *raw, *demangled; /* The second is NULL until asked for. */
+    uint64_t start;
+    uint32_t unit; /* Which source file's local symbol it is, from 1; 0 if global. */
 };
 
 struct symbol_table {
     ARRAY(struct symbol) symbols;
     struct spans sized;
     struct spans labels; /* Assembly labels, which reach to the next symbol. */
+    uint32_t units;
+<<<<<<< Updated upstream
+    struct interner names; /* Unit and raw name; made when a cold part is first met. */
+=======
+    struct interner names;  /* Unit and raw name; made when a cold part is first met. */
+>>>>>>> Stashed changes
+    ARRAY(uint64_t) starts; /* By name. */
     struct interner strings;
 };
 
@@ -22,6 +31,9 @@ void symbol_table_load(struct symbol_table *table, const struct elf_file *module
                        const struct elf_file *debug);
 /* As symbolizer_symbol. */
 const char *symbol_table_find(struct symbol_table *table, uint64_t address, uint64_t *start);
+/* As symbolizer_extent. */
+bool symbol_table_extent(struct symbol_table *table, uint64_t address,
+                         struct function_extent *extent);
 void symbol_table_free(struct symbol_table *table);
 
 #endif

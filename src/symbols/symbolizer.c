@@ -2,13 +2,15 @@
 
 #include "symbols/debug_info.h"
 #include "symbols/symbol_table.h"
+#include "symbols/unwind_table.h"
 
 struct symbolizer {
     char *path;
     enum symbol_reach reach;
     struct elf_file module, debug;
-    bool has_symbols, has_lines; /* Whether each has been looked for. */
+    bool has_symbols, has_unwinding, has_lines; /* Whether each has been looked for. */
     struct symbol_table symbols;
+    struct spans unwinding;
     struct debug_info *lines;
     struct bough_position position;
 };
@@ -29,6 +31,7 @@ void symbolizer_close(struct symbolizer *symbolizer)
         return;
     debug_info_close(symbolizer->lines);
     symbol_table_free(&symbolizer->symbols);
+    free(symbolizer->unwinding.list.items);
     elf_file_close(&symbolizer->debug);
     elf_file_close(&symbolizer->module);
     free(symbolizer->path);
@@ -51,6 +54,32 @@ const char *symbolizer_symbol(struct symbolizer *symbolizer, uint64_t address, u
         symbolizer->has_symbols = true;
     }
     return symbol_table_find(&symbolizer->symbols, address, start);
+}
+
+bool symbolizer_extent(struct symbolizer *symbolizer, uint64_t address,
+                       struct function_extent *extent)
+{
+    if (*symbolizer_symbol(symbolizer, address, NULL))
+        return symbol_table_extent(&symbolizer->symbols, address, extent);
+    if (!symbolizer->has_unwinding)
+        read_unwind_table(&symbolizer->unwinding, &symbolizer->module);
+    symbolizer->has_unwinding = true;
+    const struct span *span = spans_find(&symbolizer->unwinding, address);
+    if (span)
+        *extent =
+            (struct function_extent){.start = span->start, .end = span->end, .entry = span->start};
+    return span != NULL;
+}
+
+const char *symbolizer_soname(struct symbolizer *symbolizer)
+{
+    GElf_Shdr header;
+    Elf_Data *data = elf_getdata(elf_file_section(&symbolizer->module, ".dynamic", &header), NULL);
+    GElf_Dyn entry;
+    for (int i = 0; data && gelf_getdyn(data, i, &entry); i++)
+        if (entry.d_tag == DT_SONAME)
+            return elf_strptr(symbolizer->module.elf, header.sh_link, entry.d_un.d_val);
+    return NULL;
 }
 
 /* NULL if there is no DWARF. */

@@ -2,7 +2,8 @@
 #ifndef BOUGH_SYMBOLS_SYMBOLIZER_H
 #define BOUGH_SYMBOLS_SYMBOLIZER_H
 
-#include <bough/trace.h>
+#include "symbols/globs.h"
+#include "trace/catalog.h"
 
 struct symbolizer;
 
@@ -24,6 +25,12 @@ const char *symbolizer_build_id(struct symbolizer *symbolizer);
 /* The demangled symbol around an address, or "". Sets *start, if there is one, to its address.
  * The text lasts as long as the symbolizer. */
 const char *symbolizer_symbol(struct symbolizer *symbolizer, uint64_t address, uint64_t *start);
+
+/* The function around an address, by its symbol or else its unwind table. Sets all but `module`. */
+bool symbolizer_extent(struct symbolizer *symbolizer, uint64_t address,
+                       struct function_extent *extent);
+/* The name that a library gives itself, such as "libz.so.1", or NULL. */
+const char *symbolizer_soname(struct symbolizer *symbolizer);
 
 /* The result lasts until the next call. Fastest when addresses come in rising order. */
 const struct bough_position *symbolizer_position(struct symbolizer *symbolizer, uint64_t address);
@@ -53,9 +60,5 @@ struct row_visitor {
 
 /* Visits the address ranges of the rows of the line table. */
 void symbolizer_visit_rows(struct symbolizer *symbolizer, const struct row_visitor *visitor);
-
-/* Whether a user's --function GLOB names this symbol: all of it, or without its parameter list or
- * a compiler's suffix such as ".cold". */
-bool symbol_matches(const char *glob, const char *symbol);
 
 #endif

@@ -21,6 +21,26 @@ uint32_t catalog_add_module(struct catalog *catalog, const struct bough_module *
     return (uint32_t)catalog->modules.count - 1;
 }
 
+const char *catalog_module_name(const struct catalog *catalog, uint32_t module, size_t index)
+{
+    if (index == 0)
+        return module < catalog->modules.count ? basename(catalog->modules.items[module].path) : "";
+    for (size_t i = 0; i < catalog->aliases.count; i++)
+        if (catalog->aliases.items[i].module == module && --index == 0)
+            return catalog->aliases.items[i].name;
+    return NULL;
+}
+
+void catalog_add_alias(struct catalog *catalog, uint32_t module, const char *name)
+{
+    const char *known;
+    for (size_t i = 0; (known = catalog_module_name(catalog, module, i)); i++)
+        if (strcmp(known, name) == 0)
+            return;
+    *array_push(&catalog->aliases) =
+        (struct module_alias){.module = module, .name = own_string(catalog, name)};
+}
+
 void catalog_add_note(struct catalog *catalog, const char *key, const char *text)
 {
     *array_push(&catalog->notes) =
@@ -66,6 +86,8 @@ void catalog_free(struct catalog *catalog)
     free(catalog->counts.items);
     free(catalog->positions.items);
     free(catalog->modules.items);
+    free(catalog->aliases.items);
+    free(catalog->extents.items);
     free(catalog->streams.items);
     free(catalog->chunks.items);
     free(catalog->notes.items);

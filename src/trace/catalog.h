@@ -14,6 +14,19 @@ struct note {
     const char *key, *text;
 };
 
+/* Another name for a module, such as that of the link by which it was started. */
+struct module_alias {
+    uint32_t module;
+    const char *name;
+};
+
+/* A stretch of ELF addresses in one function. `entry` is the function's own start, which for a part
+ * such as f.cold lies outside. */
+struct function_extent {
+    uint32_t module;
+    uint64_t start, end, entry;
+};
+
 /* A zeroed catalog is empty. Its strings and frames are interned: equal ones are one pointer. */
 struct catalog {
     struct bough_summary summary;
@@ -21,6 +34,8 @@ struct catalog {
     ARRAY(struct bough_counts) counts;      /* Empty, or one per site. */
     ARRAY(struct bough_position) positions; /* May be shorter than the sites. */
     ARRAY(struct bough_module) modules;
+    ARRAY(struct module_alias) aliases;
+    ARRAY(struct function_extent) extents; /* Once read, by module and start. */
     ARRAY(struct bough_stream) streams;
     ARRAY(struct bough_chunk) chunks;
     ARRAY(struct note) notes;
@@ -31,6 +46,10 @@ struct catalog {
  * all through here or all by appending to `sites`. */
 uint32_t catalog_intern_site(struct catalog *catalog, const struct bough_site *site);
 uint32_t catalog_add_module(struct catalog *catalog, const struct bough_module *module);
+/* Does nothing if the module has that name already. */
+void catalog_add_alias(struct catalog *catalog, uint32_t module, const char *name);
+/* A module's names, from 0, which is its file's; NULL past the last. BOUGH_NO_MODULE has "". */
+const char *catalog_module_name(const struct catalog *catalog, uint32_t module, size_t index);
 void catalog_add_note(struct catalog *catalog, const char *key, const char *text);
 /* The frame's `inlined_at` must be NULL or the catalog's own. */
 const struct bough_frame *catalog_intern_frame(struct catalog *catalog, struct bough_frame frame);

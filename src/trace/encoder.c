@@ -1,6 +1,8 @@
 #include "trace/encoder.h"
 
+#include "trace/functions.h"
 #include "trace/positions.h"
+#include "trace/functions.h"
 
 #include <string.h>
 #include <zlib.h>
@@ -275,6 +277,11 @@ void encoder_finish(struct encoder *encoder)
         byte_array positions = {0};
         put_positions(&positions, &encoder->catalog);
         write_packed_section(encoder, SECTION_POSITIONS, &positions);
+    }
+    if (encoder->catalog.aliases.count > 0 || encoder->catalog.extents.count > 0) {
+        byte_array functions = {0};
+        put_functions(&functions, &encoder->catalog);
+        write_packed_section(encoder, SECTION_FUNCTIONS, &functions);
     }
     write_counts(encoder);
     const struct bough_summary *summary = &encoder->catalog.summary;

@@ -23,6 +23,7 @@ enum section_tag {
     SECTION_THREAD = SECTION_TAG('T', 'H', 'R', 'D'),
     SECTION_CHUNK = SECTION_TAG('C', 'H', 'N', 'K'),
     SECTION_POSITIONS = SECTION_TAG('P', 'O', 'S', 'N'),
+    SECTION_FUNCTIONS = SECTION_TAG('F', 'U', 'N', 'C'),
     SECTION_COUNTS = SECTION_TAG('C', 'N', 'T', 'S'),
     SECTION_MEMORY = SECTION_TAG('M', 'E', 'M', 'O'),
     SECTION_GRAPH = SECTION_TAG('G', 'R', 'P', 'H'),

@@ -3,8 +3,10 @@
 #include "trace/native.h"
 
 #include "base/error.h"
+#include "trace/functions.h"
 #include "trace/native_reader.h"
 #include "trace/positions.h"
+#include "trace/functions.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -183,6 +185,9 @@ static bool load_section(struct scan *scan, uint32_t tag)
         break;
     case SECTION_POSITIONS:
         get_positions(unpack(&in, scan), catalog);
+        break;
+    case SECTION_FUNCTIONS:
+        get_functions(unpack(&in, scan), catalog);
         break;
     case SECTION_COUNTS:
         get_counts(unpack(&in, scan), catalog);

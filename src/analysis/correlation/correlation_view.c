@@ -6,7 +6,6 @@
 #include "symbols/site_cells.h"
 #include "symbols/symbolizer.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 
 struct score {
@@ -28,8 +27,8 @@ static bool is_shown(const struct scorer *scorer, uint32_t id)
     const struct decision *decision = &scorer->profile->decisions.items[id];
     const struct filter *filter = &scorer->view->filter;
     return decision->kind == DECISION_BRANCH &&
-           (!filter->module || fnmatch(filter->module, decision->module, 0) == 0) &&
-           (!filter->function || symbol_matches(filter->function, decision->symbol));
+           (!filter->modules.count || globs_match_name(&filter->modules, decision->module)) &&
+           (!filter->functions.count || globs_match_symbol(&filter->functions, decision->symbol));
 }
 
 static void score_window(struct scorer *scorer, struct row row, uint64_t count)

@@ -12,9 +12,12 @@ static bool is_whole(struct subject *subject, struct bough_error *error)
     if (subject_conditionals(subject) == 0)
         return fail(error, "%s: is empty, so the gate cannot judge; check how it was recorded",
                     subject->name);
-    return subject_selects_any(subject) ||
-           fail(error, "%s: no branch matches the filters; 'bough branches' shows the names",
-                subject->name);
+    if (subject_selects_any(subject))
+        return true;
+    char *complaint = filter_complaint(&subject->filter, subject->locator);
+    error_set(error, "%s: %s", subject->name, complaint);
+    free(complaint);
+    return false;
 }
 
 /* Only recordings say how they ended. */

@@ -157,11 +157,13 @@ bool function_is_selected(const struct program *program, const struct function *
     if (subject_selects(program->subject, function_site(program, function)))
         return true;
     const struct filter *filter = &program->subject->filter;
-    if (!filter->function ||
+    if (filter->functions.count == 0 ||
         *locator_symbol(program->subject->locator, function_site(program, function)))
         return false;
     char *label = function_label(program, function);
-    bool is_named = strcmp(filter->function, label) == 0;
+    bool is_named = false;
+    for (size_t i = 0; i < filter->functions.count; i++)
+        is_named |= strcmp(filter->functions.items[i], label) == 0;
     free(label);
     return is_named;
 }

@@ -216,7 +216,7 @@ static bool plan(struct run *run, unsigned *facts)
     const struct window *window = &scoring->window;
     const struct bough_summary *trace = bough_reader_summary(run->subject->reader);
     run->windowed = window->warmup || window->limit || window->interval;
-    run->filtered = run->subject->filter.module || run->subject->filter.function;
+    run->filtered = filter_picks_sites(&run->subject->filter);
     run->expected_conditionals = trace->totals_known ? subject_conditionals(run->subject) : 0;
     run->view_use = VIEW_ONLY_FULL_HISTORY;
     *facts = run->windowed ? BOUGH_INSTRUCTIONS : 0;

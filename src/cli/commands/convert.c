@@ -37,7 +37,7 @@ static void check_usage(const struct arguments *arguments)
         usage_error("name the new file with -o");
     if (conversion.level && converter != &native_converter)
         usage_error("--level is for --to bough; drop it");
-    if (arguments->filter.module || arguments->filter.function)
+    if (filter_picks_sites(&arguments->filter))
         usage_error("convert keeps whole threads; 'bough dump' can pick a module or function");
     if (strcmp(conversion.path, "-") == 0 && isatty(STDOUT_FILENO) && !converter->is_text)
         usage_error("%s is a binary format; redirect standard output, or name a file",

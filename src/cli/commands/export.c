@@ -97,7 +97,7 @@ static void check_usage(const struct arguments *arguments)
         usage_error("--interval and --clusters are for --to simpoint");
     if (!format->write && strcmp(output_path, "-") == 0)
         usage_error("--to simpoint writes three files; give -o a name");
-    if (!format->write && (arguments->filter.module || arguments->filter.function))
+    if (!format->write && filter_picks_sites(&arguments->filter))
         usage_error("--to simpoint describes whole threads; drop --module and --function");
 }
 

@@ -22,9 +22,9 @@ static void take_option(int key, const char *value)
     if (key == OPTION_ANALYSIS)
         analysis = value;
     else if (key == OPTION_MODULE)
-        recording.selection.module = value;
+        globs_add(&recording.selection.modules, value);
     else if (key == OPTION_FUNCTION)
-        recording.selection.function = value;
+        globs_add(&recording.selection.functions, value);
     else
         take_recording_option(key, value);
 }

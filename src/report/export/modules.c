@@ -24,7 +24,7 @@ bool choose_module(const struct program *program, uint32_t *module, struct bough
         uint32_t site = program->fragments.list.items[id].site;
         uint32_t index = subject_site(subject, site)->module;
         if (index != BOUGH_NO_MODULE && subject_selects(subject, site) &&
-            (subject->filter.module || !is_in_library(subject, site)) &&
+            (subject->filter.modules.count > 0 || !is_in_library(subject, site)) &&
             *bough_reader_module(subject->reader, index)->path != '[')
             array_extend(&weights, index + 1)[index] += fragment_weight(program, id);
     }
@@ -39,7 +39,7 @@ bool choose_module(const struct program *program, uint32_t *module, struct bough
                     "%s: no selected branch is in a program's file; 'bough info --modules' lists "
                     "the names for --module",
                     subject->name);
-    return candidates == 1 || !subject->filter.module ||
-           fail(error, "%s: --module %s matches %zu modules, and a profile is of one; name it",
-                subject->name, subject->filter.module, candidates);
+    return candidates == 1 || subject->filter.modules.count == 0 ||
+           fail(error, "%s: --module matches %zu modules, and a profile is of one; name it",
+                subject->name, candidates);
 }
