@@ -40,12 +40,8 @@ bool subject_selects(struct subject *subject, uint32_t site)
         array_extend(&subject->verdicts, site + 1);
     uint8_t *verdict = &subject->verdicts.items[site];
     if (*verdict == UNJUDGED)
-<<<<<<< Updated upstream
-        *verdict = filter_selects_site(&subject->filter, subject->locator, site) ? SELECTED : REJECTED;
-=======
         *verdict =
             filter_selects_site(&subject->filter, subject->locator, site) ? SELECTED : REJECTED;
->>>>>>> Stashed changes
     return *verdict == SELECTED;
 }
 

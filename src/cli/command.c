@@ -41,12 +41,8 @@ static const struct argp_option input_options[] = {
 static const struct argp_option filter_options[] = {
     {NULL, 0, NULL, 0, "Filters:", 12},
     {"module", OPTION_MODULE, "GLOB", 0, "Only modules whose name matches; may be repeated", 0},
-<<<<<<< Updated upstream
-    {"function", OPTION_FUNCTION, "GLOB", 0, "Only functions whose name matches; may be repeated", 0},
-=======
     {"function", OPTION_FUNCTION, "GLOB", 0, "Only functions whose name matches; may be repeated",
      0},
->>>>>>> Stashed changes
     {"process", OPTION_PROCESS, "N", 0, "Only the Nth process, counting from 1", 0},
     {"thread", OPTION_THREAD, "N", 0, "Only the Nth thread, counting from 1", 0},
     {0},

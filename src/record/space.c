@@ -70,15 +70,10 @@ static struct shape_use select_place(const struct recorder *recorder, struct pla
     if (module->symbolizer && (selection->functions.count || recorder->phase == AWAITING_FUNCTION))
         symbol = symbolizer_symbol(module->symbolizer, address, &start);
     return (struct shape_use){
-<<<<<<< Updated upstream
-        .is_selected = (!selection->modules.count || modules_match(&recorder->modules, place.module, &selection->modules)) &&
-                       (!selection->functions.count || globs_match_symbol(&selection->functions, symbol)),
-=======
         .is_selected =
             (!selection->modules.count ||
              modules_match(&recorder->modules, place.module, &selection->modules)) &&
             (!selection->functions.count || globs_match_symbol(&selection->functions, symbol)),
->>>>>>> Stashed changes
         .starts_recording = selection->start_at && *symbol && start == address &&
                             symbol_matches(selection->start_at, symbol),
     };

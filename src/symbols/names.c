@@ -62,14 +62,9 @@ static char *opening_parenthesis(char *name, const char *close)
 static void drop_compiler_suffix(char *name)
 {
     /* Not every dot: Go's names are full of them. */
-<<<<<<< Updated upstream
-    static const char *const suffixes[] = {" [clone ", ".cold",     ".part.",     ".isra.",
-                                           ".llvm.",   ".lto_priv", ".constprop.", ".abi0", ".__uniq.", ".localalias"};
-=======
     static const char *const suffixes[] = {" [clone ", ".cold",      ".part.",      ".isra.",
                                            ".llvm.",   ".lto_priv",  ".constprop.", ".abi0",
                                            ".__uniq.", ".localalias"};
->>>>>>> Stashed changes
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
         char *suffix = strstr(name, suffixes[i]);
         if (suffix && suffix != name)
@@ -112,12 +107,8 @@ char *short_name(const char *symbol)
             memmove(end, next, strlen(next) + 1);
             return name;
         }
-<<<<<<< Updated upstream
-        arguments += next != name && (*next == '<' || (*next == '[' && (arguments || !is_qualified)));
-=======
         arguments +=
             next != name && (*next == '<' || (*next == '[' && (arguments || !is_qualified)));
->>>>>>> Stashed changes
         brackets += (*next == '(' || *next == '{') - (*next == ')' || *next == '}');
         if (arguments > 0)
             arguments -= *next == ']' || (*next == '>' && *last != '-');

@@ -16,11 +16,7 @@ static uint32_t familiarity(const char *name, const GElf_Sym *symbol)
 }
 
 static struct symbol *add_symbol(struct symbol_table *table, struct spans *spans, const char *name,
-<<<<<<< Updated upstream
-                       uint64_t start, uint64_t end, uint32_t priority)
-=======
                                  uint64_t start, uint64_t end, uint32_t priority)
->>>>>>> Stashed changes
 {
     spans_add(spans, start, end, table->symbols.count, priority);
     struct symbol *symbol = array_push(&table->symbols);
@@ -43,12 +39,8 @@ static void add_elf_symbol(struct symbol_table *table, Elf *elf, const GElf_Sym 
     GElf_Shdr home;
     if (symbol->st_size > 0)
         add_symbol(table, &table->sized, name, start, start + symbol->st_size,
-<<<<<<< Updated upstream
-                   familiarity(name, symbol))->unit = GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? table->units : 0;
-=======
                    familiarity(name, symbol))
             ->unit = GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? table->units : 0;
->>>>>>> Stashed changes
     /* Among dynamic symbols the next may be many functions away. */
     else if (list->sh_type == SHT_SYMTAB &&
              gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &home) &&
@@ -220,16 +212,10 @@ bool symbol_table_extent(struct symbol_table *table, uint64_t address,
     const struct span *span = span_around(table, address);
     if (!span)
         return false;
-<<<<<<< Updated upstream
-    *extent = (struct function_extent){.start = span->start,
-                                       .end = span->end,
-                                       .entry = entry_of(table, &table->symbols.items[span->owner])};
-=======
     *extent =
         (struct function_extent){.start = span->start,
                                  .end = span->end,
                                  .entry = entry_of(table, &table->symbols.items[span->owner])};
->>>>>>> Stashed changes
     return true;
 }
 

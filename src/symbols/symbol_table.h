@@ -17,11 +17,7 @@ struct symbol_table {
     struct spans sized;
     struct spans labels; /* Assembly labels, which reach to the next symbol. */
     uint32_t units;
-<<<<<<< Updated upstream
-    struct interner names; /* Unit and raw name; made when a cold part is first met. */
-=======
     struct interner names;  /* Unit and raw name; made when a cold part is first met. */
->>>>>>> Stashed changes
     ARRAY(uint64_t) starts; /* By name. */
     struct interner strings;
 };

@@ -2,7 +2,6 @@
 
 #include "trace/functions.h"
 #include "trace/positions.h"
-#include "trace/functions.h"
 
 #include <string.h>
 #include <zlib.h>

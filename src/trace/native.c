@@ -6,7 +6,6 @@
 #include "trace/functions.h"
 #include "trace/native_reader.h"
 #include "trace/positions.h"
-#include "trace/functions.h"
 
 #include <errno.h>
 #include <inttypes.h>
