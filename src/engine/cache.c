@@ -10,7 +10,7 @@ enum {
     CODE_SIZE = 96 << 20,
     MAX_BLOCKS = 1 << 19,
     MAX_EXITS = 1 << 20,
-    MAX_STEPS = 6 << 20,
+    MAX_RECOVERIES = 6 << 20,
     EXITS_PER_BLOCK = MAX_BLOCK_INSTRUCTIONS + 3,
     /* The code is followed by a stub for each exit, and starts with the two ways out. */
     STUBS_SIZE = MAX_EXITS * EXIT_STUB_SIZE,
@@ -57,7 +57,7 @@ static void empty(void)
 {
     cache.next_code = cache.code + FIRST_BLOCK;
     cache.block_count = cache.exit_count = 1;
-    cache.step_count = 0;
+    cache.recovery_count = 0;
     for (size_t i = 0; i < LOOKUP_SLOTS; i++)
         cache.lookup[i] = cache.miss_routine;
 }
@@ -71,7 +71,7 @@ void cache_init(void)
     prefer_huge_pages(cache.code + CODE_SIZE, STUBS_SIZE);
     cache.blocks = reserve_table(MAX_BLOCKS * sizeof *cache.blocks);
     cache.exits = reserve_table(MAX_EXITS * sizeof *cache.exits);
-    cache.steps = reserve_table(MAX_STEPS * sizeof *cache.steps);
+    cache.recoveries = reserve_table(MAX_RECOVERIES * sizeof *cache.recoveries);
     cache.lookup = reserve_lookup();
     buckets = reserve(sizeof *buckets);
     emit_far_jump(cache.code + EXIT_ROUTINE, leave_by_exit);
@@ -148,11 +148,11 @@ struct block *cache_begin_block(void)
 {
     if (cache.next_code + MAX_BLOCK_CODE > cache.code + CODE_SIZE ||
         cache.block_count == MAX_BLOCKS || cache.exit_count + EXITS_PER_BLOCK > MAX_EXITS ||
-        cache.step_count + MAX_BLOCK_INSTRUCTIONS > MAX_STEPS)
+        cache.recovery_count + MAX_BLOCK_INSTRUCTIONS > MAX_RECOVERIES)
         flush();
     struct block *block = &cache.blocks[cache.block_count];
     *block = (struct block){.start = (uint32_t)(cache.next_code - cache.code),
-                            .first_step = cache.step_count};
+                            .first_recovery = cache.recovery_count};
     return block;
 }
 
@@ -195,7 +195,7 @@ void cache_add_exit(uint8_t *end, enum exit_kind kind, uint64_t target, uint8_t 
 void cache_end_block(struct block *block, uint8_t *end)
 {
     cache.next_code = end;
-    cache.step_count += block->instructions;
+    cache.recovery_count += block->instructions;
     cache.block_count++;
     if (block->unfetchable)
         return;

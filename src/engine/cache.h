@@ -11,16 +11,16 @@
 
 enum {
     MAX_BLOCK_BYTES = 512,
-    MAX_BLOCK_INSTRUCTIONS = 120,
     /* So that a block's accesses fit in a guard page, and their code in MAX_BLOCK_CODE. */
     MAX_ACCESSING_INSTRUCTIONS = 48,
     MAX_BLOCK_CODE = 16 << 10,
+    GUEST_LENGTH_BITS = 5,
     LOOKUP_SLOTS = 1 << 16,
 };
 
 /* How to find the guest's state if an instruction's translation faults. */
-struct step {
-    uint16_t guest_length : 4, host_length : 11;
+struct recovery {
+    uint16_t guest_length : GUEST_LENGTH_BITS, host_length : 16 - GUEST_LENGTH_BITS;
     bool records_accesses : 1; /* Then r11 is the cursor again by its end. */
     bool r11_is_guest : 1;     /* And the cursor is in the thread. */
     bool rax_is_saved : 1;
@@ -34,7 +34,7 @@ struct block {
     uint64_t pc;
     uint32_t id;
     uint32_t start; /* Where a lookup arrives, for VARIANT_INDIRECT. */
-    uint32_t first_step;
+    uint32_t first_recovery;
     uint32_t first_incoming;
     uint32_t next_by_pc, next_by_page, next_by_slot;
     int32_t leaps[MAX_BLOCK_LEAPS]; /* Their displacements. */
@@ -68,9 +68,9 @@ struct cache {
     const uint8_t **lookup; /* Below 2 GiB, so that one instruction can index it. */
     struct block *blocks;
     struct exit *exits;
-    struct step *steps;
+    struct recovery *recoveries;
     _Atomic uint32_t block_count;
-    uint32_t exit_count, step_count;
+    uint32_t exit_count, recovery_count;
     uint32_t flushes; /* Indexes mean nothing once this has changed. */
     _Atomic bool flushing;
 };

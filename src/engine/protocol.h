@@ -139,7 +139,7 @@ enum { VARIANT_INDIRECT = 255 };
 
 /* A block runs on through conditionals that are not taken, and may leap: follow a direct jump or
  * call. It holds at most one call or return. */
-enum { MAX_BLOCK_BRANCHES = 7, MAX_BLOCK_LEAPS = 3 };
+enum { MAX_BLOCK_BRANCHES = 7, MAX_BLOCK_LEAPS = 3, MAX_BLOCK_INSTRUCTIONS = 120 };
 
 enum branch_form {
     BRANCH_CONDITIONAL,

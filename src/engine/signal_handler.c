@@ -128,27 +128,29 @@ static void on_guest_fault(struct thread *thread, const struct block *block, siz
                            siginfo_t *info, struct signal_context *context)
 {
     bool is_trap = info->si_signo == SIGTRAP;
-    const struct step *steps = &cache.steps[block->first_step];
+    const struct recovery *recoveries = &cache.recoveries[block->first_recovery];
     const int32_t *leap = block->leaps;
     uint32_t completed = 0;
     thread->pc = block->pc;
     /* A leap may have no code. A fault lies beyond it, but a trap comes before it. */
-    while (completed < block->instructions && offset >= steps[completed].host_length &&
+    while (completed < block->instructions && offset >= recoveries[completed].host_length &&
            !(is_trap && offset == 0 && completed > 0)) {
-        offset -= steps[completed].host_length;
-        thread->pc += steps[completed].guest_length;
-        if (steps[completed++].leaps)
+        offset -= recoveries[completed].host_length;
+        thread->pc += recoveries[completed].guest_length;
+        if (recoveries[completed++].leaps)
             thread->pc += (uint64_t)*leap++;
     }
-    struct step step = block->unfetchable ? (struct step){0} : steps[completed - is_trap];
+    struct recovery recovery =
+        block->unfetchable ? (struct recovery){0} : recoveries[completed - is_trap];
     uint64_t saved_rax = thread->registers[RAX];
-    save_registers(thread, context, step.r11_is_guest && !(is_trap && step.records_accesses));
-    if (step.records_accesses)
+    save_registers(thread, context,
+                   recovery.r11_is_guest && !(is_trap && recovery.records_accesses));
+    if (recovery.records_accesses)
         drop_staged_accesses(thread);
-    if (step.rax_is_saved)
+    if (recovery.rax_is_saved)
         thread->registers[RAX] = saved_rax;
-    if (step.has_scratch)
-        thread->registers[step.scratch_register] = thread->scratch;
+    if (recovery.has_scratch)
+        thread->registers[recovery.scratch_register] = thread->scratch;
 
     if (block->unfetchable)
         describe_fetch_fault(block->pc + block->size, info, context);
@@ -161,11 +163,11 @@ static void on_guest_fault(struct thread *thread, const struct block *block, siz
 
 static bool ends_an_instruction(const struct block *block, size_t offset)
 {
-    const struct step *steps = &cache.steps[block->first_step];
+    const struct recovery *recoveries = &cache.recoveries[block->first_recovery];
     size_t end = 0, i = 0;
     while (i < block->instructions && end < offset)
-        end += steps[i++].host_length;
-    return offset > 0 ? end == offset : block->instructions > 0 && steps[0].host_length == 0;
+        end += recoveries[i++].host_length;
+    return offset > 0 ? end == offset : block->instructions > 0 && recoveries[0].host_length == 0;
 }
 
 /* The trap flag stops after each of the engine's instructions too. The guest hears only of the
@@ -203,7 +205,7 @@ void handle_signal(int number, siginfo_t *info, void *raw_context)
         defer(thread, info, context);
         return;
     }
-    if (pc == (greg_t)guarded_copy_move) {
+    if (pc == (greg_t)guarded_copy_access) {
         registers[REG_RIP] = (greg_t)guarded_copy_stop;
         return;
     }

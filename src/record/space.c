@@ -96,6 +96,8 @@ static struct shape_use select_shape(struct recorder *recorder, const struct blo
 static bool branches_are_possible(const struct block_record *record)
 {
     unsigned counts[BRANCH_FORMS] = {0};
+    if (record->instructions > MAX_BLOCK_INSTRUCTIONS)
+        return false;
     for (size_t i = 0; i < record->branch_count; i++) {
         const struct block_branch *branch = &record->branches[i];
         if (branch->index >= record->instructions || (i > 0 && branch->index <= branch[-1].index) ||

@@ -16,7 +16,7 @@ static const char probes[][PROBE_SIZE + 1] = {"\x48\x0f\xb6\x12", "\x48\x0f\xb7\
 static const char after_probe[] = "\x49\x89\x93";
 
 /* Between a register below r8 and [r11 + RING_MIRROR + offset]. */
-static uint8_t *emit_ring_move(uint8_t *at, uint8_t opcode, unsigned reg, size_t offset)
+static uint8_t *emit_ring_access(uint8_t *at, uint8_t opcode, unsigned reg, size_t offset)
 {
     *at++ = 0x49;
     *at++ = opcode;
@@ -70,7 +70,7 @@ static uint8_t *emit_address(uint8_t *at, struct operand operand, size_t entry)
     at = emit_offset(emit_store(at, THREAD_REGISTER(reg), reg), reg, operand);
     if (operand.segment_prefix)
         at = emit_segment_base(at, reg, operand.segment_prefix);
-    at = emit_ring_move(at, STORE, reg, entry + offsetof(struct access_entry, address));
+    at = emit_ring_access(at, STORE, reg, entry + offsetof(struct access_entry, address));
     return emit_load(at, reg, THREAD_REGISTER(reg));
 }
 
@@ -103,9 +103,9 @@ uint8_t *emit_commit(uint8_t *at, const struct staged_accesses *staged)
     at = emit_store(at, THREAD_REGISTER(RDX), RDX);
     for (size_t i = 0; i < staged->accesses.count; i++) {
         uint32_t size = MIN(staged->accesses.operands[i].size, sizeof(uint64_t));
-        at = emit_ring_move(at, LOAD, RDX, offsetof(struct access_entry, address));
+        at = emit_ring_access(at, LOAD, RDX, offsetof(struct access_entry, address));
         at = emit_bytes(at, probes[31 - __builtin_clz(size)], PROBE_SIZE);
-        at = emit_ring_move(at, STORE, RDX, offsetof(struct access_entry, value));
+        at = emit_ring_access(at, STORE, RDX, offsetof(struct access_entry, value));
         at = emit_id(at, staged->ids[i], ENTRY);
     }
     return emit_load(at, RDX, THREAD_REGISTER(RDX));

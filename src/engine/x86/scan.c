@@ -63,7 +63,7 @@ static bool may_store_to_block(const struct source *source, struct shape shape,
     return true;
 }
 
-static bool moves_stack(struct shape shape)
+static bool is_call_or_return(struct shape shape)
 {
     return shape.form == BRANCH_CALL || shape.form == BRANCH_INDIRECT_CALL ||
            shape.form == BRANCH_RETURN;
@@ -97,7 +97,7 @@ static uint64_t scan_piece(struct source *source, uint64_t pc, struct tally *tal
             available = fetch(source, origin, available, wanted = MAX_BLOCK_BYTES);
         const uint8_t *bytes = source->bytes + source->size;
         struct shape shape = decode(bytes, available - source->size);
-        if (shape.form == FORM_INCOMPLETE || (tally->has_call && moves_stack(shape)))
+        if (shape.form == FORM_INCOMPLETE || (tally->has_call && is_call_or_return(shape)))
             break;
         if (shape.form == FORM_INVALID)
             shape.length = (uint8_t)MIN(available - source->size, MAX_INSTRUCTION_LENGTH);
@@ -105,7 +105,7 @@ static uint64_t scan_piece(struct source *source, uint64_t pc, struct tally *tal
         source->size += shape.length;
         if (shape.form == BRANCH_JUMP || shape.form == BRANCH_CALL) {
             uint64_t target = origin + source->size + (uint64_t)branch_immediate(bytes, shape);
-            tally->has_call |= moves_stack(shape);
+            tally->has_call |= is_call_or_return(shape);
             return ++tally->branches < MAX_BLOCK_BRANCHES && tally->leaps++ < MAX_BLOCK_LEAPS &&
                            may_leap(source, target)
                        ? target

@@ -115,7 +115,7 @@ function signal_entry
 
 function guarded_copy
     mov %rdx, %rcx
-label guarded_copy_move
+label guarded_copy_access
     rep movsb
 label guarded_copy_stop
     mov %rdx, %rax

@@ -21,7 +21,7 @@ long interruptible_call(long number, const uint64_t arguments[6]);
 extern const char interruptible_start[], interruptible_syscall[], interruptible_abandon[];
 
 /* The instruction in guarded_copy that may fault, and where to go on if it does. */
-extern const char guarded_copy_move[], guarded_copy_stop[];
+extern const char guarded_copy_access[], guarded_copy_stop[];
 
 /* Makes a clone call whose child has `child`'s stack and calls `start` with it. */
 long clone_call(long number, const uint64_t arguments[6], void (*start)(struct thread *),

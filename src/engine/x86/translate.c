@@ -3,7 +3,7 @@
  *     [lookup check] [source check] record, instructions and exits, [literal]
  *
  * Whatever can fault in an instruction's translation comes before anything that the guest could
- * see, and after every save that its step declares. So a fault needs only the step to be undone. */
+ * see, and after every save that its recovery declares. So a fault needs only those undone. */
 #include "engine/x86/translate.h"
 
 #include "engine/channel.h"
@@ -12,6 +12,9 @@
 #include "engine/x86/scan.h"
 
 _Static_assert((int)MAX_BLOCK_BYTES <= (int)MAX_SOURCE_CHECK, "a block must be checkable");
+_Static_assert(MAX_INSTRUCTION_LENGTH < 1 << GUEST_LENGTH_BITS, "a recovery holds a length");
+_Static_assert(MAX_BLOCK_CODE <= UINT16_MAX && MAX_BLOCK_INSTRUCTIONS <= UINT8_MAX,
+               "a block's fields hold its offsets and its count");
 
 struct builder {
     uint8_t *at;
@@ -29,7 +32,7 @@ struct builder {
     const uint8_t *bytes;
     struct shape shape;
     uint64_t end; /* The guest's next instruction. */
-    struct step *step;
+    struct recovery *recovery;
     struct staged_accesses staged;
 };
 
@@ -42,7 +45,7 @@ static void give_r11_to(struct builder *builder, bool guest)
 
 static void commit_accesses(struct builder *builder)
 {
-    if (!builder->step->records_accesses)
+    if (!builder->recovery->records_accesses)
         return;
     give_r11_to(builder, false);
     builder->at = emit_commit(builder->at, &builder->staged);
@@ -52,7 +55,7 @@ static void stage_accesses(struct builder *builder)
 {
     if (!builder->shape.accesses_memory || !channel->records_memory)
         return;
-    builder->step->records_accesses = true;
+    builder->recovery->records_accesses = true;
     give_r11_to(builder, false);
     struct access_record record = {.mapping = builder->record.mapping,
                                    .pc = builder->end - builder->shape.length};
@@ -61,7 +64,7 @@ static void stage_accesses(struct builder *builder)
     /* It may change the trap flag, whose stops have to fall at the end of its code. */
     if (builder->staged.accesses.pops_flags) {
         commit_accesses(builder);
-        builder->step->records_accesses = false;
+        builder->recovery->records_accesses = false;
     }
 }
 
@@ -79,13 +82,13 @@ static void emit_exit(struct builder *builder, int condition, enum exit_kind kin
 static void borrow(struct builder *builder, unsigned reg)
 {
     builder->at = emit_store(builder->at, THREAD_SCRATCH, reg);
-    builder->step->has_scratch = true;
-    builder->step->scratch_register = reg;
+    builder->recovery->has_scratch = true;
+    builder->recovery->scratch_register = reg;
 }
 
 static void give_back(struct builder *builder)
 {
-    builder->at = emit_load(builder->at, builder->step->scratch_register, THREAD_SCRATCH);
+    builder->at = emit_load(builder->at, builder->recovery->scratch_register, THREAD_SCRATCH);
 }
 
 /* The cache has room beyond any instruction, and so have the bytes. */
@@ -145,7 +148,7 @@ static void emit_plain(struct builder *builder, const uint8_t *bytes, struct sha
 {
     if (shape.traits & USES_R11)
         give_r11_to(builder, true);
-    builder->step->r11_is_guest = builder->r11_is_guest;
+    builder->recovery->r11_is_guest = builder->r11_is_guest;
     if (shape.traits & USES_GS)
         emit_through_gs(builder, bytes, shape);
     else if (shape.traits & RIP_RELATIVE)
@@ -160,7 +163,7 @@ static void emit_gs_base_access(struct builder *builder)
     unsigned reg = builder->shape.gs_register;
     bool wide = builder->shape.rex & REX_WIDE;
     give_r11_to(builder, builder->r11_is_guest || reg == R11);
-    builder->step->r11_is_guest = builder->r11_is_guest;
+    builder->recovery->r11_is_guest = builder->r11_is_guest;
     if (builder->shape.form == FORM_WRITE_GS && !wide) { /* mov dword gs:[upper half], 0 */
         builder->at = emit_32(EMIT(builder->at, "\x65\xc7\x04\x25"), THREAD_GUEST_GS + 4);
         builder->at = emit_32(builder->at, 0);
@@ -219,7 +222,7 @@ static void emit_transfer(struct builder *builder, uint64_t target, bool is_last
     give_r11_to(builder, builder->r11_is_guest && builder->shape.traits & USES_R11);
     if (!direct) {
         builder->at = emit_lookup_save(builder->at);
-        builder->step->rax_is_saved = true;
+        builder->recovery->rax_is_saved = true;
     }
     if (form == BRANCH_RETURN) {
         builder->at = EMIT(builder->at, "\x58"); /* pop rax */
@@ -240,7 +243,7 @@ static void emit_transfer(struct builder *builder, uint64_t target, bool is_last
     } else if (is_last) {
         emit_exit(builder, ALWAYS, EXIT_DIRECT, target);
     } else {
-        builder->step->leaps = true;
+        builder->recovery->leaps = true;
         builder->block->leaps[builder->leap_count++] = immediate(builder);
         builder->end = target;
     }
@@ -267,7 +270,7 @@ static void emit_branch(struct builder *builder, size_t index)
 }
 
 /* Returns whether control can go on to the next instruction. */
-static bool emit_step(struct builder *builder, size_t index)
+static bool emit_translation(struct builder *builder, size_t index)
 {
     stage_accesses(builder);
     switch (builder->shape.form) {
@@ -300,7 +303,8 @@ static bool emit_step(struct builder *builder, size_t index)
     }
 }
 
-static void emit_body(struct builder *builder, const struct source *source, struct step *steps)
+static void emit_body(struct builder *builder, const struct source *source,
+                      struct recovery *recoveries)
 {
     bool falls_through = false;
     builder->end = source->pc;
@@ -309,10 +313,10 @@ static void emit_body(struct builder *builder, const struct source *source, stru
         const uint8_t *start = builder->at;
         builder->shape = source->shapes[i];
         builder->end += builder->shape.length;
-        builder->step = &steps[i];
-        steps[i] = (struct step){.guest_length = builder->shape.length};
-        falls_through = emit_step(builder, i);
-        steps[i].host_length = (uint16_t)(builder->at - start);
+        builder->recovery = &recoveries[i];
+        recoveries[i] = (struct recovery){.guest_length = builder->shape.length};
+        falls_through = emit_translation(builder, i);
+        recoveries[i].host_length = (uint16_t)(builder->at - start);
         builder->bytes += builder->shape.length;
     }
     if (falls_through)
@@ -355,7 +359,7 @@ struct block *translate(uint64_t pc, uint8_t variant, uint64_t stack_pointer)
     }
     block->record = (uint16_t)(builder.at - start);
     builder.at = emit_record(builder.at, ring_word_size());
-    emit_body(&builder, &source, &cache.steps[block->first_step]);
+    emit_body(&builder, &source, &cache.recoveries[block->first_recovery]);
 
     block->id = log_block(&builder.record);
     set_record_id(start + block->record, block->id);

@@ -1,11 +1,23 @@
 #include "record/x86/groups.h"
 
+#include "engine/protocol.h"
+
 #include <immintrin.h>
 
 #define WITH_AVX2 __attribute__((target("avx2")))
 
 /* A run's conditionals fit in these bits, and its instructions in the rest. */
 enum { CONDITIONAL_BITS = 14 };
+
+_Static_assert(WALK_RUN *MAX_BLOCK_BRANCHES < 1 << CONDITIONAL_BITS, "a run's conditionals fit");
+_Static_assert(WALK_RUN *MAX_BLOCK_INSTRUCTIONS < 1 << (32 - CONDITIONAL_BITS),
+               "a run's instructions fit");
+_Static_assert(sizeof(struct group) == 64 && offsetof(struct group, pushed) == sizeof(__m256i),
+               "a group is a cache line, whose ids are one vector and whose frames are aligned");
+_Static_assert(offsetof(struct group, code_size) ==
+                   offsetof(struct group, codes) + sizeof(uint64_t) - 1,
+               "the codes and their size are one word");
+_Static_assert((int)WALK_SLACK > (int)GROUP_MOVES, "whole words may be stored past the walk's end");
 
 bool groups_are_supported(void)
 {
@@ -67,6 +79,17 @@ WITH_AVX2 static inline bool holds(const struct group *group, const uint32_t *id
     return _mm256_testz_si256(difference, difference);
 }
 
+/* Say that the call stack is [a b c], and a group returns from c and from b, calls d, and has
+ * four conditionals:
+ *
+ *     first_frame = -1   b's place, counted from the top
+ *     popped      = b    what must be there; the returns inside it are taken on trust
+ *     pushed      = {d}  stored from that place on, so the stack is [a d], with junk above
+ *     last_frame  = -1   the new top
+ *
+ * A group that returns through no older frame has first_frame = 1 and popped = 0, and the product
+ * below is then 0 whatever is on the stack. All seven codes are stored too, and the walk moves on
+ * by code_size, the top byte of the same word. So no branch depends on what the group did. */
 WITH_AVX2 size_t groups_move(struct group *const *places, const uint32_t *ids, size_t count,
                              struct walk_head *head)
 {
@@ -82,7 +105,7 @@ WITH_AVX2 size_t groups_move(struct group *const *places, const uint32_t *ids, s
         if (!holds(group, ids) || (*frames ^ popped) * popped != 0 || uses == 0)
             break;
         /* Whole words, of which only the first part counts. */
-        __m128i pushed = _mm_load_si128((const __m128i *)group + 2);
+        __m128i pushed = _mm_load_si128((const __m128i *)group->pushed);
         uint64_t codes;
         memcpy(&codes, (const char *)group + offsetof(struct group, codes), sizeof codes);
         top += group->last_frame;
