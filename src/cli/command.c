@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/messages.h"
+#include "symbols/source_files.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -15,6 +16,7 @@
 enum {
     OPTION_FORMAT = 0x1000,
     OPTION_TOP,
+    OPTION_SOURCE_MAP,
     OPTION_FROM,
     OPTION_PARTIAL,
     OPTION_MODULE,
@@ -28,6 +30,8 @@ static const struct argp_option table_options[] = {
     {NULL, 0, NULL, 0, "Output:", 10},
     {"format", OPTION_FORMAT, "FORMAT", 0, "text (the default), csv or json", 0},
     {"top", OPTION_TOP, "N", 0, "Rows of text to show (20; 0 for all). CSV and JSON hold all", 0},
+    {"source-map", OPTION_SOURCE_MAP, "OLD=NEW", 0,
+     "Sources that were built in folder OLD are now in NEW; may be repeated", 0},
     {0},
 };
 
@@ -186,6 +190,10 @@ static error_t take_shared_option(int key, char *value, struct argp_state *state
     case OPTION_TOP:
         parsed.render.top = parse_count("--top", value, 0, UINT32_MAX);
         parsed.top_given = true;
+        return 0;
+    case OPTION_SOURCE_MAP:
+        if (!source_map_add(value))
+            usage_error("--source-map takes two folders as OLD=NEW, not '%s'", value);
         return 0;
     case OPTION_FROM:
         parsed.from = value;

@@ -24,7 +24,7 @@ struct edge {
 
 struct bt9 {
     uint64_t line_number, edges_walked, stated_edges;
-    struct span line;
+    struct text_span line;
     ARRAY(struct node) nodes;
     ARRAY(struct edge) edges;
 };
@@ -36,7 +36,7 @@ static bool expected(struct decoder *decoder, const char *what, struct bough_err
 }
 
 /* Reads on to a line that is not blank, and cuts its first field. */
-static bool next_line(struct decoder *decoder, struct span *first, struct span *rest,
+static bool next_line(struct decoder *decoder, struct text_span *first, struct text_span *rest,
                       struct bough_error *error)
 {
     struct bt9 *bt9 = decoder->state;
@@ -56,15 +56,15 @@ static bool next_line(struct decoder *decoder, struct span *first, struct span *
 
 static bool recognise(const uint8_t *start, size_t size)
 {
-    struct span text = {start, start + size}, first = {0};
+    struct text_span text = {start, start + size}, first = {0};
     while (span_is_empty(first) && !span_is_empty(text)) {
-        struct span line = cut_line(&text);
+        struct text_span line = cut_line(&text);
         first = cut_field(&line);
     }
     return field_is(first, "BT9_SPA_TRACE_FORMAT");
 }
 
-static bool read_header_line(struct decoder *decoder, struct span key, struct span rest,
+static bool read_header_line(struct decoder *decoder, struct text_span key, struct text_span rest,
                              struct bough_error *error)
 {
     struct bt9 *bt9 = decoder->state;
@@ -73,13 +73,13 @@ static bool read_header_line(struct decoder *decoder, struct span key, struct sp
     if (!is_total && !field_is(key, "branch_instruction_count:"))
         return memchr(key.next, ':', (size_t)(rest.end - key.next)) ||
                expected(decoder, "KEY: VALUE or BT9_NODES", error);
-    struct span value = cut_field(&rest);
+    struct text_span value = cut_field(&rest);
     return span_is_empty(value) ||
            (field_to_number(value, count) && span_is_empty(cut_field(&rest))) ||
            expected(decoder, "a count in plain digits", error);
 }
 
-static bool parse_class(struct span field, unsigned *class_bits)
+static bool parse_class(struct text_span field, unsigned *class_bits)
 {
     static const struct {
         const char *word;
@@ -91,7 +91,7 @@ static bool parse_class(struct span field, unsigned *class_bits)
     unsigned groups = *class_bits = 0;
     while (!span_is_empty(field)) {
         const uint8_t *plus = memchr(field.next, '+', (size_t)(field.end - field.next));
-        struct span word = {field.next, plus ? plus : field.end};
+        struct text_span word = {field.next, plus ? plus : field.end};
         size_t i = 0;
         while (i < COUNT_OF(words) && !field_is(word, words[i].word))
             i++;
@@ -104,12 +104,12 @@ static bool parse_class(struct span field, unsigned *class_bits)
     return groups == 7;
 }
 
-static bool cut_new_id(struct span *rest, size_t defined, uint64_t *id)
+static bool cut_new_id(struct text_span *rest, size_t defined, uint64_t *id)
 {
     return field_to_number(cut_field(rest), id) && *id < MIN(defined + MAX_ID_LEAP, MAX_ID);
 }
 
-static bool read_node(struct decoder *decoder, struct span first, struct span rest,
+static bool read_node(struct decoder *decoder, struct text_span first, struct text_span rest,
                       struct bough_error *error)
 {
     struct bt9 *bt9 = decoder->state;
@@ -122,7 +122,7 @@ static bool read_node(struct decoder *decoder, struct span first, struct span re
     struct node *node = &array_extend(&bt9->nodes, id + 1)[id];
     if (node->role != UNDEFINED)
         return expected(decoder, "a node with a new id", error);
-    struct span field = cut_field(&rest);
+    struct text_span field = cut_field(&rest);
     while (!span_is_empty(field) && !field_is(field, "class:"))
         field = cut_field(&rest);
     node->role = id == 0 || (span_is_empty(field) && length == 0) ? PLACEHOLDER : BRANCH;
@@ -137,14 +137,14 @@ static bool read_node(struct decoder *decoder, struct span first, struct span re
     return true;
 }
 
-static bool read_edge(struct decoder *decoder, struct span first, struct span rest,
+static bool read_edge(struct decoder *decoder, struct text_span first, struct text_span rest,
                       struct bough_error *error)
 {
     struct bt9 *bt9 = decoder->state;
     uint64_t id, from, to, target, run;
     bool whole = field_is(first, "EDGE") && cut_new_id(&rest, bt9->edges.count, &id) &&
                  field_to_number(cut_field(&rest), &from) && field_to_number(cut_field(&rest), &to);
-    struct span way = cut_field(&rest);
+    struct text_span way = cut_field(&rest);
     bool taken = field_is(way, "T");
     if (!whole || !(taken || field_is(way, "N")) || !field_to_number(cut_field(&rest), &target) ||
         span_is_empty(cut_field(&rest)) || !field_to_number(cut_field(&rest), &run))
@@ -171,13 +171,13 @@ static bool read_edge(struct decoder *decoder, struct span first, struct span re
 static bool start(struct decoder *decoder, struct bough_error *error)
 {
     static const struct {
-        bool (*read)(struct decoder *decoder, struct span first, struct span rest,
+        bool (*read)(struct decoder *decoder, struct text_span first, struct text_span rest,
                      struct bough_error *error);
         const char *end;
     } sections[] = {{read_header_line, "BT9_NODES"},
                     {read_node, "BT9_EDGES"},
                     {read_edge, "BT9_EDGE_SEQUENCE"}};
-    struct span first, rest;
+    struct text_span first, rest;
     if (!next_line(decoder, &first, &rest, error))
         return false;
     if (!field_is(first, "BT9_SPA_TRACE_FORMAT"))
@@ -262,11 +262,12 @@ static bool decode(struct decoder *decoder, struct bough_error *error)
     bool bare = !(decoder->facts & (BOUGH_TARGETS | BOUGH_INSTRUCTIONS));
     if (bare ? walk_plain_lines(decoder, true) : walk_plain_lines(decoder, false))
         return true;
-    struct span first, rest;
+    struct text_span first, rest;
     uint64_t id;
     if (!next_line(decoder, &first, &rest, error))
         return false;
-    if (first.end - first.next >= 3 && field_is((struct span){first.next, first.next + 3}, "EOF"))
+    if (first.end - first.next >= 3 &&
+        field_is((struct text_span){first.next, first.next + 3}, "EOF"))
         return finish(decoder, error);
     if (!field_to_number(first, &id) || id >= bt9->edges.count ||
         bt9->edges.items[id].role == UNDEFINED || !span_is_empty(cut_field(&rest)))

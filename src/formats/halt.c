@@ -18,11 +18,11 @@ struct row {
     bool taken;
 };
 
-static bool parse(struct span line, struct row *row)
+static bool parse(struct text_span line, struct row *row)
 {
     if (!field_to_number(cut_field(&line), &row->number))
         return false;
-    struct span direction = cut_field(&line);
+    struct text_span direction = cut_field(&line);
     row->taken = !field_is(direction, "0");
     row->class_bits = field_is(direction, "-1")   ? CLASS_CALL | CLASS_INDIRECT
                       : field_is(direction, "-2") ? CLASS_RETURN | CLASS_INDIRECT
@@ -34,9 +34,9 @@ static bool parse(struct span line, struct row *row)
 /* Only a call or a return tells it from the courses' traces, whose numbers are hex. */
 static bool recognise(const uint8_t *start, size_t size)
 {
-    struct span text = {start, start + size};
+    struct text_span text = {start, start + size};
     for (unsigned others = 0; !span_is_empty(text) && others <= MAX_TITLE_LINES;) {
-        struct span line = cut_line(&text);
+        struct text_span line = cut_line(&text);
         struct row row;
         if (!parse(line, &row))
             others += !span_is_empty(cut_field(&line));
@@ -49,7 +49,7 @@ static bool recognise(const uint8_t *start, size_t size)
 static bool decode(struct decoder *decoder, struct bough_error *error)
 {
     struct halt *halt = decoder->state;
-    struct span line;
+    struct text_span line;
     struct row row;
     if (!read_line(&decoder->input, &halt->line_number, &line, error))
         return false;
@@ -64,7 +64,7 @@ static bool decode(struct decoder *decoder, struct bough_error *error)
         emit_bare(&decoder->out, bough_event(site, row.taken), row.class_bits & CLASS_CONDITIONAL);
         return true;
     }
-    struct span rest = line, first = cut_field(&rest);
+    struct text_span rest = line, first = cut_field(&rest);
     bool is_title = !span_is_empty(first) && hex_value(*first.next) > 9 && !halt->in_data &&
                     halt->line_number <= MAX_TITLE_LINES;
     return span_is_empty(first) || is_title ||

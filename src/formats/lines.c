@@ -17,15 +17,15 @@ const uint8_t hex_values_less_16[256] = {
 };
 
 /* Drops a UTF-8 byte order mark from the front. */
-static void skip_byte_order_mark(struct span *text)
+static void skip_byte_order_mark(struct text_span *text)
 {
     if (text->end - text->next >= 3 && memcmp(text->next, "\xef\xbb\xbf", 3) == 0)
         text->next += 3;
 }
 
-struct span cut_line(struct span *text)
+struct text_span cut_line(struct text_span *text)
 {
-    struct span line = {text->next, text->next};
+    struct text_span line = {text->next, text->next};
     while (line.end < text->end && *line.end != '\n' && *line.end != '\r')
         line.end++;
     text->next = line.end;
@@ -42,25 +42,25 @@ static bool parts_fields(uint8_t byte)
     return separators[byte];
 }
 
-struct span cut_field(struct span *line)
+struct text_span cut_field(struct text_span *line)
 {
     while (line->next < line->end && parts_fields(*line->next))
         line->next++;
-    struct span field = {line->next, line->next};
+    struct text_span field = {line->next, line->next};
     while (field.end < line->end && !parts_fields(*field.end) && *field.end != '#')
         field.end++;
     line->next = field.end;
     return field;
 }
 
-bool field_is(struct span field, const char *word)
+bool field_is(struct text_span field, const char *word)
 {
     size_t length = strlen(word);
     return (size_t)(field.end - field.next) == length &&
            strncasecmp((const char *)field.next, word, length) == 0;
 }
 
-static bool cut_hex_prefix(struct span *field)
+static bool cut_hex_prefix(struct text_span *field)
 {
     bool prefixed =
         field->end - field->next > 2 && field->next[0] == '0' && (field->next[1] | 0x20) == 'x';
@@ -68,7 +68,7 @@ static bool cut_hex_prefix(struct span *field)
     return prefixed;
 }
 
-static bool digits_to_number(struct span field, unsigned base, uint64_t *value)
+static bool digits_to_number(struct text_span field, unsigned base, uint64_t *value)
 {
     uint64_t sum = 0;
     for (const uint8_t *digit = field.next; digit < field.end; digit++)
@@ -79,27 +79,28 @@ static bool digits_to_number(struct span field, unsigned base, uint64_t *value)
     return !span_is_empty(field);
 }
 
-bool field_to_hex(struct span field, uint64_t *value)
+bool field_to_hex(struct text_span field, uint64_t *value)
 {
     cut_hex_prefix(&field);
     return digits_to_number(field, 16, value);
 }
 
-bool field_to_number(struct span field, uint64_t *value)
+bool field_to_number(struct text_span field, uint64_t *value)
 {
     unsigned base = cut_hex_prefix(&field) ? 16 : 10;
     return digits_to_number(field, base, value);
 }
 
-bool read_line(struct input *input, uint64_t *number, struct span *line, struct bough_error *error)
+bool read_line(struct input *input, uint64_t *number, struct text_span *line,
+               struct bough_error *error)
 {
     /* Most lines are short, and a wide window costs a copy at each seam. */
     for (size_t wanted = 64;; wanted = MAX_LINE + 2) {
         if (!input_want(input, wanted, error))
             return false;
-        struct span text = {input->next, input->next + MIN(input_available(input), wanted)};
+        struct text_span text = {input->next, input->next + MIN(input_available(input), wanted)};
         bool last = input_available(input) < wanted;
-        *line = span_is_empty(text) ? (struct span){0} : cut_line(&text);
+        *line = span_is_empty(text) ? (struct text_span){0} : cut_line(&text);
         if (last || line->end + 2 <= text.end) { /* Room to have seen the LF of a CR LF. */
             *number += line->next != NULL;
             input->next = text.next;
@@ -111,8 +112,8 @@ bool read_line(struct input *input, uint64_t *number, struct span *line, struct 
     }
 }
 
-bool fail_on_line(const struct input *input, uint64_t number, struct span line, const char *what,
-                  struct bough_error *error)
+bool fail_on_line(const struct input *input, uint64_t number, struct text_span line,
+                  const char *what, struct bough_error *error)
 {
     char quoted[MAX_QUOTED + 1] = "";
     size_t length = (size_t)(line.end - line.next);

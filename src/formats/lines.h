@@ -6,11 +6,11 @@
 
 enum { MAX_LINE = 4096, NOT_A_DIGIT = 16 };
 
-struct span {
+struct text_span {
     const uint8_t *next, *end;
 };
 
-static inline bool span_is_empty(struct span span)
+static inline bool span_is_empty(struct text_span span)
 {
     return span.next == span.end;
 }
@@ -24,22 +24,23 @@ static inline unsigned hex_value(uint8_t byte)
 }
 
 /* Cuts the first line from `text`, and returns it without its LF, CR LF or CR. */
-struct span cut_line(struct span *text);
+struct text_span cut_line(struct text_span *text);
 /* Cuts the next field, which is empty if there is none. Blanks, commas, semicolons, bars and
  * quotes part the fields, and # starts a comment. */
-struct span cut_field(struct span *line);
+struct text_span cut_field(struct text_span *line);
 
 /* Compares without regard to letter case. */
-bool field_is(struct span field, const char *word);
+bool field_is(struct text_span field, const char *word);
 /* Hex, with or without 0x. These fail on anything else, and on more than 64 bits. */
-bool field_to_hex(struct span field, uint64_t *value);
+bool field_to_hex(struct text_span field, uint64_t *value);
 /* Decimal, or hex after 0x. */
-bool field_to_number(struct span field, uint64_t *value);
+bool field_to_number(struct text_span field, uint64_t *value);
 
 /* Takes the next line and counts it in *number. At the end of the input line->next is NULL. */
-bool read_line(struct input *input, uint64_t *number, struct span *line, struct bough_error *error);
+bool read_line(struct input *input, uint64_t *number, struct text_span *line,
+               struct bough_error *error);
 /* Sets "NAME: line NUMBER: expected WHAT, but found "LINE"" and is false. */
-bool fail_on_line(const struct input *input, uint64_t number, struct span line, const char *what,
-                  struct bough_error *error);
+bool fail_on_line(const struct input *input, uint64_t number, struct text_span line,
+                  const char *what, struct bough_error *error);
 
 #endif

@@ -34,8 +34,8 @@ static const struct format *format_named(const char *name)
 static void explain_unrecognised(const struct input *input, size_t size, struct bough_error *error)
 {
     const uint8_t *start = input->next;
-    struct span text = {start, start + size}, line = cut_line(&text), rest = line;
-    struct span first = cut_field(&rest);
+    struct text_span text = {start, start + size}, line = cut_line(&text), rest = line;
+    struct text_span first = cut_field(&rest);
     if (size >= 2 && (memcmp(start, "\xff\xfe", 2) == 0 || memcmp(start, "\xfe\xff", 2) == 0))
         error_set(error, "%s: line 1: UTF-16 text; save it as UTF-8 or ASCII", input->name);
     else if (field_is(first, "r") || field_is(first, "w"))

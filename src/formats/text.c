@@ -24,7 +24,7 @@ struct layout {
     const char *description;
     /* Reads a line as its usual writer spells it. Returns the next line, or NULL to decline. */
     const uint8_t *(*parse_plain)(const uint8_t *line, struct row *row);
-    bool (*parse)(struct span line, struct row *row);
+    bool (*parse)(struct text_span line, struct row *row);
 };
 
 static inline const uint8_t *scan_address(const uint8_t *next, uint64_t *address)
@@ -56,13 +56,13 @@ static inline const uint8_t *parse_plain_pair(const uint8_t *next, struct row *r
     return scan_line_end(next + 2);
 }
 
-static bool field_to_flag(struct span field, bool *flag)
+static bool field_to_flag(struct text_span field, bool *flag)
 {
     *flag = field_is(field, "1") || field_is(field, "true");
     return *flag || field_is(field, "0") || field_is(field, "false");
 }
 
-static bool field_to_outcome(struct span field, bool *taken)
+static bool field_to_outcome(struct text_span field, bool *taken)
 {
     if (field_to_flag(field, taken))
         return true;
@@ -70,7 +70,7 @@ static bool field_to_outcome(struct span field, bool *taken)
     return *taken || field_is(field, "n") || field_is(field, "nt");
 }
 
-static bool parse_pair(struct span line, struct row *row)
+static bool parse_pair(struct text_span line, struct row *row)
 {
     return field_to_hex(cut_field(&line), &row->pc) &&
            field_to_outcome(cut_field(&line), &row->taken) && span_is_empty(cut_field(&line));
@@ -101,7 +101,7 @@ static inline const uint8_t *parse_plain_seven(const uint8_t *next, struct row *
     return apply_flags(flags, row) ? scan_line_end(next) : NULL;
 }
 
-static bool parse_seven(struct span line, struct row *row)
+static bool parse_seven(struct text_span line, struct row *row)
 {
     if (!field_to_hex(cut_field(&line), &row->pc) || !field_to_hex(cut_field(&line), &row->target))
         return false;
@@ -118,23 +118,23 @@ static const struct layout sevens = {
     "a hex address and target, then 0 or 1 for taken, conditional, call, return and direct",
     parse_plain_seven, parse_seven};
 
-static bool is_blank(struct span line)
+static bool is_blank(struct text_span line)
 {
     return span_is_empty(cut_field(&line));
 }
 
 /* A line that starts like an address, or ends like a row, is a damaged row and no heading. */
-static bool is_title(struct span line)
+static bool is_title(struct text_span line)
 {
     uint64_t address;
-    struct span first = cut_field(&line), last = first;
+    struct text_span first = cut_field(&line), last = first;
     bool has_digit = false, has_address = false, taken;
     for (const uint8_t *byte = first.next; byte < first.end; byte++)
         has_digit |= hex_value(*byte) < 10;
     if (has_digit && (hex_value(*first.next) < 10 || field_to_hex(first, &address)))
         return false;
     unsigned count = 1;
-    for (struct span field; !span_is_empty(field = cut_field(&line)); last = field, count++)
+    for (struct text_span field; !span_is_empty(field = cut_field(&line)); last = field, count++)
         has_address |= memmem(last.next, (size_t)(last.end - last.next), "0x", 2) != NULL;
     return !field_to_outcome(last, &taken) ||
            !(count <= 2 || count > FLAG_COUNT + 1 || has_address);
@@ -142,9 +142,9 @@ static bool is_title(struct span line)
 
 static bool recognise(const struct layout *layout, const uint8_t *start, size_t size)
 {
-    struct span text = {start, start + size};
+    struct text_span text = {start, start + size};
     for (unsigned titles = 0; !span_is_empty(text) && titles <= MAX_TITLE_LINES;) {
-        struct span line = cut_line(&text);
+        struct text_span line = cut_line(&text);
         struct row row;
         if (memchr(line.next, 0, (size_t)(line.end - line.next)))
             return false;
@@ -166,7 +166,7 @@ static bool decode_any_line(const struct layout *layout, struct decoder *decoder
                             struct bough_error *error)
 {
     struct text *text = decoder->state;
-    struct span line;
+    struct text_span line;
     struct row row = {.class_bits = CLASS_CONDITIONAL};
     if (!read_line(&decoder->input, &text->line_number, &line, error))
         return false;
@@ -224,13 +224,13 @@ static bool recognise_sevens(const uint8_t *start, size_t size)
 }
 
 /* The counts in NAME.txt, which the course keeps beside NAME.bz2. */
-static bool find_count(struct span text, const char *what, uint64_t *count)
+static bool find_count(struct text_span text, const char *what, uint64_t *count)
 {
     while (!span_is_empty(text)) {
-        struct span line = cut_line(&text);
+        struct text_span line = cut_line(&text);
         if (field_is(cut_field(&line), "!!!") && field_is(cut_field(&line), "number") &&
             field_is(cut_field(&line), "of") && field_is(cut_field(&line), what)) {
-            struct span field = cut_field(&line);
+            struct text_span field = cut_field(&line);
             while (!span_is_empty(field) && !field_is(field, "="))
                 field = cut_field(&line);
             return field_to_number(cut_field(&line), count) && is_blank(line);
@@ -257,7 +257,7 @@ static bool start_sevens(struct decoder *decoder, struct bough_error *error)
     if (!file)
         return true;
     uint8_t bytes[MAX_LINE];
-    struct span text = {bytes, bytes + fread(bytes, 1, sizeof bytes, file)};
+    struct text_span text = {bytes, bytes + fread(bytes, 1, sizeof bytes, file)};
     fclose(file);
     struct seven_columns *state = decoder->state;
     uint64_t count;

@@ -1,7 +1,8 @@
 /* Writes bough's own format, which holds everything that any reader gives. */
 #include "formats/convert.h"
 
-#include <bough/writer.h>
+#include "trace/source.h"
+#include "trace/writer.h"
 
 /* A converted trace is written once and simulated many times, so it is packed harder, and in longer
  * chunks, than a recording is. */
@@ -68,6 +69,14 @@ static bool copy_batch(void *context, const struct bough_batch *batch, struct bo
     return true;
 }
 
+static void copy_functions(const struct catalog *from, struct catalog *to)
+{
+    for (size_t i = 0; i < from->aliases.count; i++)
+        catalog_add_alias(to, from->aliases.items[i].module, from->aliases.items[i].name);
+    for (size_t i = 0; i < from->extents.count; i++)
+        *array_push(&to->extents) = from->extents.items[i];
+}
+
 static void copy_description(const struct bough_reader *reader, struct bough_writer *writer)
 {
     const char *key, *text;
@@ -76,6 +85,7 @@ static void copy_description(const struct bough_reader *reader, struct bough_wri
     const struct bough_module *module;
     for (uint32_t i = 0; (module = bough_reader_module(reader, i)); i++)
         bough_writer_module(writer, module);
+    copy_functions(&reader->catalog, &writer_encoder(writer)->catalog);
     bough_writer_untraced_processes(writer, bough_reader_summary(reader)->untraced_processes);
     if (!bough_reader_summary(reader)->complete)
         bough_writer_incomplete(writer);

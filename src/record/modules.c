@@ -127,6 +127,16 @@ static void store_extents(const struct site_lists *lists, const struct module *m
     interner_free(&starts);
 }
 
+static void note_unread_lines(struct encoder *encoder, const struct module *module, size_t index)
+{
+    const char *problem = symbolizer_problem(module->symbolizer);
+    if (!problem)
+        return;
+    char *text = format_string("%s: %s", encoder->catalog.modules.items[index].path, problem);
+    encoder_note(encoder, NOTE_UNREAD_DEBUG_INFO, text);
+    free(text);
+}
+
 /* A module at a time, so that only one's tables are in memory. */
 void modules_locate_sites(struct modules *modules, struct catalog *accesses)
 {
@@ -139,6 +149,7 @@ void modules_locate_sites(struct modules *modules, struct catalog *accesses)
         for (size_t k = 0; k < COUNT_OF(lists); k++)
             locate_list(&lists[k], module, i);
         store_extents(&lists[0], module, i);
+        note_unread_lines(modules->encoder, module, i);
         symbolizer_close(module->symbolizer);
         module->symbolizer = NULL;
     }

@@ -1,6 +1,8 @@
 #include "record/child.h"
+#include "record/generated_names.h"
 #include "record/notes.h"
 #include "record/recorder.h"
+#include "record/unmatched.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -214,8 +216,10 @@ static bool record_child(struct recorder *recorder, pid_t child, struct record_r
         return fail(error, "%s: ended before its first instruction; nothing was recorded", name);
 
     note_shortfalls(recorder);
+    warn_of_unmatched_globs(recorder);
     note_miss_cost(encoder);
     note_end(encoder, result->wait_status);
+    name_generated_code(recorder);
     modules_locate_sites(&recorder->modules, &recorder->memory.catalog);
     if (recorder->options->memory)
         finish_memory(recorder);
@@ -279,7 +283,7 @@ bool record_program(const struct record_options *options, struct record_result *
         .facts = BOUGH_UNCONDITIONALS | BOUGH_TARGETS | BOUGH_INSTRUCTIONS | BOUGH_MARKS,
         .compression_level = COMPRESSION_LEVEL,
     };
-    struct recorder recorder = {.options = options};
+    struct recorder recorder = {.options = options, .start_time = time(NULL)};
     bool recorded = false;
     if (encoder_open(&recorder.encoder, options->output ? options->output : "/dev/null", &writing,
                      error)) {

@@ -100,6 +100,7 @@ enum phase { AWAITING_FUNCTION, SKIPPING, RECORDING, STOPPED };
 
 struct recorder {
     const struct record_options *options;
+    time_t start_time;
     struct channel_host host;
     struct encoder encoder;
     struct modules modules;

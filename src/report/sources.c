@@ -1,7 +1,9 @@
 #include "report/sources.h"
 
 #include "base/text.h"
+#include "symbols/debuginfod.h"
 #include "symbols/elf_file.h"
+#include "symbols/source_files.h"
 #include "trace/catalog.h"
 
 #include <stdio.h>
@@ -10,6 +12,8 @@
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+
+#define MISSING "is missing or unreadable"
 
 enum { LARGEST_SOURCE = 64 << 20, LONGEST_QUOTE = 160 };
 
@@ -57,21 +61,21 @@ static void split_lines(struct source_file *file, size_t size)
     }
 }
 
-static const char *load(struct source_file *file, const struct subject *subject, int fd,
-                        uint32_t site)
+/* Closes the file. */
+static const char *load(struct source_file *file, int fd)
 {
     struct stat status;
-    if (fd < 0 || fstat(fd, &status) != 0)
-        return "is missing or unreadable";
-    if (has_changed(subject, &status, site))
-        return "has changed since the program was built";
-    if (status.st_size > LARGEST_SOURCE)
-        return "is over 64 MB";
-    file->text = allocate((size_t)status.st_size + 1, 1);
-    if (read(fd, file->text, (size_t)status.st_size) != status.st_size)
-        return "is missing or unreadable";
-    split_lines(file, (size_t)status.st_size);
-    return NULL;
+    bool is_there = fstat(fd, &status) == 0;
+    const char *problem = is_there && status.st_size > LARGEST_SOURCE ? "is over 64 MB" : MISSING;
+    if (is_there && status.st_size <= LARGEST_SOURCE) {
+        file->text = allocate((size_t)status.st_size + 1, 1);
+        if (pread(fd, file->text, (size_t)status.st_size, 0) == status.st_size) {
+            split_lines(file, (size_t)status.st_size);
+            problem = NULL;
+        }
+    }
+    close(fd);
+    return problem;
 }
 
 /* An instrumented program carries its sources' names in tables of its own, without DWARF. */
@@ -104,6 +108,40 @@ static bool is_vouched_for(const struct subject *subject, const char *path, uint
     return frame != NULL;
 }
 
+/* Dates say nothing of a file in a mapped folder, which may be a fresh checkout. */
+static const char *open_local(const struct sources *sources, const char *path, uint32_t site,
+                              int *fd)
+{
+    bool stays_inside = false;
+    *fd = open_mapped_source(path, &stays_inside);
+    bool is_mapped = *fd >= 0;
+    *fd = is_mapped ? *fd : open_regular_file(path);
+    struct stat status;
+    if (*fd < 0 || fstat(*fd, &status) != 0)
+        return MISSING;
+    if (sources->only_vouched && !(is_mapped && stays_inside) &&
+        !is_vouched_for(sources->subject, path, site))
+        return "is left out, since the program that names it is gone or was rebuilt";
+    return !is_mapped && has_changed(sources->subject, &status, site)
+               ? "has changed since the program was built"
+               : NULL;
+}
+
+static const char *find_and_load(const struct sources *sources, struct source_file *file,
+                                 const char *path, uint32_t site)
+{
+    int fd;
+    const char *problem = open_local(sources, path, site, &fd);
+    if (!problem)
+        return load(file, fd);
+    if (fd >= 0)
+        close(fd);
+    const struct bough_module *module =
+        bough_reader_module(sources->subject->reader, subject_site(sources->subject, site)->module);
+    fd = module ? fetch_source_file(module->build_id, path) : -1;
+    return fd >= 0 ? load(file, fd) : problem;
+}
+
 const struct source_file *sources_get(struct sources *sources, const char *path, uint32_t site)
 {
     char *key = format_string("%u %s", subject_site(sources->subject, site)->module, path);
@@ -112,13 +150,7 @@ const struct source_file *sources_get(struct sources *sources, const char *path,
     free(key);
     if (is_new) {
         struct source_file *file = *array_push(&sources->files) = allocate(1, sizeof *file);
-        int fd = open_regular_file(path);
-        file->problem =
-            fd >= 0 && sources->only_vouched && !is_vouched_for(sources->subject, path, site)
-                ? "is left out, since the program that names it is gone or was rebuilt"
-                : load(file, sources->subject, fd, site);
-        if (fd >= 0)
-            close(fd);
+        file->problem = find_and_load(sources, file, path, site);
     }
     return sources->files.items[id];
 }

@@ -21,7 +21,8 @@ struct sources {
     ARRAY(struct source_file *) files;
 };
 
-/* The file at `path`, as compiled into the module of `site`. It lasts as long as the sources. */
+/* The file at `path`, as compiled into the module of `site`: from a mapped folder, its own place or
+ * debuginfod. It lasts as long as the sources. */
 const struct source_file *sources_get(struct sources *sources, const char *path, uint32_t site);
 /* One line without its indentation, or in parentheses why not. Free it. */
 char *sources_quote(struct sources *sources, const char *path, uint32_t line, uint32_t site);

@@ -3,6 +3,7 @@
  * and a unit's functions and inlined calls when an address first falls in it. */
 #include "symbols/debug_info.h"
 
+#include "symbols/line_table.h"
 #include "symbols/names.h"
 #include "symbols/spans.h"
 
@@ -24,7 +25,8 @@ struct scope {
 struct unit {
     Dwarf_Die die;
     Dwarf_Die contents; /* The same, or with -gsplit-dwarf the unit in the .dwo file. */
-    bool indexed;
+    bool has_rows, indexed;
+    struct line_table rows;
     ARRAY(struct scope) scopes;
     struct spans spans;
     /* The line table's last file name and its full path. */
@@ -33,6 +35,9 @@ struct unit {
 
 struct debug_info {
     Dwarf *dwarf;
+    char *problem;     /* The first. */
+    struct spans code; /* The executable sections. */
+    struct line_sections sections;
     ARRAY(struct unit) units;
     struct spans spans;
     struct interner strings;
@@ -50,19 +55,72 @@ static bool add_ranges(struct spans *spans, Dwarf_Die *die, size_t owner, uint32
     return spans->list.count > before;
 }
 
-struct debug_info *debug_info_open(const struct elf_file *file)
+/* Frees the text. */
+static void note_problem(struct debug_info *info, char *text)
 {
-    Dwarf *dwarf = file->elf ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
-    if (!dwarf)
-        return NULL;
+    if (info->problem)
+        free(text);
+    else
+        info->problem = text;
+}
+
+static void note_libdw_problem(struct debug_info *info)
+{
+    note_problem(info,
+                 format_string("its debug information cannot be read (%s)", dwarf_errmsg(-1)));
+}
+
+const char *debug_info_problem(const struct debug_info *info)
+{
+    return info->problem;
+}
+
+/* libdw has unpacked the sections by now. */
+static struct cursor section_bytes(const struct elf_file *file, const char *name,
+                                   const char *packed_name)
+{
+    static const uint8_t nothing;
+    GElf_Shdr header;
+    Elf_Scn *section = elf_file_section(file, name, &header);
+    Elf_Data *data =
+        elf_getdata(section ? section : elf_file_section(file, packed_name, &header), NULL);
+    if (!data || !data->d_buf || header.sh_flags & SHF_COMPRESSED)
+        return (struct cursor){.next = &nothing, .end = &nothing};
+    return (struct cursor){.next = data->d_buf, .end = (uint8_t *)data->d_buf + data->d_size};
+}
+
+static void find_sections(struct debug_info *info, const struct elf_file *file)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
+            spans_add(&info->code, header.sh_addr, header.sh_addr + header.sh_size, 0, 0);
+    spans_sort(&info->code);
+    info->sections = (struct line_sections){
+        .lines = section_bytes(file, ".debug_line", ".zdebug_line"),
+        .line_strings = section_bytes(file, ".debug_line_str", ".zdebug_line_str"),
+        .strings = section_bytes(file, ".debug_str", ".zdebug_str"),
+        .code = &info->code};
+}
+
+struct debug_info *debug_info_open(struct elf_file *file)
+{
     struct debug_info *info = allocate(1, sizeof *info);
-    info->dwarf = dwarf;
+    elf_file_unpack(file);
+    info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    find_sections(info, file);
+    int status = -1;
     uint8_t type;
     Dwarf_Die die;
-    for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, NULL) == 0;)
+    for (Dwarf_CU *cu = NULL; info->dwarf && (status = dwarf_get_units(info->dwarf, cu, &cu, NULL,
+                                                                       &type, &die, NULL)) == 0;)
         if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
             add_ranges(&info->spans, &die, info->units.count, 0))
             array_push(&info->units)->die = die;
+    if (status < 0)
+        note_libdw_problem(info);
+    else if (info->spans.list.count == 0 && !cursor_has_more(&info->sections.lines))
+        note_problem(info, copy_string("its debug information has no line table that can be read"));
     spans_sort(&info->spans);
     return info;
 }
@@ -72,11 +130,14 @@ void debug_info_close(struct debug_info *info)
     if (!info)
         return;
     for (size_t i = 0; i < info->units.count; i++) {
+        line_table_free(&info->units.items[i].rows);
         free(info->units.items[i].scopes.items);
         free(info->units.items[i].spans.list.items);
     }
     free(info->units.items);
     free(info->origins.items);
+    free(info->problem);
+    free(info->code.list.items);
     free(info->spans.list.items);
     interner_free(&info->strings);
     dwarf_end(info->dwarf);
@@ -103,12 +164,16 @@ static void index_children(struct unit *unit, Dwarf_Die *parent, size_t enclosin
     } while (dwarf_siblingof(&die, &die) == 0);
 }
 
-static void index_unit(struct unit *unit)
+static void index_unit(struct debug_info *info, struct unit *unit)
 {
-    uint8_t type;
+    uint8_t type = DW_UT_compile;
     Dwarf_Die split;
     bool is_split = dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
                     type == DW_UT_skeleton && split.cu;
+    if (type == DW_UT_skeleton && !is_split)
+        note_problem(info,
+                     copy_string("a .dwo file cannot be read, so inlined calls are not known; "
+                                 "keep those files, as a .dwp needs elfutils 0.191"));
     unit->contents = is_split ? split : unit->die;
     index_children(unit, &unit->contents, NO_SCOPE, 0);
     spans_sort(&unit->spans);
@@ -135,6 +200,19 @@ static uint32_t number_attribute(Dwarf_Die *die, unsigned name)
     return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? (uint32_t)number : 0;
 }
 
+static const struct line_table *rows_of(struct debug_info *info, struct unit *unit)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word offset;
+    if (!unit->has_rows &&
+        dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &attribute), &offset) == 0 &&
+        !line_table_read(&unit->rows, &info->sections, offset,
+                         string_attribute(&unit->die, DW_AT_comp_dir)))
+        note_problem(info, copy_string("a line table in its debug information cannot be read"));
+    unit->has_rows = true;
+    return &unit->rows;
+}
+
 static const char *full_path(struct debug_info *info, struct unit *unit, const char *name)
 {
     if (!name || *name == '/')
@@ -143,7 +221,7 @@ static const char *full_path(struct debug_info *info, struct unit *unit, const c
         return unit->last_path;
     const char *folder = string_attribute(&unit->die, DW_AT_comp_dir);
     size_t length = folder ? strlen(folder) : 0;
-    /* libdw has put the folder before files that lie in it, which shows if it is relative. */
+    /* The folder is already before files that lie in it, which shows if it is relative. */
     if (length == 0 || (strncmp(name, folder, length) == 0 && name[length] == '/'))
         return name;
     char *path = format_string("%s/%s", folder, strncmp(name, "./", 2) == 0 ? name + 2 : name);
@@ -168,11 +246,10 @@ static const struct scope *resolve(struct debug_info *info, struct unit *unit, s
         return scope;
 
     const struct scope *caller = resolve(info, unit, scope->caller);
-    Dwarf_Files *files;
-    const char *file = NULL;
-    if (dwarf_hasattr(&scope->die, DW_AT_call_file) &&
-        dwarf_getsrcfiles(&unit->die, &files, NULL) == 0)
-        file = dwarf_filesrc(files, number_attribute(&scope->die, DW_AT_call_file), NULL, NULL);
+    const char *file =
+        dwarf_hasattr(&scope->die, DW_AT_call_file)
+            ? line_table_file(rows_of(info, unit), number_attribute(&scope->die, DW_AT_call_file))
+            : NULL;
     scope->call = (struct bough_frame){.function = caller->function,
                                        .file = full_path(info, unit, file),
                                        .line = number_attribute(&scope->die, DW_AT_call_line),
@@ -187,14 +264,16 @@ const struct bough_frame *debug_info_find(struct debug_info *info, uint64_t addr
     if (!span)
         return NULL;
     struct unit *unit = &info->units.items[span->owner];
-    Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
-    int line, column;
-    if (!row || dwarf_lineno(row, &line) != 0 || dwarf_linecol(row, &column) != 0)
+    const struct line_row *row = line_table_find(rows_of(info, unit), address);
+    if (!row)
         return NULL;
-    info->frame = (struct bough_frame){"", full_path(info, unit, dwarf_linesrc(row, NULL, NULL)),
-                                       (uint32_t)line, (uint32_t)column, NULL};
+    info->frame =
+        (struct bough_frame){.function = "",
+                             .file = full_path(info, unit, line_table_file(&unit->rows, row->file)),
+                             .line = row->line,
+                             .column = row->column};
     if (!unit->indexed)
-        index_unit(unit);
+        index_unit(info, unit);
     span = spans_find(&unit->spans, address);
     if (span) {
         const struct scope *scope = resolve(info, unit, span->owner);
@@ -211,13 +290,12 @@ struct code_origins debug_info_origins(struct debug_info *info, uint64_t address
 {
     const struct span *span = spans_find(&info->spans, address);
     struct unit *unit = span ? &info->units.items[span->owner] : NULL;
-    Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
-    int line;
-    unsigned discriminator;
-    if (!row || dwarf_lineno(row, &line) != 0 || dwarf_linediscriminator(row, &discriminator) != 0)
+    const struct line_row *row = unit ? line_table_find(rows_of(info, unit), address) : NULL;
+    if (!row)
         return (struct code_origins){0};
+    uint32_t line = row->line, discriminator = row->discriminator;
     if (!unit->indexed)
-        index_unit(unit);
+        index_unit(info, unit);
     span = spans_find(&unit->spans, address);
     size_t innermost = span ? span->owner : NO_SCOPE, count = 0;
     for (size_t i = innermost; i != NO_SCOPE; i = unit->scopes.items[i].caller)
@@ -229,27 +307,22 @@ struct code_origins debug_info_origins(struct debug_info *info, uint64_t address
         if (dwarf_decl_line(die, &first_line) != 0 && depth == 0 &&
             !dwarf_hasattr_integrate(die, DW_AT_artificial))
             return (struct code_origins){0};
-        origins[depth] = (struct code_origin){linkage_name(die), (uint32_t)first_line,
-                                              (uint32_t)line, discriminator};
-        line = (int)number_attribute(die, DW_AT_call_line);
+        origins[depth] =
+            (struct code_origin){linkage_name(die), (uint32_t)first_line, line, discriminator};
+        line = number_attribute(die, DW_AT_call_line);
         discriminator = number_attribute(die, GNU_DISCRIMINATOR);
     }
     return (struct code_origins){origins, count};
 }
 
-static void visit_unit(struct unit *unit, const struct row_visitor *visitor)
+static void visit_table(const struct line_table *table, const struct row_visitor *visitor)
 {
-    Dwarf_Lines *rows;
-    size_t count;
-    if (dwarf_getsrclines(&unit->die, &rows, &count) != 0)
-        return;
-    for (size_t i = 0; i + 1 < count; i++) {
-        Dwarf_Addr start, end;
-        bool is_end;
-        if (dwarf_lineendsequence(dwarf_onesrcline(rows, i), &is_end) == 0 && !is_end &&
-            dwarf_lineaddr(dwarf_onesrcline(rows, i), &start) == 0 &&
-            dwarf_lineaddr(dwarf_onesrcline(rows, i + 1), &end) == 0 && start < end)
-            visitor->visit(visitor->context, start, end);
+    for (size_t i = 0; i < table->spans.list.count; i++) {
+        struct line_sequence sequence = table->sequences.items[table->spans.list.items[i].owner];
+        const struct line_row *rows = table->rows.items + sequence.first;
+        for (size_t k = 0; k + 1 < sequence.count; k++)
+            if (rows[k].address < rows[k + 1].address)
+                visitor->visit(visitor->context, rows[k].address, rows[k + 1].address);
     }
 }
 
@@ -260,7 +333,7 @@ void debug_info_visit_rows(struct debug_info *info, const struct row_visitor *vi
         const struct span *span = &info->spans.list.items[i];
         if (!visited[span->owner] && visitor->wants(visitor->context, span->start, span->end)) {
             visited[span->owner] = true;
-            visit_unit(&info->units.items[span->owner], visitor);
+            visit_table(rows_of(info, &info->units.items[span->owner]), visitor);
         }
     }
     free(visited);

@@ -1,14 +1,19 @@
 #include "symbols/elf_file.h"
 
 #include "base/memory.h"
+#include "formats/codecs.h"
+#include "symbols/debuginfod.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
+
+enum { COMPRESSED_BY_ZSTD = 2, LARGEST_UNPACKED = 1 << 30 };
 
 static char *read_build_id(Elf *elf)
 {
@@ -26,7 +31,7 @@ bool elf_file_open(struct elf_file *file, int fd)
     if (fd < 0)
         return false;
     elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
     if (elf_kind(elf) != ELF_K_ELF) {
         elf_end(elf);
         close(fd);
@@ -45,8 +50,10 @@ void elf_file_close(struct elf_file *file)
     elf_end(file->elf);
     close(file->fd);
     free(file->build_id);
-    file->build_id = NULL;
-    file->elf = NULL;
+    for (size_t i = 0; i < file->unpacked.count; i++)
+        free(file->unpacked.items[i]);
+    free(file->unpacked.items);
+    *file = (struct elf_file){0};
 }
 
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
@@ -62,6 +69,77 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
             return section;
     }
     return NULL;
+}
+
+/* Returns the bytes to free, or NULL if they are damaged or too many. */
+static uint8_t *unpack(const uint8_t *packed, size_t packed_size, size_t *size)
+{
+    enum { STEP = 1 << 18 };
+    const struct codec *codec = codec_of(packed, packed_size);
+    if (!codec)
+        return NULL;
+    void *state = codec->open();
+    ARRAY(uint8_t) bytes = {0};
+    struct transfer transfer = {.in = packed, .in_end = packed + packed_size};
+    bool ok = true;
+    for (*size = 0; ok && !(transfer.ended_frame && transfer.in == transfer.in_end);) {
+        const uint8_t *before = transfer.in;
+        uint8_t *room = array_extend(&bytes, *size + STEP) + *size;
+        transfer.out = room;
+        transfer.out_end = room + STEP;
+        ok = !codec->unpack(state, &transfer) && (transfer.in > before || transfer.out > room) &&
+             *size < LARGEST_UNPACKED;
+        *size += (size_t)(transfer.out - room);
+    }
+    codec->close(state);
+    if (!ok)
+        free(bytes.items);
+    return ok ? bytes.items : NULL;
+}
+
+static void unpack_section(struct elf_file *file, Elf_Scn *section)
+{
+    GElf_Shdr header;
+    GElf_Chdr packing;
+    if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_COMPRESSED) ||
+        !gelf_getchdr(section, &packing) || packing.ch_type != COMPRESSED_BY_ZSTD)
+        return;
+    /* libelf has no call to replace what it has read, but both its views of it can be changed. */
+    Elf_Data *views[] = {elf_rawdata(section, NULL), elf_getdata(section, NULL)};
+    size_t skipped = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT), size;
+    uint8_t *bytes = views[0] && views[1] ? unpack((uint8_t *)views[0]->d_buf + skipped,
+                                                   views[0]->d_size - skipped, &size)
+                                          : NULL;
+    if (!bytes)
+        return;
+    *array_push(&file->unpacked) = bytes;
+    for (size_t i = 0; i < COUNT_OF(views); i++) {
+        views[i]->d_buf = bytes;
+        views[i]->d_size = size;
+        views[i]->d_type = ELF_T_BYTE;
+    }
+    header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
+    gelf_update_shdr(section, &header);
+}
+
+void elf_file_unpack(struct elf_file *file)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        unpack_section(file, section);
+}
+
+bool open_embedded_symbols(struct elf_file *embedded, const struct elf_file *module)
+{
+    GElf_Shdr header;
+    Elf_Data *data = elf_rawdata(elf_file_section(module, ".gnu_debugdata", &header), NULL);
+    size_t size;
+    uint8_t *bytes = data && data->d_buf ? unpack(data->d_buf, data->d_size, &size) : NULL;
+    int fd = bytes ? memfd_create("symbols", MFD_CLOEXEC) : -1;
+    bool is_whole = fd >= 0 && write(fd, bytes, size) == (ssize_t)size;
+    free(bytes);
+    if (fd >= 0 && !is_whole)
+        close(fd);
+    return is_whole && elf_file_open(embedded, fd);
 }
 
 int open_regular_file(const char *path)
@@ -117,12 +195,9 @@ static bool open_if_matching(struct elf_file *debug, int fd, const struct elf_fi
     return false;
 }
 
-bool open_debug_file(struct elf_file *debug, const struct elf_file *module, const char *path,
-                     enum symbol_reach reach)
+static bool open_linked_file(struct elf_file *debug, const struct elf_file *module,
+                             const char *path, enum symbol_reach reach)
 {
-    if (reach == SYMBOLS_INSTALLED &&
-        open_if_matching(debug, open_installed_debug_file(module->build_id), module, 0))
-        return true;
     GElf_Word checksum;
     const char *link = dwelf_elf_gnu_debuglink(module->elf, &checksum);
     if (!link)
@@ -139,4 +214,14 @@ bool open_debug_file(struct elf_file *debug, const struct elf_file *module, cons
             return true;
     }
     return false;
+}
+
+bool open_debug_file(struct elf_file *debug, const struct elf_file *module, const char *path,
+                     enum symbol_reach reach)
+{
+    if (reach == SYMBOLS_OWN)
+        return open_linked_file(debug, module, path, reach);
+    return open_if_matching(debug, open_installed_debug_file(module->build_id), module, 0) ||
+           open_linked_file(debug, module, path, reach) ||
+           open_if_matching(debug, fetch_debug_file(module->build_id), module, 0);
 }

@@ -1,5 +1,7 @@
 #include "symbols/locator.h"
 
+#include "base/say.h"
+#include "symbols/debuginfod.h"
 #include "symbols/elf_file.h"
 #include "symbols/names.h"
 #include "trace/functions.h"
@@ -9,7 +11,7 @@
 #include <string.h>
 
 struct consulted_module {
-    bool opened;
+    bool opened, notes_were_read, has_warned;
     struct symbolizer *symbolizer; /* NULL if no file matches. */
 };
 
@@ -94,6 +96,8 @@ struct symbolizer *locator_symbolizer(struct locator *locator, uint32_t site)
         if (!consulted->symbolizer)
             consulted->symbolizer =
                 open_if_same_build(open_installed_debug_file(module->build_id), module);
+        if (!consulted->symbolizer)
+            consulted->symbolizer = open_if_same_build(fetch_debug_file(module->build_id), module);
     }
     return consulted->symbolizer;
 }
@@ -136,7 +140,7 @@ struct site_function locator_function(struct locator *locator, uint32_t site)
     return function;
 }
 
-struct bough_position locator_position(struct locator *locator, uint32_t site)
+static struct bough_position find_position(struct locator *locator, uint32_t site)
 {
     const struct bough_position *stored = bough_reader_position(locator->reader, site);
     struct symbolizer *symbolizer = stored->frame ? NULL : locator_symbolizer(locator, site);
@@ -151,6 +155,45 @@ struct bough_position locator_position(struct locator *locator, uint32_t site)
         locator->located.items[site] = true;
     }
     return *catalog_position(&locator->found, site);
+}
+
+/* What the recorder could not read, in a note "PATH: PROBLEM". */
+static const char *recorded_problem(const struct locator *locator, const char *path)
+{
+    const char *text, *key;
+    size_t length = strlen(path);
+    for (size_t i = 0; (text = bough_reader_note(locator->reader, i, &key)); i++)
+        if (strcmp(key, NOTE_UNREAD_DEBUG_INFO) == 0 && strncmp(text, path, length) == 0 &&
+            strncmp(text + length, ": ", 2) == 0)
+            return text + length + 2;
+    return NULL;
+}
+
+static void warn_of_unread_lines(struct locator *locator, uint32_t index)
+{
+    const struct bough_module *module = bough_reader_module(locator->reader, index);
+    if (!module)
+        return;
+    struct consulted_module *consulted = &array_extend(&locator->modules, index + 1)[index];
+    const char *problem = consulted->symbolizer ? symbolizer_problem(consulted->symbolizer) : NULL;
+    if (!problem && !consulted->notes_were_read)
+        problem = recorded_problem(locator, module->path);
+    consulted->notes_were_read = true;
+    if (problem && !consulted->has_warned)
+        say("warning: %s: %s", module->path, problem);
+    consulted->has_warned |= problem != NULL;
+}
+
+struct bough_position locator_position(struct locator *locator, uint32_t site)
+{
+    struct bough_position position = find_position(locator, site);
+    warn_of_unread_lines(locator, site_of(locator, site)->module);
+    return position;
+}
+
+bool locator_has_unread_lines(const struct locator *locator, uint32_t module)
+{
+    return module < locator->modules.count && locator->modules.items[module].has_warned;
 }
 
 static const struct bough_frame *keep_frame(struct catalog *catalog,

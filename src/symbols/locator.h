@@ -1,5 +1,6 @@
 /* Where a trace's sites are in the source. What the trace stores comes first. Where that has no
- * line, the module's file and installed debug files are consulted, if their build id matches. */
+ * line, the module's file and installed or fetched debug files are consulted, if their build id
+ * matches. */
 #ifndef BOUGH_SYMBOLS_LOCATOR_H
 #define BOUGH_SYMBOLS_LOCATOR_H
 
@@ -34,7 +35,9 @@ struct site_address {
 struct site_address locator_address(const struct locator *locator, uint32_t site);
 /* Reads no DWARF, so it is much cheaper than locator_position. */
 const char *locator_symbol(struct locator *locator, uint32_t site);
+/* Warns, once for a module, if it has debug information that could not be read. */
 struct bough_position locator_position(struct locator *locator, uint32_t site);
+bool locator_has_unread_lines(const struct locator *locator, uint32_t module);
 /* The position of another ELF address in a site's module, or NULL. Needs the module's file. */
 const struct bough_frame *locator_frame_near(struct locator *locator, uint32_t site,
                                              uint64_t address);

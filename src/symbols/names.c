@@ -78,7 +78,7 @@ char *name_without_parameters(const char *symbol)
     drop_compiler_suffix(name);
     char *close = strrchr(name, ')');
     /* Only qualifiers may follow the parameters; "(anonymous namespace)::x" has none. */
-    bool ends_name = close && (close[1] == '\0' || close[1] == ' ');
+    bool ends_name = close && (close[1] == '\0' || (close[1] == ' ' && !strpbrk(close, ">]")));
     char *open = ends_name ? opening_parenthesis(name, close) : NULL;
     if (open && open != name)
         *open = '\0';

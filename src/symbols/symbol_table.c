@@ -33,7 +33,7 @@ static void add_elf_symbol(struct symbol_table *table, Elf *elf, const GElf_Sym 
         symbol->st_shndx == SHN_UNDEF)
         return;
     const char *name = elf_strptr(elf, list->sh_link, symbol->st_name);
-    if (!name || !*name)
+    if (!name || !*name || (*name == '$' && type == STT_NOTYPE)) /* Arm marks code with $x. */
         return;
     uint64_t start = symbol->st_value;
     GElf_Shdr home;
@@ -113,6 +113,9 @@ static void add_stubs(struct symbol_table *table, const struct elf_file *file, c
 
 static void add_all_stubs(struct symbol_table *table, const struct elf_file *file)
 {
+    GElf_Ehdr header;
+    if (!gelf_getehdr(file->elf, &header) || header.e_machine != EM_X86_64)
+        return;
     struct imports imports = {0};
     read_imports(&imports, file, ".rela.plt");
     read_imports(&imports, file, ".rela.dyn");
@@ -140,10 +143,12 @@ static void trim_labels(struct symbol_table *table)
 }
 
 void symbol_table_load(struct symbol_table *table, const struct elf_file *module,
-                       const struct elf_file *debug)
+                       const struct elf_file *debug, const struct elf_file *embedded)
 {
-    if (!add_section(table, module, ".symtab") && !add_section(table, debug, ".symtab"))
+    if (!add_section(table, module, ".symtab") && !add_section(table, debug, ".symtab")) {
         add_section(table, module, ".dynsym");
+        add_section(table, embedded, ".symtab");
+    }
     add_all_stubs(table, module);
     spans_sort(&table->sized);
     spans_sort(&table->labels);

@@ -22,9 +22,9 @@ struct symbol_table {
     struct interner strings;
 };
 
-/* `debug` may be closed. Both files must outlive the table, which starts zeroed. */
+/* `debug` and `embedded` may be closed. The files must outlive the table, which starts zeroed. */
 void symbol_table_load(struct symbol_table *table, const struct elf_file *module,
-                       const struct elf_file *debug);
+                       const struct elf_file *debug, const struct elf_file *embedded);
 /* As symbolizer_symbol. */
 const char *symbol_table_find(struct symbol_table *table, uint64_t address, uint64_t *start);
 /* As symbolizer_extent. */

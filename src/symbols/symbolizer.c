@@ -7,7 +7,7 @@
 struct symbolizer {
     char *path;
     enum symbol_reach reach;
-    struct elf_file module, debug;
+    struct elf_file module, debug, embedded;
     bool has_symbols, has_unwinding, has_lines; /* Whether each has been looked for. */
     struct symbol_table symbols;
     struct spans unwinding;
@@ -32,6 +32,7 @@ void symbolizer_close(struct symbolizer *symbolizer)
     debug_info_close(symbolizer->lines);
     symbol_table_free(&symbolizer->symbols);
     free(symbolizer->unwinding.list.items);
+    elf_file_close(&symbolizer->embedded);
     elf_file_close(&symbolizer->debug);
     elf_file_close(&symbolizer->module);
     free(symbolizer->path);
@@ -43,14 +44,22 @@ const char *symbolizer_build_id(struct symbolizer *symbolizer)
     return symbolizer->module.build_id;
 }
 
+static bool has_dwarf(const struct elf_file *file)
+{
+    GElf_Shdr header;
+    return elf_file_section(file, ".debug_info", &header) ||
+           elf_file_section(file, ".zdebug_info", &header);
+}
+
 const char *symbolizer_symbol(struct symbolizer *symbolizer, uint64_t address, uint64_t *start)
 {
     if (!symbolizer->has_symbols) {
-        GElf_Shdr header;
-        if (!elf_file_section(&symbolizer->module, ".debug_info", &header))
+        if (!has_dwarf(&symbolizer->module))
             open_debug_file(&symbolizer->debug, &symbolizer->module, symbolizer->path,
                             symbolizer->reach);
-        symbol_table_load(&symbolizer->symbols, &symbolizer->module, &symbolizer->debug);
+        open_embedded_symbols(&symbolizer->embedded, &symbolizer->module);
+        symbol_table_load(&symbolizer->symbols, &symbolizer->module, &symbolizer->debug,
+                          &symbolizer->embedded);
         symbolizer->has_symbols = true;
     }
     return symbol_table_find(&symbolizer->symbols, address, start);
@@ -87,8 +96,8 @@ static struct debug_info *lines_of(struct symbolizer *symbolizer)
 {
     if (!symbolizer->has_lines) {
         symbolizer_symbol(symbolizer, 0, NULL); /* This finds the debug file. */
-        symbolizer->lines =
-            debug_info_open(symbolizer->debug.elf ? &symbolizer->debug : &symbolizer->module);
+        struct elf_file *file = symbolizer->debug.elf ? &symbolizer->debug : &symbolizer->module;
+        symbolizer->lines = has_dwarf(file) ? debug_info_open(file) : NULL;
         symbolizer->has_lines = true;
     }
     return symbolizer->lines;
@@ -113,4 +122,9 @@ void symbolizer_visit_rows(struct symbolizer *symbolizer, const struct row_visit
     struct debug_info *lines = lines_of(symbolizer);
     if (lines)
         debug_info_visit_rows(lines, visitor);
+}
+
+const char *symbolizer_problem(const struct symbolizer *symbolizer)
+{
+    return symbolizer->lines ? debug_info_problem(symbolizer->lines) : NULL;
 }

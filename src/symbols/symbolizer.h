@@ -10,7 +10,8 @@ struct symbolizer;
 enum symbol_reach {
     /* The file and a debug file that it links to beside it: what a rebuild would destroy. */
     SYMBOLS_OWN,
-    /* Also debug files installed by build id, which may be large and can be consulted later. */
+    /* Also debug files installed or fetched by build id, which may be large and can be consulted
+       later. */
     SYMBOLS_INSTALLED,
 };
 
@@ -34,6 +35,11 @@ const char *symbolizer_soname(struct symbolizer *symbolizer);
 
 /* The result lasts until the next call. Fastest when addresses come in rising order. */
 const struct bough_position *symbolizer_position(struct symbolizer *symbolizer, uint64_t address);
+
+/* What could not be read of the debug information that was needed so far, or NULL. A recording
+ * keeps it in a note. */
+#define NOTE_UNREAD_DEBUG_INFO "unread_debug_info"
+const char *symbolizer_problem(const struct symbolizer *symbolizer);
 
 /* A source position as a compiler's sample profile names it. */
 struct code_origin {

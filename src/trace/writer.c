@@ -1,5 +1,7 @@
 /* <bough/writer.h>. Events gather into a passage until a conditional is taken or a target could
  * vary, much as in the recorder's blocks. The node after a passage stands for its last event. */
+#include "trace/writer.h"
+
 #include "trace/walk.h"
 
 struct thread {
@@ -32,6 +34,11 @@ struct bough_writer *bough_writer_open(const char *path, const struct bough_writ
         return NULL;
     }
     return writer;
+}
+
+struct encoder *writer_encoder(struct bough_writer *writer)
+{
+    return &writer->encoder;
 }
 
 static void end_passage(struct bough_writer *writer, struct thread *thread)

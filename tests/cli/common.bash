@@ -4,6 +4,7 @@ bats_require_minimum_version 1.5.0
 ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
 BUILD=${BOUGH_BUILD:-$ROOT/build}
 PATH=$BUILD:$PATH
+unset DEBUGINFOD_URLS
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
