@@ -1,83 +1,145 @@
 #include "engine/cache.h"
 
 #include "engine/channel.h"
+#include "engine/lookup.h"
 #include "engine/x86/emit.h"
 #include "engine/x86/switch.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
+/* The first capacities. Each is doubled `doublings` times. */
 enum {
     CODE_SIZE = 96 << 20,
     MAX_BLOCKS = 1 << 19,
-    MAX_EXITS = 1 << 20,
+    MAX_EXITS = 3 << 19,
     MAX_RECOVERIES = 6 << 20,
+    KEY_BUCKET_BITS = 17,
+    PAGE_BUCKET_BITS = 13,
+    LOOKUP_BITS = 17,
+};
+
+enum {
+    DOUBLINGS_AT_ONCE = 2,
+    MOST_DOUBLINGS = 4,
     EXITS_PER_BLOCK = MAX_BLOCK_INSTRUCTIONS + 3,
-    /* The code is followed by a stub for each exit, and starts with the two ways out. */
+    /* The code is followed by a stub for each exit, and starts with the routines that all share. */
     STUBS_SIZE = MAX_EXITS * EXIT_STUB_SIZE,
     EXIT_ROUTINE = 0,
     MISS_ROUTINE = 16,
-    FIRST_BLOCK = 64,
-    PC_BUCKET_BITS = 17,
-    PAGE_BUCKETS = 1 << 13,
+    LOOKUP_ROUTINE = 64,
+    FIRST_BLOCK = LOOKUP_ROUTINE + LOOKUP_CODE_SIZE,
     /* Short programs do not reach this far, and are spared the clearing of huge pages. */
     HUGE_PAGES_FROM = 1 << 20,
-    LOOKUP_SIZE = LOOKUP_SLOTS * sizeof(void *),
 };
 
-struct buckets {
-    uint32_t by_pc[1 << PC_BUCKET_BITS];
-    uint32_t by_page[PAGE_BUCKETS];
-    uint32_t by_slot[LOOKUP_SLOTS];
+_Static_assert((uint64_t)(CODE_SIZE + STUBS_SIZE) << MOST_DOUBLINGS <= INT32_MAX,
+               "a jump must reach across the cache");
+
+/* Where each part lies in the one mapping that holds the tables. */
+struct layout {
+    size_t blocks, exits, recoveries, by_pc, by_fingerprint, by_page, lookup, size;
 };
 
 struct cache cache;
-static struct buckets *buckets;
+static unsigned doublings;
+static uint8_t *tables;
+static uint32_t *by_pc, *by_fingerprint, *by_page;
+static uint32_t retired_count;
 
-static void *prefer_huge_pages(void *memory, size_t size)
+static size_t scaled(size_t first)
 {
-    sys(SYS_madvise, (char *)memory + HUGE_PAGES_FROM, size - HUGE_PAGES_FROM, MADV_HUGEPAGE);
-    return memory;
+    return first << doublings;
 }
 
-static void *reserve_table(size_t size)
+static size_t take(size_t *used, size_t size)
 {
-    return prefer_huge_pages(reserve(size), size);
+    size_t start = *used;
+    *used = page_ceiling(start + size);
+    return start;
 }
 
-static const uint8_t **reserve_lookup(void)
+static struct layout layout_for(unsigned shift)
 {
-    const uint8_t **table =
-        try_reserve(LOOKUP_SIZE, PROT_READ | PROT_WRITE, MAP_32BIT | MAP_POPULATE);
-    if (!table)
-        die("the program leaves the engine no memory below 2 GiB; run it unrecorded");
-    return table;
+    struct layout layout = {0};
+    layout.blocks = take(&layout.size, MAX_BLOCKS * sizeof(struct block) << shift);
+    layout.exits = take(&layout.size, MAX_EXITS * sizeof(struct exit) << shift);
+    layout.recoveries = take(&layout.size, MAX_RECOVERIES * sizeof(struct recovery) << shift);
+    layout.by_pc = take(&layout.size, sizeof *by_pc << (KEY_BUCKET_BITS + shift));
+    layout.by_fingerprint = take(&layout.size, sizeof *by_pc << (KEY_BUCKET_BITS + shift));
+    layout.by_page = take(&layout.size, sizeof *by_page << (PAGE_BUCKET_BITS + shift));
+    layout.lookup = take(&layout.size, lookup_size(LOOKUP_BITS + shift));
+    return layout;
 }
 
-static void empty(void)
+static void *prefer_huge_pages(uint8_t *memory, size_t start, size_t end)
 {
+    start += HUGE_PAGES_FROM;
+    sys(SYS_madvise, memory + start, end - start, MADV_HUGEPAGE);
+    return memory + start - HUGE_PAGES_FROM;
+}
+
+/* Takes new memory and frees the old; or returns false, and changes nothing. */
+static bool resize(unsigned shift)
+{
+    struct layout layout = layout_for(shift);
+    size_t code_size = (size_t)(CODE_SIZE + STUBS_SIZE) << shift;
+    uint8_t *code = try_reserve(code_size, PROT_READ | PROT_WRITE | PROT_EXEC, 0);
+    uint8_t *memory = code ? try_reserve(layout.size, PROT_READ | PROT_WRITE, 0) : NULL;
+    if (code && !memory)
+        sys(SYS_munmap, code, code_size);
+    if (!memory)
+        return false;
+    if (tables) {
+        sys(SYS_munmap, cache.code, scaled(CODE_SIZE + STUBS_SIZE));
+        sys(SYS_munmap, tables, layout_for(doublings).size);
+    }
+    doublings = shift;
+    tables = memory;
+    cache.code = prefer_huge_pages(code, 0, scaled(CODE_SIZE));
+    prefer_huge_pages(code, scaled(CODE_SIZE), code_size);
+    cache.blocks = prefer_huge_pages(tables, layout.blocks, layout.exits);
+    cache.exits = prefer_huge_pages(tables, layout.exits, layout.recoveries);
+    cache.recoveries = prefer_huge_pages(tables, layout.recoveries, layout.by_pc);
+    by_pc = (uint32_t *)(tables + layout.by_pc);
+    by_fingerprint = (uint32_t *)(tables + layout.by_fingerprint);
+    by_page = (uint32_t *)(tables + layout.by_page);
+    emit_far_jump(cache.code + EXIT_ROUTINE, leave_by_exit);
+    emit_far_jump(cache.code + MISS_ROUTINE, leave_by_miss);
+    cache.miss_routine = cache.code + MISS_ROUTINE;
+    return true;
+}
+
+static void empty(bool memory_is_zero)
+{
+    struct layout layout = layout_for(doublings);
     cache.next_code = cache.code + FIRST_BLOCK;
     cache.block_count = cache.exit_count = 1;
-    cache.recovery_count = 0;
-    for (size_t i = 0; i < LOOKUP_SLOTS; i++)
-        cache.lookup[i] = cache.miss_routine;
+    cache.recovery_count = retired_count = 0;
+    if (!memory_is_zero)
+        clear_bytes(by_pc, layout.lookup - layout.by_pc);
+    lookup_init(tables + layout.lookup, LOOKUP_BITS + doublings, cache.code + LOOKUP_ROUTINE,
+                memory_is_zero);
 }
 
 void cache_init(void)
 {
-    cache.code = try_reserve(CODE_SIZE + STUBS_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC, 0);
-    if (!cache.code)
+    if (!resize(0))
         die("the engine is refused executable memory; check ulimit -v and the security policy");
-    prefer_huge_pages(cache.code, CODE_SIZE);
-    prefer_huge_pages(cache.code + CODE_SIZE, STUBS_SIZE);
-    cache.blocks = reserve_table(MAX_BLOCKS * sizeof *cache.blocks);
-    cache.exits = reserve_table(MAX_EXITS * sizeof *cache.exits);
-    cache.recoveries = reserve_table(MAX_RECOVERIES * sizeof *cache.recoveries);
-    cache.lookup = reserve_lookup();
-    buckets = reserve(sizeof *buckets);
-    emit_far_jump(cache.code + EXIT_ROUTINE, leave_by_exit);
-    emit_far_jump(cache.code + MISS_ROUTINE, leave_by_miss);
-    cache.miss_routine = cache.code + MISS_ROUTINE;
-    empty();
+    empty(true);
+}
+
+static bool is_unlimited(int resource)
+{
+    struct rlimit limit = {0};
+    return sys(SYS_prlimit64, 0, resource, NULL, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
+
+/* Under a limit, the room would come out of the program's share. */
+static bool should_grow(void)
+{
+    return retired_count < cache.block_count / 2 && doublings < MOST_DOUBLINGS &&
+           !cache.may_not_grow && is_unlimited(RLIMIT_AS) && is_unlimited(RLIMIT_DATA);
 }
 
 static void flush(void)
@@ -87,44 +149,63 @@ static void flush(void)
         /* A process that shares the address space may have been killed inside the cache. */
         while (thread->in_cache && sys(SYS_tkill, thread->tid, 0) != -ESRCH) {
             ring_arm(thread);
-            sys(SYS_nanosleep, &(struct timespec){.tv_nsec = 20000}, NULL);
+            nap();
         }
     cache.flushing = false;
     cache.flushes++;
-    clear_bytes(buckets, sizeof *buckets);
-    empty();
-}
-
-void cache_make_way(uint64_t start, uint64_t end)
-{
-    uint64_t table = (uint64_t)cache.lookup;
-    if (start >= table + LOOKUP_SIZE || end <= table)
-        return;
-    /* A try that lands inside the range stays mapped, so that the next lands elsewhere. */
-    const uint8_t **moved = reserve_lookup();
-    while ((uint64_t)moved < end && (uint64_t)moved + LOOKUP_SIZE > start)
-        moved = reserve_lookup();
-    cache.lookup = moved;
-    flush();
-    sys(SYS_munmap, table, LOOKUP_SIZE);
+    empty(should_grow() && resize(doublings + DOUBLINGS_AT_ONCE));
 }
 
 /* Neighbouring code gets neighbouring buckets, which saves cache misses. */
 static uint32_t *pc_bucket(uint64_t pc)
 {
-    return &buckets->by_pc[(pc >> 3 ^ pc >> (3 + PC_BUCKET_BITS)) % (1 << PC_BUCKET_BITS)];
+    unsigned bits = KEY_BUCKET_BITS + doublings;
+    return &by_pc[((pc >> 3) + hash_to_bits(pc / PAGE, bits)) & (((size_t)1 << bits) - 1)];
 }
 
-static uint32_t index_of(const struct block *block)
+static uint32_t *fingerprint_bucket(uint64_t fingerprint)
 {
-    return (uint32_t)(block - cache.blocks);
+    return &by_fingerprint[hash_to_bits(fingerprint, KEY_BUCKET_BITS + doublings)];
+}
+
+static uint32_t *page_bucket(uint64_t page)
+{
+    return &by_page[hash_to_bits(page, PAGE_BUCKET_BITS + doublings)];
 }
 
 struct block *cache_find(uint64_t pc, uint8_t variant)
 {
-    for (uint32_t i = *pc_bucket(pc); i; i = cache.blocks[i].next_by_pc)
+    for (uint32_t i = *pc_bucket(pc); i; i = cache.blocks[i].next_by_key)
         if (cache.blocks[i].pc == pc && cache.blocks[i].variant == variant)
             return &cache.blocks[i];
+    return NULL;
+}
+
+static void make_findable(struct block *block)
+{
+    block->next_by_key = *pc_bucket(block->pc);
+    *pc_bucket(block->pc) = block_index(block);
+    if (block->in_page_list)
+        return;
+    block->in_page_list = true;
+    block->next_by_page = *page_bucket(block->pc / PAGE);
+    *page_bucket(block->pc / PAGE) = block_index(block);
+}
+
+/* Its own exits are still right: they were unlinked as their targets were retired. */
+struct block *cache_revive(uint64_t pc, uint64_t fingerprint)
+{
+    for (uint32_t *link = fingerprint_bucket(fingerprint); retired_count > 0 && *link;) {
+        struct block *block = &cache.blocks[*link];
+        if (block->pc == pc && block->fingerprint == fingerprint) {
+            *link = block->next_by_key;
+            block->retired = false;
+            retired_count--;
+            make_findable(block);
+            return block;
+        }
+        link = &block->next_by_key;
+    }
     return NULL;
 }
 
@@ -132,7 +213,7 @@ const struct block *cache_block_at(uint64_t address)
 {
     uint64_t offset = address - (uint64_t)cache.code;
     uint32_t low = 1, high = cache.block_count;
-    if (offset < FIRST_BLOCK || offset >= CODE_SIZE || high <= 1)
+    if (offset < FIRST_BLOCK || offset >= scaled(CODE_SIZE) || high <= 1)
         return NULL;
     while (high - low > 1) {
         uint32_t middle = (low + high) / 2;
@@ -146,9 +227,10 @@ const struct block *cache_block_at(uint64_t address)
 
 struct block *cache_begin_block(void)
 {
-    if (cache.next_code + MAX_BLOCK_CODE > cache.code + CODE_SIZE ||
-        cache.block_count == MAX_BLOCKS || cache.exit_count + EXITS_PER_BLOCK > MAX_EXITS ||
-        cache.recovery_count + MAX_BLOCK_INSTRUCTIONS > MAX_RECOVERIES)
+    if (cache.next_code + MAX_BLOCK_CODE > cache.code + scaled(CODE_SIZE) ||
+        cache.block_count == scaled(MAX_BLOCKS) ||
+        cache.exit_count + EXITS_PER_BLOCK > scaled(MAX_EXITS) ||
+        cache.recovery_count + MAX_BLOCK_INSTRUCTIONS > scaled(MAX_RECOVERIES))
         flush();
     struct block *block = &cache.blocks[cache.block_count];
     *block = (struct block){.start = (uint32_t)(cache.next_code - cache.code),
@@ -159,7 +241,7 @@ struct block *cache_begin_block(void)
 static void unlink_exit(uint32_t index)
 {
     struct exit *exit = &cache.exits[index];
-    uint8_t *stub = cache.code + CODE_SIZE + index * EXIT_STUB_SIZE;
+    uint8_t *stub = cache.code + scaled(CODE_SIZE) + index * EXIT_STUB_SIZE;
     emit_exit_stub(stub, index, cache.code + EXIT_ROUTINE);
     aim_jump(cache.code + exit->displacement, stub);
     exit->linked = false;
@@ -197,34 +279,8 @@ void cache_end_block(struct block *block, uint8_t *end)
     cache.next_code = end;
     cache.recovery_count += block->instructions;
     cache.block_count++;
-    if (block->unfetchable)
-        return;
-    uint32_t *page_bucket = &buckets->by_page[block->pc / PAGE % PAGE_BUCKETS];
-    block->next_by_pc = *pc_bucket(block->pc);
-    block->next_by_page = *page_bucket;
-    *pc_bucket(block->pc) = *page_bucket = index_of(block);
-}
-
-/* Blocks whose addresses share a slot form a chain: each one's check jumps on to the next. */
-void cache_add_to_lookup(struct block *block)
-{
-    size_t slot = block->pc % LOOKUP_SLOTS;
-    if (block->in_lookup || block->unfetchable)
-        return;
-    aim_jump(lookup_check_displacement(cache.code + block->start), cache.lookup[slot]);
-    __atomic_store_n(&cache.lookup[slot], cache.code + block->start, __ATOMIC_RELEASE);
-    block->in_lookup = true;
-    block->next_by_slot = buckets->by_slot[slot];
-    buckets->by_slot[slot] = index_of(block);
-}
-
-/* The chain's other blocks come back as they miss. */
-static void drop_chain(size_t slot)
-{
-    __atomic_store_n(&cache.lookup[slot], cache.miss_routine, __ATOMIC_RELEASE);
-    for (uint32_t i = buckets->by_slot[slot]; i; i = cache.blocks[i].next_by_slot)
-        cache.blocks[i].in_lookup = false;
-    buckets->by_slot[slot] = 0;
+    if (!block->unfetchable)
+        make_findable(block);
 }
 
 void cache_retire(struct block *block)
@@ -232,14 +288,31 @@ void cache_retire(struct block *block)
     if (block->retired)
         return;
     block->retired = true;
+    retired_count++;
     uint32_t *link = pc_bucket(block->pc);
-    while (*link != index_of(block))
-        link = &cache.blocks[*link].next_by_pc;
-    *link = block->next_by_pc;
+    while (*link != block_index(block))
+        link = &cache.blocks[*link].next_by_key;
+    *link = block->next_by_key;
+    block->next_by_key = *fingerprint_bucket(block->fingerprint);
+    *fingerprint_bucket(block->fingerprint) = block_index(block);
     for (uint32_t i = block->first_incoming; i; i = cache.exits[i].next_incoming)
         unlink_exit(i);
-    if (block->in_lookup)
-        drop_chain(block->pc % LOOKUP_SLOTS);
+    block->first_incoming = 0;
+    lookup_remove(block);
+}
+
+static void retire_from_bucket(uint32_t *link, uint64_t start, uint64_t end)
+{
+    while (*link) {
+        struct block *block = &cache.blocks[*link];
+        if (block->pc < end && block->pc + block->size > start)
+            cache_retire(block);
+        block->in_page_list = !block->retired;
+        if (block->retired)
+            *link = block->next_by_page;
+        else
+            link = &block->next_by_page;
+    }
 }
 
 void cache_retire_range(uint64_t start, uint64_t end)
@@ -247,15 +320,7 @@ void cache_retire_range(uint64_t start, uint64_t end)
     if (cache.block_count <= 1)
         return;
     uint64_t first_page = (start - MIN(start, MAX_BLOCK_BYTES)) / PAGE;
-    uint64_t pages = MIN((end - 1) / PAGE - first_page + 1, PAGE_BUCKETS);
-    for (uint64_t page = first_page; page < first_page + pages; page++)
-        for (uint32_t *link = &buckets->by_page[page % PAGE_BUCKETS]; *link;) {
-            struct block *block = &cache.blocks[*link];
-            if (block->pc < end && block->pc + block->size > start)
-                cache_retire(block);
-            if (block->retired)
-                *link = block->next_by_page;
-            else
-                link = &block->next_by_page;
-        }
+    uint64_t pages = (end - 1) / PAGE - first_page + 1, buckets = scaled(1 << PAGE_BUCKET_BITS);
+    for (uint64_t i = 0; i < MIN(pages, buckets); i++)
+        retire_from_bucket(pages < buckets ? page_bucket(first_page + i) : &by_page[i], start, end);
 }

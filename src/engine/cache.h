@@ -1,9 +1,9 @@
-/* The code cache: translated blocks, the exits that link them, and the table that indirect
- * branches look their targets up in. Changes need the engine's lock.
+/* The code cache: translated blocks and the exits that link them. Changes need the engine's lock.
  *
  * Code is only ever added, and then changed in two ways: a jump's displacement, within one cache
  * line, and a table entry. Both are single stores, so other threads may be running meanwhile.
- * Memory is reused only by a flush, which first brings every thread out of the cache. */
+ * Memory is reused only by a flush, which first brings every thread out of the cache. A cache
+ * that was full of live code comes back larger. */
 #ifndef BOUGH_ENGINE_CACHE_H
 #define BOUGH_ENGINE_CACHE_H
 
@@ -15,7 +15,6 @@ enum {
     MAX_ACCESSING_INSTRUCTIONS = 48,
     MAX_BLOCK_CODE = 16 << 10,
     GUEST_LENGTH_BITS = 5,
-    LOOKUP_SLOTS = 1 << 16,
 };
 
 /* How to find the guest's state if an instruction's translation faults. */
@@ -32,17 +31,19 @@ struct recovery {
 /* Blocks and exits refer to each other by index, and index 0 is none. Code is by offset. */
 struct block {
     uint64_t pc;
+    uint64_t fingerprint; /* Of all that its translation depends on. */
     uint32_t id;
     uint32_t start; /* Where a lookup arrives, for VARIANT_INDIRECT. */
     uint32_t first_recovery;
     uint32_t first_incoming;
-    uint32_t next_by_pc, next_by_page, next_by_slot;
+    uint32_t next_by_key; /* By pc; or by fingerprint, once it is retired. */
+    uint32_t next_by_page, next_by_slot;
     int32_t leaps[MAX_BLOCK_LEAPS]; /* Their displacements. */
     uint16_t size;                  /* Of the guest's code, in all its pieces. */
     uint16_t entry,
         record; /* From `start`: where linked exits arrive, and where it writes its id. */
     uint8_t variant, instructions;
-    bool retired : 1, in_lookup : 1;
+    bool retired : 1, in_lookup : 1, in_page_list : 1;
     bool unfetchable : 1; /* Stands for code that cannot be fetched at pc + size. Never kept. */
 };
 
@@ -65,7 +66,6 @@ struct exit {
 struct cache {
     uint8_t *code, *next_code;
     const uint8_t *miss_routine;
-    const uint8_t **lookup; /* Below 2 GiB, so that one instruction can index it. */
     struct block *blocks;
     struct exit *exits;
     struct recovery *recoveries;
@@ -73,12 +73,15 @@ struct cache {
     uint32_t exit_count, recovery_count;
     uint32_t flushes; /* Indexes mean nothing once this has changed. */
     _Atomic bool flushing;
+    bool may_not_grow; /* The program has forbidden new executable memory. */
 };
 
 extern struct cache cache;
 
 void cache_init(void);
 struct block *cache_find(uint64_t pc, uint8_t variant);
+/* Brings back a retired block, with its id, so that unchanged code costs no more memory. */
+struct block *cache_revive(uint64_t pc, uint64_t fingerprint);
 /* The block whose code holds this address, or NULL. A thread in the cache needs no lock. */
 const struct block *cache_block_at(uint64_t address);
 
@@ -94,12 +97,14 @@ static inline const uint8_t *block_entry(const struct block *block)
     return cache.code + block->start + block->entry;
 }
 
+static inline uint32_t block_index(const struct block *block)
+{
+    return (uint32_t)(block - cache.blocks);
+}
+
 void cache_link(uint32_t index, struct block *block);
-void cache_add_to_lookup(struct block *block);
 void cache_retire(struct block *block);
 /* Finds blocks by where they start, so it takes a whole region to find all that leap in it. */
 void cache_retire_range(uint64_t start, uint64_t end);
-/* Moves the lookup table if the guest is about to take these addresses. */
-void cache_make_way(uint64_t start, uint64_t end);
 
 #endif

@@ -1,5 +1,6 @@
 /* Where translated code comes for what it cannot do itself. Each way in ends by naming the
  * translation to go on at. */
+#include "engine/lookup.h"
 #include "engine/signals.h"
 #include "engine/syscalls.h"
 #include "engine/x86/switch.h"
@@ -46,7 +47,7 @@ const uint8_t *dispatch_miss(struct thread *thread, uint64_t target)
     thread->variant = VARIANT_INDIRECT;
     engine_lock();
     struct block *block = find_or_translate(thread);
-    cache_add_to_lookup(block);
+    lookup_add(block);
     return enter(thread, block);
 }
 

@@ -43,8 +43,15 @@ void path_of_descriptor(int fd, char path[PAGE])
     path[MAX(length, 0)] = '\0';
 }
 
+/* A library that is loaded again in its old place keeps its id, so that its blocks can be revived.
+ */
 uint32_t log_module(int fd, uint64_t bias, const char *name)
 {
+    enum { REMEMBERED_BITS = 10 };
+    static struct {
+        uint64_t fingerprint;
+        uint32_t id;
+    } remembered[1 << REMEMBERED_BITS];
     struct stat status = {0};
     sys(SYS_fstat, fd, &status);
     struct mapping_record record = {.bias = bias, .file = file_identity_of(&status)};
@@ -52,7 +59,13 @@ uint32_t log_module(int fd, uint64_t bias, const char *name)
     size_t used = text_length(record.path) + 1;
     if (used + text_length(name) < PAGE)
         append_text(record.path + used, name);
-    return log_mapping(&record);
+    uint64_t fingerprint = mix_bytes(mix_bytes(mix_hash(0, bias), &record.file, sizeof record.file),
+                                     record.path, text_length(record.path));
+    size_t slot = hash_to_bits(fingerprint, REMEMBERED_BITS);
+    if (remembered[slot].fingerprint != fingerprint)
+        remembered[slot].id = log_mapping(&record);
+    remembered[slot].fingerprint = fingerprint;
+    return remembered[slot].id;
 }
 
 uint32_t log_mapped_file(int fd, uint64_t offset, uint64_t address)

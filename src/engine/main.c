@@ -173,8 +173,9 @@ static void start_guest(void *on_old_stack)
     rewrite_stack(&start, &program);
     if (program.wants_executable_stack) {
         uint64_t top = page_ceiling((uint64_t)start.name);
-        sys(SYS_mprotect, top - PAGE, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC | PROT_GROWSDOWN);
-        regions_protect(stack_floor(top), top, PROT_WRITE | PROT_EXEC);
+        int protection = PROT_READ | PROT_WRITE | PROT_EXEC | PROT_GROWSDOWN;
+        sys(SYS_mprotect, top - PAGE, PAGE, protection);
+        regions_protect(top - PAGE, top, protection);
     }
 
     /* A context without vector state resets those registers, as an exec does. */

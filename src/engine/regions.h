@@ -5,23 +5,26 @@
 
 #include "engine/system.h"
 
-enum region_flag { REGION_EXECUTABLE = 1, REGION_WRITABLE = 2, REGION_SHARED = 4 };
+enum region_flag {
+    REGION_EXECUTABLE = 1,
+    REGION_WRITABLE = 2,
+    REGION_SHARED = 4, /* With other mappings, or with a file that may be written. */
+    REGION_GROWS_DOWN = 8,
+};
 
-/* A region reaches to the start of the next, and together they cover all addresses. Writability is
+/* Together the regions cover all addresses. Writability is
  * kept only for executable regions, so that ordinary data all counts as one kind. */
 struct region {
-    uint64_t start;
+    uint64_t start, end;
     uint32_t flags;
     uint32_t mapping; /* Its id in the log, or 0. */
 };
 
 void regions_init(void);
+/* The result lasts until the regions change. */
 const struct region *region_at(uint64_t address);
-
-static inline uint64_t region_end(const struct region *region)
-{
-    return region[1].start;
-}
+/* The same, after finding out whether an executable stack has grown to there. */
+const struct region *region_to_run(uint64_t address);
 
 /* Set once the guest can write to any of its code through /proc/self/mem. */
 extern bool all_code_may_change;

@@ -8,8 +8,6 @@
 #include "engine/x86/emit.h"
 #include "engine/x86/switch.h"
 
-#include <sys/mman.h>
-
 enum { TRAP_PAGE_FAULT = 14, FAULT_USER_FETCH = 0x14, FAULT_PRESENT = 1 };
 
 static void defer(struct thread *thread, const siginfo_t *info, struct signal_context *context)
@@ -115,7 +113,7 @@ static void on_source_fault(const struct block *block, greg_t *registers)
 
 static void describe_fetch_fault(uint64_t address, siginfo_t *info, struct signal_context *context)
 {
-    bool mapped = sys(SYS_msync, page_floor(address), PAGE, MS_ASYNC) == 0;
+    bool mapped = is_mapped(page_floor(address), page_floor(address) + PAGE);
     info->si_code = mapped ? SEGV_ACCERR : SEGV_MAPERR;
     info->si_addr = (void *)address;
     context->machine.gregs[REG_TRAPNO] = TRAP_PAGE_FAULT;

@@ -2,7 +2,6 @@
  * only afterwards, so that the regions follow the kernel's order when threads race. */
 #include "engine/syscalls.h"
 
-#include "engine/cache.h"
 #include "engine/elf_file.h"
 #include "engine/regions.h"
 
@@ -11,7 +10,7 @@
 #include <sys/shm.h>
 
 /* About what the engine itself reserves, of address space and of private writable memory. */
-enum { ENGINE_ADDRESS_SPACE = 768 << 20, ENGINE_DATA = 224 << 20, LARGEST_STACK = 128 << 20 };
+enum { ENGINE_ADDRESS_SPACE = 768 << 20, ENGINE_DATA = 224 << 20 };
 
 static long call_now(const struct system_call *call)
 {
@@ -31,11 +30,6 @@ long emulate_mmap(struct system_call *call)
 {
     uint64_t size = page_ceiling(call->arguments[1]), flags = call->arguments[3];
     int protection = readable_if_executable(&call->arguments[2]);
-    if (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) {
-        engine_lock();
-        cache_make_way(call->arguments[0], call->arguments[0] + size);
-        engine_unlock();
-    }
     long address = call_now(call);
     if (is_error(address))
         return address;
@@ -53,19 +47,11 @@ long emulate_munmap(struct system_call *call)
 {
     uint64_t start = call->arguments[0], end = start + page_ceiling(call->arguments[1]);
     engine_lock();
-    cache_make_way(start, end);
     long result = call_now(call);
     if (result == 0)
         regions_map(start, end, PROT_NONE, false, 0);
     engine_unlock();
     return result;
-}
-
-uint64_t stack_floor(uint64_t top)
-{
-    struct rlimit limit = {0};
-    sys(SYS_getrlimit, RLIMIT_STACK, &limit);
-    return page_floor(top - MIN(limit.rlim_cur, LARGEST_STACK));
 }
 
 long emulate_mprotect(struct system_call *call)
@@ -75,7 +61,7 @@ long emulate_mprotect(struct system_call *call)
     engine_lock();
     long result = call_now(call);
     if (result == 0)
-        regions_protect(protection & PROT_GROWSDOWN ? stack_floor(start) : start, end, protection);
+        regions_protect(start, end, protection);
     engine_unlock();
     return result;
 }
@@ -136,8 +122,8 @@ long emulate_shmdt(struct system_call *call)
     long result = call_now(call);
     /* The segment's size is gone with it, and its region may take in a neighbour's. */
     uint64_t end = start,
-             limit = result == 0 && region_at(start)->flags ? region_end(region_at(start)) : start;
-    while (end < limit && sys(SYS_msync, end, PAGE, MS_ASYNC) == -ENOMEM)
+             limit = result == 0 && region_at(start)->flags ? region_at(start)->end : start;
+    while (end < limit && !is_mapped(end, end + PAGE))
         end += PAGE;
     regions_map(start, end, PROT_NONE, false, 0);
     engine_unlock();

@@ -26,8 +26,6 @@ long emulate_madvise(struct system_call *call);
 long emulate_shmat(struct system_call *call);
 long emulate_shmdt(struct system_call *call);
 long emulate_resource_limit(struct system_call *call);
-/* The lowest address to which the first thread's stack can grow from `top`. */
-uint64_t stack_floor(uint64_t top);
 
 /* syscall_clone.c */
 long emulate_clone(struct system_call *call);

@@ -23,6 +23,11 @@ void die(const char *reason)
         sys(SYS_exit_group, ENGINE_FAILED);
 }
 
+bool is_mapped(uint64_t start, uint64_t end)
+{
+    return sys(SYS_msync, start, end - start, MS_ASYNC) == 0;
+}
+
 void *try_reserve(size_t size, int protection, int flags)
 {
     long address = sys(SYS_mmap, 0, size, protection,
@@ -36,6 +41,11 @@ void *reserve(size_t size)
     if (!memory)
         die("the engine is out of address space; raise ulimit -v and ulimit -d");
     return memory;
+}
+
+void nap(void)
+{
+    sys(SYS_futex, &(uint32_t){0}, FUTEX_WAIT_PRIVATE, 0, &(struct timespec){.tv_nsec = 20000});
 }
 
 void lock_take(struct lock *lock)
@@ -85,6 +95,19 @@ void move_bytes(void *to, const void *from, size_t size)
     }
     while (size-- > 0)
         ((char *)to)[size] = ((const char *)from)[size];
+}
+
+uint64_t mix_bytes(uint64_t hash, const void *bytes, size_t size)
+{
+    const uint8_t *next = bytes;
+    uint64_t word;
+    for (; size >= sizeof word; size -= sizeof word, next += sizeof word) {
+        __builtin_memcpy(&word, next, sizeof word);
+        hash = mix_hash(hash, word);
+    }
+    for (word = 1; size > 0; size--)
+        word = word << 8 | *next++;
+    return mix_hash(hash, word);
 }
 
 void clear_bytes(void *bytes, size_t size)

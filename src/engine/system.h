@@ -42,6 +42,25 @@ static inline uint64_t page_ceiling(uint64_t address)
     return page_floor(address + PAGE - 1);
 }
 
+#define HASH_MULTIPLIER 0x9e3779b97f4a7c15u
+
+static inline size_t hash_to_bits(uint64_t value, unsigned bits)
+{
+    return value * HASH_MULTIPLIER >> (64 - bits);
+}
+
+static inline uint64_t mix_hash(uint64_t hash, uint64_t word)
+{
+    unsigned __int128 product = (unsigned __int128)(hash ^ word ^ 1) * HASH_MULTIPLIER;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* Advice that older headers lack. Older kernels refuse it, harmlessly. */
+enum { ADVICE_POPULATE_WRITE = 23, ADVICE_DONTNEED_LOCKED = 24, ADVICE_GUARD_INSTALL = 102 };
+
+/* Whether every page between the two has a mapping. */
+bool is_mapped(uint64_t start, uint64_t end);
+
 /* Prints "bough: " and the reason, and ends the process with status 125. */
 _Noreturn void die(const char *reason);
 void complain(const char *reason);
@@ -49,6 +68,9 @@ void complain(const char *reason);
 /* Zeroed memory that costs nothing until it is touched; NULL if there is none. */
 void *try_reserve(size_t size, int protection, int flags);
 void *reserve(size_t size) __attribute__((returns_nonnull));
+
+/* Lets other threads run for a moment. */
+void nap(void);
 
 /* One lock guards all that an address space's threads share. Signal handlers that interrupt the
  * engine never take it. */
@@ -65,6 +87,7 @@ void lock_release(struct lock *lock);
 
 void copy_bytes(void *to, const void *from, size_t size);
 void move_bytes(void *to, const void *from, size_t size);
+uint64_t mix_bytes(uint64_t hash, const void *bytes, size_t size);
 void clear_bytes(void *bytes, size_t size);
 size_t text_length(const char *text);
 bool texts_equal(const char *a, const char *b);

@@ -141,11 +141,29 @@ static uint8_t *emit_lookup_restore(uint8_t *at)
     return emit_load(emit_load(at, RAX, THREAD_REGISTER(RAX)), RCX, THREAD_REGISTER(RCX));
 }
 
+/* The table is aligned to its size, so it can lie anywhere and still need no third register. */
 uint8_t *emit_lookup_jump(uint8_t *at, const void *table)
 {
-    at = EMIT(at, "\x0f\xb7\xc8");                  /* movzx ecx, ax */
-    at = EMIT(pad_for_jump(at, 7), "\xff\x24\xcd"); /* jmp [table + rcx*8] */
-    return emit_32(at, (uint32_t)(uintptr_t)table);
+    at = emit_constant(at, RCX, (uintptr_t)table / sizeof(void *));
+    at = EMIT(at, "\x66\x89\xc1");                            /* mov cx, ax */
+    return EMIT(pad_for_jump(at, 7), "\xff\x24\xcd\0\0\0\0"); /* jmp [rcx*8] */
+}
+
+uint8_t *emit_hashed_lookup(uint8_t *at, const void *table, unsigned bits, const uint8_t *miss)
+{
+    at = emit_store(at, THREAD_REGISTER(RDX), RDX);
+    at = EMIT(at, "\x48\x89\xc2\x9f\x0f\x90\xc0"); /* mov rdx, rax; lahf; seto al */
+    at = emit_constant(at, RCX, HASH_MULTIPLIER);
+    at = EMIT(at, "\x48\x0f\xaf\xca\x48\xc1\xe9"); /* imul rcx, rdx; shr rcx, ... */
+    *at++ = (uint8_t)(64 - bits);
+    at = EMIT(at, "\x04\x7f\x9e\x48\x89\xd0"); /* add al, 127; sahf; mov rax, rdx */
+    at = EMIT(emit_constant(at, RDX, (uintptr_t)table),
+              "\x48\x8b\x0c\xca"); /* mov rcx, [rdx+rcx*8] */
+    at = EMIT(emit_load(at, RDX, THREAD_REGISTER(RDX)),
+              "\xe3\x02\xff\xe1"); /* jrcxz over; jmp rcx */
+    at = emit_jump(at, ALWAYS);
+    aim_jump(at - sizeof(int32_t), miss);
+    return at;
 }
 
 uint8_t *emit_lookup_check(uint8_t *at, uint64_t pc)

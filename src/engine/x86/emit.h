@@ -36,6 +36,9 @@ uint8_t *emit_r11_to_cursor(uint8_t *at);
  * block in the table begins with a check that the target is its own address. */
 uint8_t *emit_lookup_save(uint8_t *at);
 uint8_t *emit_lookup_jump(uint8_t *at, const void *table);
+/* A routine that a table's entry may lead to. It goes on through a table of 2^bits entries, by
+ * hash_to_bits of the target, or to `miss` where that holds NULL. */
+uint8_t *emit_hashed_lookup(uint8_t *at, const void *table, unsigned bits, const uint8_t *miss);
 uint8_t *emit_lookup_check(uint8_t *at, uint64_t pc);
 uint8_t *lookup_check_displacement(uint8_t *check);
 /* The first place from `at` where a check's displacement can be changed safely. */

@@ -39,7 +39,7 @@ static size_t fetch(struct source *source, uint64_t origin, size_t have, size_t 
         return fetch_vsyscall(source);
     while (have < wanted) {
         uint64_t address = origin + have;
-        const struct region *region = region_at(address);
+        const struct region *region = region_to_run(address);
         if (!(region->flags & REGION_EXECUTABLE))
             break;
         source->may_change |= (region->flags & (REGION_WRITABLE | REGION_SHARED)) != 0;
@@ -75,7 +75,7 @@ static bool may_leap(const struct source *source, uint64_t target)
     const struct region *region = region_at(source->pc);
     return !channel->forbids_leaps && !source->may_change && region_allows_leaps(region) &&
            target != source->pc && target >= region->start &&
-           target + MAX_BLOCK_BYTES <= region_end(region) &&
+           target + MAX_BLOCK_BYTES <= region->end &&
            target - source->pc + LEAP_REACH < 2 * (uint64_t)LEAP_REACH;
 }
 

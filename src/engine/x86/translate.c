@@ -7,6 +7,7 @@
 #include "engine/x86/translate.h"
 
 #include "engine/channel.h"
+#include "engine/lookup.h"
 #include "engine/x86/accesses.h"
 #include "engine/x86/emit.h"
 #include "engine/x86/scan.h"
@@ -239,7 +240,7 @@ static void emit_transfer(struct builder *builder, uint64_t target, bool is_last
     commit_accesses(builder);
     give_r11_to(builder, false);
     if (!direct) {
-        builder->at = emit_lookup_jump(builder->at, cache.lookup);
+        builder->at = emit_lookup_jump(builder->at, lookup_table());
     } else if (is_last) {
         emit_exit(builder, ALWAYS, EXIT_DIRECT, target);
     } else {
@@ -327,12 +328,23 @@ static void emit_body(struct builder *builder, const struct source *source,
         builder->at = EMIT(builder->at, "\xf4"); /* hlt: a SIGSEGV, which the handler corrects */
 }
 
+static uint64_t fingerprint_of(const struct source *source, uint8_t variant)
+{
+    uint64_t kind = (uint64_t)source->mapping << 32 | source->may_change << 8 | variant;
+    return mix_bytes(mix_hash(mix_hash(0, source->pc), kind), source->bytes, source->size);
+}
+
 struct block *translate(uint64_t pc, uint8_t variant, uint64_t stack_pointer)
 {
-    struct block *block = cache_begin_block();
     struct source source;
     scan_block(&source, pc, stack_pointer);
+    uint64_t fingerprint = fingerprint_of(&source, variant);
+    struct block *block = cache_revive(pc, fingerprint);
+    if (block)
+        return block;
 
+    block = cache_begin_block();
+    block->fingerprint = fingerprint;
     uint8_t *start =
         variant == VARIANT_INDIRECT ? align_lookup_check(cache.next_code) : cache.next_code;
     struct builder builder;

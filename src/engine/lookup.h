@@ -1,0 +1,25 @@
+/* Where an indirect branch finds its target's block without leaving the cache. All of it needs the
+ * engine's lock.
+ *
+ * The branch indexes a table by its target's low 16 bits. The blocks that share a slot form a
+ * chain: each begins with a check of the whole address, which jumps on to the next. A slot whose
+ * chain grows long is crowded: it then leads to a routine that hashes the whole address into a
+ * second table. */
+#ifndef BOUGH_ENGINE_LOOKUP_H
+#define BOUGH_ENGINE_LOOKUP_H
+
+#include "engine/cache.h"
+
+enum { LOOKUP_SLOTS = 1 << 16, LOOKUP_CODE_SIZE = 128 };
+
+/* The bytes of memory for a second table of 2^bits slots, and all the rest. */
+size_t lookup_size(unsigned bits);
+/* Starts afresh, with LOOKUP_CODE_SIZE bytes at `code`. No thread may be in the cache. */
+void lookup_init(void *memory, unsigned bits, uint8_t *code, bool memory_is_zero);
+/* Aligned to its size. */
+const void *lookup_table(void);
+
+void lookup_add(struct block *block);
+void lookup_remove(const struct block *block);
+
+#endif
