@@ -16,18 +16,18 @@
 #include <unistd.h>
 
 enum mode { NOT_STARTED, TRACING, CALLING_ROUTINES, ENDED };
-enum { LANES_TRIED_FOR_REUSE = 4 };
+enum { THREADS_TRIED_FOR_REUSE = 4 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static enum mode mode;
 static pid_t process;
 static uint32_t live_images, thread_count;
-static struct lane *lanes; /* A ring. */
+static struct traced_thread *threads; /* A ring. */
 
 /* Instrumented code that the runtime or a routine calls is not the program's. */
 static THREAD_LOCAL bool is_inside;
-static THREAD_LOCAL uint32_t own_thread;
-static THREAD_LOCAL struct lane *own_lane;
+static THREAD_LOCAL uint32_t own_number;
+static THREAD_LOCAL struct traced_thread *own_thread;
 static THREAD_LOCAL bool locked_for_fork;
 
 static bool enter(void)
@@ -54,13 +54,13 @@ static sigset_t block_signals(void)
     return before;
 }
 
-static void for_each_lane(void (*visit)(struct lane *lane))
+static void for_each_thread(void (*visit)(struct traced_thread *thread))
 {
-    struct lane *lane = lanes;
-    while (lane) {
-        lane = lane->next;
-        visit(lane);
-        lane = lane == lanes ? NULL : lane;
+    struct traced_thread *thread = threads;
+    while (thread) {
+        thread = thread->next;
+        visit(thread);
+        thread = thread == threads ? NULL : thread;
     }
 }
 
@@ -81,10 +81,10 @@ static void after_fork_in_child(void)
     destination_close();
     minimal_trace_forget();
     if (mode == TRACING) {
-        for_each_lane(tracer_forget_lane);
+        for_each_thread(tracer_forget_thread);
         tracer_forget();
-        if (own_lane)
-            own_lane->tid = process;
+        if (own_thread)
+            own_thread->tid = process;
     }
     after_fork_in_parent();
 }
@@ -122,43 +122,43 @@ static void enrol(struct image *image, struct unit *unit)
     leave();
 }
 
-/* A thread's last branches come after any destructor that could release its lane. So a lane is
- * released only once its thread is seen to be gone. */
-static struct lane *claim_lane(void)
+/* A thread's last branches come after any destructor that could release its buffer. So that is
+ * reused only once the thread is seen to be gone. */
+static struct traced_thread *claim_thread(void)
 {
-    for (int i = 0; lanes && i < LANES_TRIED_FOR_REUSE; i++) {
-        lanes = lanes->next;
-        if (syscall(SYS_tgkill, process, lanes->tid, 0) != 0 && errno == ESRCH) {
-            tracer_end_lane(lanes);
-            return lanes;
+    for (int i = 0; threads && i < THREADS_TRIED_FOR_REUSE; i++) {
+        threads = threads->next;
+        if (syscall(SYS_tgkill, process, threads->tid, 0) != 0 && errno == ESRCH) {
+            tracer_end_thread(threads);
+            return threads;
         }
     }
-    struct lane *lane = map_memory(sizeof *lane);
-    lane->next = lanes ? lanes->next : lane;
-    if (lanes)
-        lanes->next = lane;
-    return lanes = lane;
+    struct traced_thread *thread = map_memory(sizeof *thread);
+    thread->next = threads ? threads->next : thread;
+    if (threads)
+        threads->next = thread;
+    return threads = thread;
 }
 
 static struct buffer *buffer_word(uint32_t word)
 {
-    if (own_lane) {
-        tracer_drain(own_lane);
+    if (own_thread) {
+        tracer_drain(own_thread);
     } else {
-        own_lane = claim_lane();
-        own_lane->tid = (pid_t)syscall(SYS_gettid);
-        tracer_begin_lane(own_lane);
+        own_thread = claim_thread();
+        own_thread->tid = (pid_t)syscall(SYS_gettid);
+        tracer_begin_thread(own_thread);
     }
-    own_lane->buffer.words[0] = word;
-    own_lane->buffer.used = 1;
-    return &own_lane->buffer;
+    own_thread->buffer.words[0] = word;
+    own_thread->buffer.used = 1;
+    return &own_thread->buffer;
 }
 
 static void introduce_thread(void)
 {
-    if (!own_thread)
-        own_thread = ++thread_count;
-    routines_switch_thread(own_thread);
+    if (!own_number)
+        own_number = ++thread_count;
+    routines_switch_thread(own_number);
 }
 
 static struct buffer *take(struct unit *unit, uint32_t word)
@@ -202,7 +202,7 @@ static void finish(enum departure departure)
     /* An exec may fail. What follows then goes to a second trace, or to the same routines. */
     bool may_go_on = departure == PROCESS_EXECS;
     if (mode == TRACING) {
-        for_each_lane(tracer_end_lane);
+        for_each_thread(tracer_end_thread);
         tracer_finish();
     } else if (mode == CALLING_ROUTINES && !(may_go_on && routines_are_users())) {
         routines_finish();

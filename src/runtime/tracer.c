@@ -1,16 +1,16 @@
 #include "runtime/tracer.h"
 
-#include "runtime/moves.h"
+#include "runtime/pairs.h"
 #include "runtime/sections.h"
 
 #include <string.h>
 #include <unistd.h>
 
-/* A word makes at most two moves. */
+/* A word makes at most two pairs. */
 static uint8_t codes[(BUFFER_WORDS + 1) * 2 * sizeof(uint64_t)];
 static uint32_t thread_count;
 
-/* What each move changes. */
+/* What each pair changes. */
 struct position {
     uint8_t *next_code;
     uint32_t *top_call;
@@ -18,20 +18,20 @@ struct position {
     uint32_t last_word;
 };
 
-static uint32_t *stack_floor(struct lane *lane)
+static uint32_t *stack_floor(struct traced_thread *thread)
 {
-    return lane->calls + BUFFER_WORDS + 1;
+    return thread->calls + BUFFER_WORDS + 1;
 }
 
-static inline void make_move(struct position *at, struct move *move, uint32_t word)
+static inline void take_pair(struct position *at, struct word_pair *pair, uint32_t word)
 {
-    move->executed++;
-    memcpy(at->next_code, &move->codes, sizeof move->codes);
-    at->next_code += move->size;
-    at->conditionals += move->conditionals;
-    at->instructions += move->instructions;
+    pair->executed++;
+    memcpy(at->next_code, &pair->codes, sizeof pair->codes);
+    at->next_code += pair->size;
+    at->conditionals += pair->conditionals;
+    at->instructions += pair->instructions;
     at->top_call[1] = at->last_word;
-    at->top_call += move->depth_change;
+    at->top_call += pair->depth_change;
     at->last_word = word;
 }
 
@@ -40,18 +40,18 @@ static __attribute__((noinline)) struct position take_slowly(struct position at,
 {
     if (word == 0)
         return at;
-    struct move *move = moves_find(at.last_word, word);
-    if (move->irregular_link == LINK_CALLBACK) {
+    struct word_pair *pair = pairs_find(at.last_word, word);
+    if (pair->irregular_link == LINK_CALLBACK) {
         uint32_t call = at.top_call > floor ? staying_word(*at.top_call) : OUTSIDE_WORD;
-        make_move(&at, moves_find(at.last_word, call), call);
-        move = moves_find(call, word);
-    } else if (move->irregular_link == LINK_UNWIND && !in_same_function(at.last_word, word)) {
+        take_pair(&at, pairs_find(at.last_word, call), call);
+        pair = pairs_find(call, word);
+    } else if (pair->irregular_link == LINK_UNWIND && !in_same_function(at.last_word, word)) {
         uint32_t *call = at.top_call;
         while (call > floor && !in_same_function(*call, word))
             call--;
         at.top_call = call > floor ? call - 1 : at.top_call;
     }
-    make_move(&at, move, word);
+    take_pair(&at, pair, word);
     return at;
 }
 
@@ -60,13 +60,13 @@ static __attribute__((noinline)) const uint32_t *
 take_quickly(struct position *position, const uint32_t *next, const uint32_t *end)
 {
     struct position at = *position;
-    struct move_table table = moves_table();
+    struct pair_table table = pairs_table();
     for (; next < end; next++) {
-        uint64_t key = move_key(at.last_word, *next);
-        struct move *move = move_home(table, key);
-        if (__builtin_expect(move->key != key || move->irregular_link, 0))
+        uint64_t key = pair_key(at.last_word, *next);
+        struct word_pair *pair = pair_home(table, key);
+        if (__builtin_expect(pair->key != key || pair->irregular_link, 0))
             break;
-        make_move(&at, move, *next);
+        take_pair(&at, pair, *next);
     }
     *position = at;
     return next;
@@ -81,50 +81,50 @@ static struct position take_words(struct position at, const uint32_t *words, siz
     return at;
 }
 
-void tracer_begin_lane(struct lane *lane)
+void tracer_begin_thread(struct traced_thread *thread)
 {
     struct bytes *out = section_begin();
     bytes_number(out, 1);
     bytes_number(out, (uint64_t)getpid());
-    bytes_number(out, (uint64_t)lane->tid);
+    bytes_number(out, (uint64_t)thread->tid);
     section_end(SECTION_THREAD);
-    lane->thread = ++thread_count;
-    if (lane->thread == 1)
+    thread->number = ++thread_count;
+    if (thread->number == 1)
         sections_flush(); /* Claims the destination before any child can. */
-    lane->last_word = OUTSIDE_WORD;
-    lane->depth = 0;
-    lane->conditionals = lane->instructions = 0;
+    thread->last_word = OUTSIDE_WORD;
+    thread->depth = 0;
+    thread->conditionals = thread->instructions = 0;
 }
 
-static void keep_position(struct lane *lane, const struct position *at)
+static void keep_position(struct traced_thread *thread, const struct position *at)
 {
-    uint32_t *floor = stack_floor(lane);
-    lane->depth = at->top_call > floor ? (uint32_t)(at->top_call - floor) : 0;
-    if (lane->depth > TRACKED_CALLS) {
-        lane->depth = TRACKED_CALLS / 2;
-        memmove(floor + 1, at->top_call + 1 - lane->depth, lane->depth * sizeof *floor);
+    uint32_t *floor = stack_floor(thread);
+    thread->depth = at->top_call > floor ? (uint32_t)(at->top_call - floor) : 0;
+    if (thread->depth > TRACKED_CALLS) {
+        thread->depth = TRACKED_CALLS / 2;
+        memmove(floor + 1, at->top_call + 1 - thread->depth, thread->depth * sizeof *floor);
     }
-    lane->last_word = at->last_word;
-    lane->conditionals += at->conditionals;
-    lane->instructions += at->instructions;
+    thread->last_word = at->last_word;
+    thread->conditionals += at->conditionals;
+    thread->instructions += at->instructions;
 }
 
-static void write_chunk(struct lane *lane, const uint32_t *words, size_t count)
+static void write_chunk(struct traced_thread *thread, const uint32_t *words, size_t count)
 {
-    if (!lane->thread)
-        tracer_begin_lane(lane);
-    uint32_t *floor = stack_floor(lane), sites[MAX_STORED_CALLS];
-    uint32_t stored = lane->depth < MAX_STORED_CALLS ? lane->depth : MAX_STORED_CALLS;
+    if (!thread->number)
+        tracer_begin_thread(thread);
+    uint32_t *floor = stack_floor(thread), sites[MAX_STORED_CALLS];
+    uint32_t stored = thread->depth < MAX_STORED_CALLS ? thread->depth : MAX_STORED_CALLS;
     for (uint32_t i = 0; i < stored; i++)
-        sites[i] = call_site_of(floor[lane->depth - stored + 1 + i]);
-    uint32_t first_node = moves_node(lane->last_word);
-    struct position at = {codes, floor + lane->depth, .last_word = lane->last_word};
+        sites[i] = call_site_of(floor[thread->depth - stored + 1 + i]);
+    uint32_t first_node = pairs_node(thread->last_word);
+    struct position at = {codes, floor + thread->depth, .last_word = thread->last_word};
     at = take_words(at, words, count, floor);
-    moves_write();
+    pairs_write();
 
     struct bytes *out = section_begin();
-    const uint64_t fields[] = {lane->thread,    lane->conditionals, lane->instructions,
-                               at.conditionals, at.instructions,    first_node,
+    const uint64_t fields[] = {thread->number,  thread->conditionals, thread->instructions,
+                               at.conditionals, at.instructions,      first_node,
                                stored};
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
         bytes_number(out, fields[i]);
@@ -134,7 +134,7 @@ static void write_chunk(struct lane *lane, const uint32_t *words, size_t count)
     bytes_add(out, codes, (size_t)(at.next_code - codes));
     section_end(SECTION_CHUNK);
     sections_flush();
-    keep_position(lane, &at);
+    keep_position(thread, &at);
 }
 
 static size_t close_buffer(struct buffer *buffer)
@@ -146,39 +146,39 @@ static size_t close_buffer(struct buffer *buffer)
     return count;
 }
 
-void tracer_drain(struct lane *lane)
+void tracer_drain(struct traced_thread *thread)
 {
-    size_t count = close_buffer(&lane->buffer);
+    size_t count = close_buffer(&thread->buffer);
     if (count > 0)
-        write_chunk(lane, lane->buffer.words, count);
-    memset(lane->buffer.words, 0, count * sizeof *lane->buffer.words);
+        write_chunk(thread, thread->buffer.words, count);
+    memset(thread->buffer.words, 0, count * sizeof *thread->buffer.words);
 }
 
-void tracer_end_lane(struct lane *lane)
+void tracer_end_thread(struct traced_thread *thread)
 {
-    tracer_drain(lane);
-    if (lane->thread && ends_at_return(lane->last_word))
-        write_chunk(lane, &(uint32_t){OUTSIDE_WORD}, 1);
-    lane->thread = 0;
+    tracer_drain(thread);
+    if (thread->number && ends_at_return(thread->last_word))
+        write_chunk(thread, &(uint32_t){OUTSIDE_WORD}, 1);
+    thread->number = 0;
 }
 
 void tracer_finish(void)
 {
-    moves_count();
+    pairs_count();
     definitions_finish();
     sections_finish();
     tracer_forget();
 }
 
-void tracer_forget_lane(struct lane *lane)
+void tracer_forget_thread(struct traced_thread *thread)
 {
-    memset(lane->buffer.words, 0, close_buffer(&lane->buffer) * sizeof *lane->buffer.words);
-    lane->thread = 0;
+    memset(thread->buffer.words, 0, close_buffer(&thread->buffer) * sizeof *thread->buffer.words);
+    thread->number = 0;
 }
 
 void tracer_forget(void)
 {
-    moves_forget();
+    pairs_forget();
     definitions_forget();
     sections_forget();
     thread_count = 0;

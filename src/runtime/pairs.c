@@ -1,61 +1,61 @@
-#include "runtime/moves.h"
+#include "runtime/pairs.h"
 
 #include "runtime/sections.h"
 
 #include <bough/trace.h>
 
-enum { FIRST_SHIFT = 64 - 10, PLACES_PER_MOVE = 3 };
+enum { FIRST_SHIFT = 64 - 10, PLACES_PER_PAIR = 3 };
 
 static struct {
-    struct move_table table;
+    struct pair_table table;
     size_t count;
     uint32_t node_count, nodes_written;
     struct bytes unwritten; /* Edges. */
     uint32_t last_node, last_site;
 } graph;
 
-static size_t capacity(struct move_table table)
+static size_t capacity(struct pair_table table)
 {
-    return table.moves ? (size_t)1 << (64 - table.shift) : 0;
+    return table.pairs ? (size_t)1 << (64 - table.shift) : 0;
 }
 
-static struct move *probe(struct move_table table, uint64_t key)
+static struct word_pair *probe(struct pair_table table, uint64_t key)
 {
-    struct move *move = move_home(table, key);
-    while (move->key && move->key != key)
-        move = move + 1 == table.moves + capacity(table) ? table.moves : move + 1;
-    return move;
+    struct word_pair *pair = pair_home(table, key);
+    while (pair->key && pair->key != key)
+        pair = pair + 1 == table.pairs + capacity(table) ? table.pairs : pair + 1;
+    return pair;
 }
 
-/* Leaves room for a move and its two nodes. */
-struct move_table moves_table(void)
+/* Leaves room for a pair and its two nodes. */
+struct pair_table pairs_table(void)
 {
-    struct move_table old = graph.table;
-    if ((graph.count + 3) * PLACES_PER_MOVE <= capacity(old))
+    struct pair_table old = graph.table;
+    if ((graph.count + 3) * PLACES_PER_PAIR <= capacity(old))
         return old;
-    graph.table.shift = old.moves ? old.shift - 1 : FIRST_SHIFT;
-    graph.table.moves = map_memory(sizeof *old.moves << (64 - graph.table.shift));
+    graph.table.shift = old.pairs ? old.shift - 1 : FIRST_SHIFT;
+    graph.table.pairs = map_memory(sizeof *old.pairs << (64 - graph.table.shift));
     for (size_t i = 0; i < capacity(old); i++)
-        if (old.moves[i].key)
-            *probe(graph.table, old.moves[i].key) = old.moves[i];
-    unmap_memory(old.moves, capacity(old) * sizeof *old.moves);
+        if (old.pairs[i].key)
+            *probe(graph.table, old.pairs[i].key) = old.pairs[i];
+    unmap_memory(old.pairs, capacity(old) * sizeof *old.pairs);
     return graph.table;
 }
 
-static struct move *node_of(uint32_t word)
+static struct word_pair *node_of(uint32_t word)
 {
-    struct move *entry = probe(graph.table, move_key(word, 0));
+    struct word_pair *entry = probe(graph.table, pair_key(word, 0));
     if (!entry->key) {
-        *entry = (struct move){move_key(word, 0), .node.id = ++graph.node_count,
-                               .irregular_link = LINK_UNWIND};
+        *entry = (struct word_pair){pair_key(word, 0), .node.id = ++graph.node_count,
+                                    .irregular_link = LINK_UNWIND};
         graph.count++;
     }
     return entry;
 }
 
-uint32_t moves_node(uint32_t word)
+uint32_t pairs_node(uint32_t word)
 {
-    moves_table();
+    pairs_table();
     return node_of(word)->node.id;
 }
 
@@ -82,14 +82,14 @@ static void add_edge(uint32_t from, uint32_t to, const struct step *steps, uint3
 }
 
 /* Events that do not fit one edge go on through nodes of their own, whose only code is 0. */
-static void add_edges(struct move *move, uint32_t before, uint32_t word,
+static void add_edges(struct word_pair *pair, uint32_t before, uint32_t word,
                       const struct events *events)
 {
-    struct move *source = node_of(before);
+    struct word_pair *source = node_of(before);
     uint32_t rank = source->node.edge_count++, from = source->node.id, done = 0;
-    move->codes = rank < LONG_CODE ? rank : rank << 8 | LONG_CODE;
-    move->size = rank < LONG_CODE ? 1 : LONG_CODE_SIZE;
-    for (; events->count - done > MAX_EDGE_STEPS; done += MAX_EDGE_STEPS, move->size++) {
+    pair->codes = rank < LONG_CODE ? rank : rank << 8 | LONG_CODE;
+    pair->size = rank < LONG_CODE ? 1 : LONG_CODE_SIZE;
+    for (; events->count - done > MAX_EDGE_STEPS; done += MAX_EDGE_STEPS, pair->size++) {
         add_edge(from, ++graph.node_count, events->steps + done, MAX_EDGE_STEPS, 0);
         from = graph.node_count;
     }
@@ -97,43 +97,43 @@ static void add_edges(struct move *move, uint32_t before, uint32_t word,
              events->trailing);
 }
 
-static void add_move(struct move *move, uint32_t before, uint32_t word)
+static void add_pair(struct word_pair *pair, uint32_t before, uint32_t word)
 {
     struct events events;
     events_between(before, word, &events);
     bool is_irregular = events.link == LINK_CALLBACK || events.link == LINK_UNWIND;
-    *move = (struct move){
-        .key = move_key(before, word),
+    *pair = (struct word_pair){
+        .key = pair_key(before, word),
         .instructions = events.trailing,
         .depth_change = (int8_t)((events.link == LINK_CALL) - (events.link == LINK_RETURN)),
         .irregular_link = is_irregular ? events.link : 0,
     };
     graph.count++;
     for (uint32_t i = 0; i < events.count; i++) {
-        move->instructions += events.steps[i].distance;
-        move->conditionals += site_with_id(bough_event_site(events.steps[i].event))->is_conditional;
+        pair->instructions += events.steps[i].distance;
+        pair->conditionals += site_with_id(bough_event_site(events.steps[i].event))->is_conditional;
     }
     if (events.link != LINK_CALLBACK)
-        add_edges(move, before, word, &events);
+        add_edges(pair, before, word, &events);
 }
 
-struct move *moves_find(uint32_t before, uint32_t word)
+struct word_pair *pairs_find(uint32_t before, uint32_t word)
 {
-    struct move_table table = moves_table();
-    uint64_t key = move_key(before, word);
-    struct move *move = probe(table, key), *home = move_home(table, key);
-    if (!move->key)
-        add_move(move, before, word);
-    if (move->executed <= home->executed)
-        return move;
-    /* The busier move gets the home. The other stays in its run of full places, so it is found. */
-    struct move displaced = *home;
-    *home = *move;
-    *move = displaced;
+    struct pair_table table = pairs_table();
+    uint64_t key = pair_key(before, word);
+    struct word_pair *pair = probe(table, key), *home = pair_home(table, key);
+    if (!pair->key)
+        add_pair(pair, before, word);
+    if (pair->executed <= home->executed)
+        return pair;
+    /* The busier pair gets the home. The other stays in its run of full places, so it is found. */
+    struct word_pair displaced = *home;
+    *home = *pair;
+    *pair = displaced;
     return home;
 }
 
-void moves_write(void)
+void pairs_write(void)
 {
     definitions_write();
     if (graph.unwritten.size == 0 && graph.node_count == graph.nodes_written)
@@ -147,25 +147,25 @@ void moves_write(void)
     graph.unwritten.size = graph.last_node = graph.last_site = 0;
 }
 
-void moves_count(void)
+void pairs_count(void)
 {
     for (size_t i = 0; i < capacity(graph.table); i++) {
-        const struct move *move = &graph.table.moves[i];
-        if (!move->executed)
+        const struct word_pair *pair = &graph.table.pairs[i];
+        if (!pair->executed)
             continue;
         struct events events;
-        events_between((uint32_t)(move->key >> 32), (uint32_t)move->key, &events);
+        events_between((uint32_t)(pair->key >> 32), (uint32_t)pair->key, &events);
         for (uint32_t k = 0; k < events.count; k++) {
             struct defined_site *site = site_with_id(bough_event_site(events.steps[k].event));
             *(bough_event_taken(events.steps[k].event) ? &site->taken : &site->not_taken) +=
-                move->executed;
+                pair->executed;
         }
     }
 }
 
-void moves_forget(void)
+void pairs_forget(void)
 {
-    unmap_memory(graph.table.moves, capacity(graph.table) * sizeof *graph.table.moves);
+    unmap_memory(graph.table.pairs, capacity(graph.table) * sizeof *graph.table.pairs);
     bytes_free(&graph.unwritten);
     graph = (__typeof__(graph)){0};
 }
