@@ -10,7 +10,6 @@
 #include "engine/thread.h"
 
 enum {
-    MAX_BLOCK_BYTES = 512,
     /* So that a block's accesses fit in a guard page, and their code in MAX_BLOCK_CODE. */
     MAX_ACCESSING_INSTRUCTIONS = 48,
     MAX_BLOCK_CODE = 16 << 10,

@@ -253,11 +253,12 @@ static uint32_t log_with_id(struct record_header *record, enum record_type type,
     return ++logged_blocks;
 }
 
-uint32_t log_block(struct block_record *record)
+uint32_t log_block(struct block_record *record, const uint8_t *code, size_t size)
 {
-    return log_with_id(&record->header, RECORD_BLOCK,
-                       offsetof(struct block_record, branches) +
-                           record->branch_count * sizeof *record->branches);
+    size_t offset =
+        offsetof(struct block_record, branches) + record->branch_count * sizeof *record->branches;
+    copy_bytes((uint8_t *)record + offset, code, size);
+    return log_with_id(&record->header, RECORD_BLOCK, offset + size);
 }
 
 uint32_t log_access(struct access_record *record)

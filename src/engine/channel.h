@@ -53,7 +53,7 @@ void ring_mend(struct thread *thread);
 void log_open(uint32_t slot);
 bool log_is_recorded(void);
 /* These return the new id. */
-uint32_t log_block(struct block_record *record);
+uint32_t log_block(struct block_record *record, const uint8_t *code, size_t size);
 uint32_t log_access(struct access_record *record);
 uint32_t log_mapping(struct mapping_record *record);
 /* What a forked child inherits. */

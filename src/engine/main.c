@@ -50,6 +50,7 @@ static _Noreturn void launch(char **arguments, char **environment)
 {
     struct thread *thread = join_channel(arguments[1], arguments[2]);
     char **command = arguments + 4;
+    channel->engine_page_faults += page_faults();
     struct system_call call = {
         thread, SYS_execve, {(uint64_t)arguments[3], (uint64_t)command, (uint64_t)environment}, 0};
     long result = emulate_exec(&call);
@@ -177,6 +178,8 @@ static void start_guest(void *on_old_stack)
         sys(SYS_mprotect, top - PAGE, PAGE, protection);
         regions_protect(top - PAGE, top, protection);
     }
+
+    channel->engine_page_faults += page_faults() - ring_slot(thread)->page_faults;
 
     /* A context without vector state resets those registers, as an exec does. */
     struct signal_context context = {0};

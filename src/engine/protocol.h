@@ -55,6 +55,8 @@ struct slot {
     /* Set before an exec without the engine, and cleared if that fails. */
     _Atomic uint32_t untraced;
     char program[212];
+    uint64_t system_calls;
+    uint64_t page_faults;     /* The thread's, when it made an exec. */
     uint64_t ignored_signals; /* What one engine hands to the next across an exec. */
 };
 
@@ -66,6 +68,7 @@ struct channel {
     _Atomic uint32_t doorbell, recorder_sleeps;
     _Atomic uint32_t unrecorded_threads; /* For want of a slot. */
     _Atomic uint32_t launch_error;       /* An errno, if the first program could not be started. */
+    _Atomic uint64_t engine_page_faults; /* Of starting engines. */
     bool forbids_leaps;                  /* For a recorder that keeps or leaves out whole blocks. */
     bool records_memory;
     uint64_t pid_namespace, ipc_namespace;
@@ -139,7 +142,12 @@ enum { VARIANT_INDIRECT = 255 };
 
 /* A block runs on through conditionals that are not taken, and may leap: follow a direct jump or
  * call. It holds at most one call or return. */
-enum { MAX_BLOCK_BRANCHES = 7, MAX_BLOCK_LEAPS = 3, MAX_BLOCK_INSTRUCTIONS = 120 };
+enum {
+    MAX_BLOCK_BRANCHES = 7,
+    MAX_BLOCK_LEAPS = 3,
+    MAX_BLOCK_INSTRUCTIONS = 120,
+    MAX_BLOCK_BYTES = 512
+};
 
 enum branch_form {
     BRANCH_CONDITIONAL,
@@ -172,6 +180,8 @@ struct block_record {
     uint64_t pc;
     uint8_t variant, instructions, branch_count, unused;
     struct block_branch branches[MAX_BLOCK_BRANCHES]; /* Only branch_count are present. */
+    /* The instructions follow the last that is, end to end, to the end of the record. */
+    uint8_t room_for_code[MAX_BLOCK_BYTES];
 };
 
 enum access_form { ACCESS_LOAD, ACCESS_STORE, ACCESS_MODIFY, ACCESS_UNRECORDED };

@@ -100,6 +100,7 @@ static long exec_engine(struct thread *thread, struct exec_memory *memory,
     if (!environment || !build_environment(memory, environment, vectors[1], thread->ring.slot))
         return -EFAULT;
     ring_slot(thread)->ignored_signals = signals_ignored(thread);
+    ring_slot(thread)->page_faults = page_faults();
     ring_advance(thread);
     return exec_with_guest_mask(thread, SYS_execve,
                                 (uint64_t[6]){(uint64_t)channel->engine_path,

@@ -3,6 +3,7 @@
 #include <linux/futex.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/uio.h>
 
 enum { UNLOCKED, LOCKED, CONTENDED };
@@ -41,6 +42,13 @@ void *reserve(size_t size)
     if (!memory)
         die("the engine is out of address space; raise ulimit -v and ulimit -d");
     return memory;
+}
+
+uint64_t page_faults(void)
+{
+    struct rusage usage = {0};
+    sys(SYS_getrusage, RUSAGE_THREAD, &usage);
+    return (uint64_t)(usage.ru_minflt + usage.ru_majflt);
 }
 
 void nap(void)

@@ -69,6 +69,9 @@ void complain(const char *reason);
 void *try_reserve(size_t size, int protection, int flags);
 void *reserve(size_t size) __attribute__((returns_nonnull));
 
+/* The calling thread's so far, which an exec does not reset. */
+uint64_t page_faults(void);
+
 /* Lets other threads run for a moment. */
 void nap(void);
 

@@ -1,6 +1,7 @@
 /* Writes bough's own format, which holds everything that any reader gives. */
 #include "formats/convert.h"
 
+#include "trace/code.h"
 #include "trace/source.h"
 #include "trace/writer.h"
 
@@ -91,6 +92,17 @@ static void copy_description(const struct bough_reader *reader, struct bough_wri
         bough_writer_incomplete(writer);
 }
 
+static bool copy_code(const struct bough_reader *reader, struct bough_writer *writer,
+                      struct bough_error *error)
+{
+    struct code code;
+    bool loaded = code_load(&code, reader, error);
+    if (loaded)
+        code_write(&code, writer_encoder(writer));
+    code_free(&code);
+    return loaded;
+}
+
 static bool write_native(struct conversion *conversion, struct bough_error *error)
 {
     const struct bough_summary *summary = bough_reader_summary(conversion->reader);
@@ -104,7 +116,8 @@ static bool write_native(struct conversion *conversion, struct bough_error *erro
     if (!copy.writer)
         return false;
     copy_description(conversion->reader, copy.writer);
-    bool ok = conversion_scan(conversion, summary->facts, copy_batch, &copy, error);
+    bool ok = copy_code(conversion->reader, copy.writer, error) &&
+              conversion_scan(conversion, summary->facts, copy_batch, &copy, error);
     if (ok) {
         advance_to_thread(&copy, summary->threads);
         end_thread(&copy);

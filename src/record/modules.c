@@ -127,6 +127,26 @@ static void store_extents(const struct site_lists *lists, const struct module *m
     interner_free(&starts);
 }
 
+struct line_search {
+    const struct module *module;
+    struct code *code;
+};
+
+static bool has_run(void *context, uint64_t start, uint64_t end)
+{
+    const struct line_search *search = context;
+    return code_overlaps(search->code, search->module->base + start, search->module->base + end);
+}
+
+static void store_line(void *context, uint64_t start, uint64_t end)
+{
+    const struct line_search *search = context;
+    const struct module *module = search->module;
+    if (has_run(context, start, end))
+        code_add_line(search->code, module->base + start, module->base + end,
+                      symbolizer_position(module->symbolizer, start)->frame);
+}
+
 static void note_unread_lines(struct encoder *encoder, const struct module *module, size_t index)
 {
     const char *problem = symbolizer_problem(module->symbolizer);
@@ -138,7 +158,7 @@ static void note_unread_lines(struct encoder *encoder, const struct module *modu
 }
 
 /* A module at a time, so that only one's tables are in memory. */
-void modules_locate_sites(struct modules *modules, struct catalog *accesses)
+void modules_locate_sites(struct modules *modules, struct catalog *accesses, struct code *code)
 {
     struct site_lists lists[] = {list_sites(&modules->encoder->catalog, modules->list.count),
                                  list_sites(accesses, modules->list.count)};
@@ -149,6 +169,10 @@ void modules_locate_sites(struct modules *modules, struct catalog *accesses)
         for (size_t k = 0; k < COUNT_OF(lists); k++)
             locate_list(&lists[k], module, i);
         store_extents(&lists[0], module, i);
+        struct line_search search = {.module = module, .code = code};
+        symbolizer_visit_rows(
+            module->symbolizer,
+            &(struct row_visitor){.wants = has_run, .visit = store_line, .context = &search});
         note_unread_lines(modules->encoder, module, i);
         symbolizer_close(module->symbolizer);
         module->symbolizer = NULL;

@@ -4,7 +4,7 @@
 
 #include "engine/protocol.h"
 #include "symbols/symbolizer.h"
-#include "trace/encoder.h"
+#include "trace/code.h"
 
 struct module {
     struct file_identity file;
@@ -25,8 +25,9 @@ uint32_t modules_add_generated(struct modules *modules);
 /* Has a module answer to the last part of a path that led to it, as well as to its file's name. */
 void modules_add_alias(struct modules *modules, uint32_t index, const char *path);
 bool modules_match(const struct modules *modules, uint32_t index, const struct globs *globs);
-/* Stores the source position of every site in the trace, and of every one in `accesses`. */
-void modules_locate_sites(struct modules *modules, struct catalog *accesses);
+/* Stores the source position of every site in the trace, and of every one in `accesses`; and adds
+ * its lines to `code`. */
+void modules_locate_sites(struct modules *modules, struct catalog *accesses, struct code *code);
 void modules_free(struct modules *modules);
 
 #endif

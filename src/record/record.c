@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -182,6 +183,26 @@ static void note_shortfalls(struct recorder *recorder)
             copy_string("the program ended before --skip had passed, so the trace is empty"));
 }
 
+static void store_code_and_positions(struct recorder *recorder)
+{
+    struct code code = {0};
+    code_image_copy(&recorder->code, &code);
+    modules_locate_sites(&recorder->modules, &recorder->memory.catalog, &code);
+    code_write(&code, &recorder->encoder);
+    code_free(&code);
+}
+
+/* Of the engine's own page faults, only those of its start can be told from the program's. */
+static void note_kernel_work(struct recorder *recorder)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_CHILDREN, &usage);
+    uint64_t faults = (uint64_t)(usage.ru_minflt + usage.ru_majflt);
+    uint64_t engine_faults = recorder->host.channel->engine_page_faults;
+    note_count(&recorder->encoder, "system_calls", recorder->system_calls);
+    note_count(&recorder->encoder, "page_faults", faults - MIN(faults, engine_faults));
+}
+
 static void finish_memory(struct recorder *recorder)
 {
     memory_writer_finish(&recorder->memory);
@@ -220,7 +241,8 @@ static bool record_child(struct recorder *recorder, pid_t child, struct record_r
     note_miss_cost(encoder);
     note_end(encoder, result->wait_status);
     name_generated_code(recorder);
-    modules_locate_sites(&recorder->modules, &recorder->memory.catalog);
+    note_kernel_work(recorder);
+    store_code_and_positions(recorder);
     if (recorder->options->memory)
         finish_memory(recorder);
     encoder_finish(encoder);
@@ -260,6 +282,7 @@ static bool record_with(struct recorder *recorder, const char *path, struct reco
     bool recorded = child > 0 && record_child(recorder, child, result, error);
     child_release();
 
+    code_image_free(&recorder->code);
     live_free(&recorder->live);
     memory_writer_free(&recorder->memory);
     modules_free(&recorder->modules);

@@ -10,6 +10,7 @@
 #define BOUGH_RECORD_RECORDER_H
 
 #include "record/channel_host.h"
+#include "record/code_image.h"
 #include "record/live.h"
 #include "record/modules.h"
 #include "record/record.h"
@@ -104,9 +105,10 @@ struct recorder {
     struct channel_host host;
     struct encoder encoder;
     struct modules modules;
+    struct code_image code;
     struct live live;
     struct memory_writer memory;
-    uint64_t unrecorded_accesses;
+    uint64_t unrecorded_accesses, system_calls;
     bool has_started; /* The first program has, so the trace has taken its name. */
 
     enum phase phase;

@@ -108,13 +108,31 @@ static bool branches_are_possible(const struct block_record *record)
     return counts[BRANCH_CALL] + counts[BRANCH_INDIRECT_CALL] + counts[BRANCH_RETURN] <= 1;
 }
 
+/* A leap ends one piece of the block's code, and the next piece lies at its target. */
+static void keep_code(struct recorder *recorder, const struct block_shape *shape,
+                      const uint8_t *code, size_t size)
+{
+    uint64_t pc = shape->pc;
+    for (const struct block_branch *branch = shape->branches;
+         branch < shape->branches + shape->branch_count; branch++) {
+        uint64_t end = shape->pc + (uint64_t)branch->offset + branch->length;
+        if (branch->form == BRANCH_CONDITIONAL || end - pc >= size)
+            continue;
+        code_image_add(&recorder->code, pc, code, end - pc);
+        code += end - pc;
+        size -= end - pc;
+        pc = end + (uint64_t)branch->displacement;
+    }
+    code_image_add(&recorder->code, pc, code, size);
+}
+
 static bool add_block(struct recorder *recorder, struct space *space,
                       const struct block_record *record)
 {
     size_t branches_size = record->branch_count * sizeof *record->branches;
+    size_t code_offset = offsetof(struct block_record, branches) + branches_size;
     if (record->branch_count > MAX_BLOCK_BRANCHES || record->mapping >= space->mappings.count ||
-        record->header.size != offsetof(struct block_record, branches) + branches_size ||
-        !branches_are_possible(record))
+        record->header.size < code_offset || !branches_are_possible(record))
         return false;
     struct place place = place_of(recorder, space, record->mapping, record->pc);
     struct block_shape shape = {
@@ -129,6 +147,10 @@ static bool add_block(struct recorder *recorder, struct space *space,
                          offsetof(struct block_shape, branches) + branches_size, &is_new);
     if (is_new)
         *array_push(&recorder->shape_uses) = select_shape(recorder, &shape);
+    /* Generated code can change and keep its shape. */
+    if ((is_new || record->mapping == 0) && recorder->shape_uses.items[id].is_selected)
+        keep_code(recorder, &shape, (const uint8_t *)record + code_offset,
+                  record->header.size - code_offset);
     *array_push(&space->blocks) = (struct space_block){record->pc, id, record->variant, ROLE_BLOCK};
     return true;
 }

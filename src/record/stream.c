@@ -217,6 +217,7 @@ void stream_close(struct recorder *recorder, struct stream *stream, bool is_runn
         passage_cut(recorder, stream, is_whole ? WHOLE_BLOCK : 0);
         note_untraced(recorder, slot);
     }
+    recorder->system_calls += slot->system_calls;
     if (slot->untraced != TRACED)
         number_through(recorder, stream);
     if (stream->walk.encoder)

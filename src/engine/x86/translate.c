@@ -353,10 +353,11 @@ struct block *translate(uint64_t pc, uint8_t variant, uint64_t stack_pointer)
     builder.target_count = builder.leap_count = 0;
     builder.literal = NULL;
     builder.block = block;
-    builder.record = (struct block_record){.mapping = source.mapping,
-                                           .pc = pc,
-                                           .variant = variant,
-                                           .instructions = (uint8_t)source.count};
+    builder.record.mapping = source.mapping;
+    builder.record.pc = pc;
+    builder.record.variant = variant;
+    builder.record.instructions = (uint8_t)source.count;
+    builder.record.branch_count = builder.record.unused = 0;
     block->pc = pc;
     block->size = (uint16_t)source.size;
     block->variant = variant;
@@ -373,7 +374,7 @@ struct block *translate(uint64_t pc, uint8_t variant, uint64_t stack_pointer)
     builder.at = emit_record(builder.at, ring_word_size());
     emit_body(&builder, &source, &cache.recoveries[block->first_recovery]);
 
-    block->id = log_block(&builder.record);
+    block->id = log_block(&builder.record, source.bytes, source.count ? source.size : 0);
     set_record_id(start + block->record, block->id);
     cache_end_block(block, builder.at);
     return block;
