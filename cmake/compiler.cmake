@@ -39,10 +39,11 @@ add_custom_command(OUTPUT ${runtime_folder}/runtime.o ${runtime_folder}/defaults
                    COMMENT "Building the runtime" COMMAND_EXPAND_LISTS VERBATIM)
 add_custom_target(instrumented_runtime ALL DEPENDS ${runtime_folder}/runtime.o)
 
+execute_process(COMMAND ${clang} -dumpmachine OUTPUT_VARIABLE clang_host OUTPUT_STRIP_TRAILING_WHITESPACE)
 sources_in(compiler_sources src/compiler)
 add_executable(bough-compiler ${compiler_sources})
 list(JOIN runtime_flags "\",\"" quoted_flags)
-target_compile_definitions(bough-compiler PRIVATE CLANG_PROGRAM="${clang}"
+target_compile_definitions(bough-compiler PRIVATE CLANG_PROGRAM="${clang}" CLANG_HOST="${clang_host}"
                            RUNTIME_FLAGS="${quoted_flags}")
 target_include_directories(bough-compiler SYSTEM PRIVATE ${llvm_includedir})
 find_library(LLVM_LIBRARY NAMES LLVM-19 LLVM HINTS ${llvm_libdir} REQUIRED)

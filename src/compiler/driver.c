@@ -1,10 +1,14 @@
 #include "compiler/driver.h"
 
+#include "base/files.h"
 #include "base/say.h"
+#include "compiler/compilation.h"
 #include "compiler/jobs.h"
 #include "compiler/linking.h"
-#include "compiler/rewrite.h"
+#include "compiler/side_files.h"
+#include "formats/guard.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,87 +25,38 @@ static bool is_frontend(const word_list *job)
     return job->count > 1 && strncmp(job->items[1], "-cc1", 4) == 0;
 }
 
-/* The place of the word that asks for code, or 0 for any other job. */
-static size_t find_action(const word_list *job)
+/* ccache learns a compilation's inputs from the line markers in the preprocessor's output, and
+ * hashes that output. */
+static bool mark_profile(struct driver *driver, const word_list *job, struct bough_error *error)
 {
-    static const char *const actions[] = {"-emit-obj", "-S", "-emit-llvm-bc", "-emit-llvm"};
-    /* -save-temps keeps the IR as it is before the optimiser, and compiles that in another job. */
-    bool is_early = job_find(job, "-disable-llvm-passes") &&
-                    (job_find(job, "-save-temps=cwd") || job_find(job, "-save-temps=obj"));
-    if (job_find(job, "-cc1") != 1 || is_early || !job_value(job, "-o"))
-        return 0;
-    size_t place = 0;
-    for (size_t i = 0; i < COUNT_OF(actions) && !place; i++)
-        place = job_find(job, actions[i]);
-    return place;
-}
-
-static bool has_word_starting(const word_list *job, const char *start)
-{
-    for (size_t i = 0; i < job->count; i++)
-        if (strncmp(job->items[i], start, strlen(start)) == 0)
-            return true;
-    return false;
-}
-
-static word_list first_half(const word_list *job, const struct rewriting *files)
-{
-    word_list half = {0};
-    size_t action = find_action(job), output = job_find(job, "-o") + 1;
-    for (size_t i = 0; i < job->count; i++)
-        job_add(&half,
-                i == action   ? "-emit-llvm-bc"
-                : i == output ? files->input
-                              : job->items[i],
-                NULL);
-    if (files->strips_debug_info)
-        job_add(&half, "-debug-info-kind=line-tables-only", "-dwarf-version=5", NULL);
-    return half;
-}
-
-static bool is_done_by_first_half(const char *option)
-{
-    return strcmp(option, "-dependency-file") == 0 ||
-           strcmp(option, "-serialize-diagnostic-file") == 0 ||
-           strcmp(option, "-opt-record-file") == 0;
-}
-
-/* A frontend job ends with -x, a language and its input. */
-static word_list second_half(const word_list *job, const struct rewriting *files)
-{
-    word_list half = {0};
-    for (size_t i = 0; i + 3 < job->count; i++) {
-        if (is_done_by_first_half(job->items[i]))
-            i++;
-        else if (strcmp(job->items[i], "-v") != 0)
-            job_add(&half, job->items[i], NULL);
+    const char *path = job_value(job, "-o"), *profile = driver->settings->profile;
+    if (!profile || !path || !job_find(job, "-E") || job_find(job, "-P") || job_find(job, "-dM"))
+        return true;
+    file_image image = {0};
+    bool ok = read_whole_file(profile, &image, error);
+    FILE *out = !ok ? NULL : strcmp(path, "-") == 0 ? stdout : fopen(path, "ae");
+    if (out) {
+        if (!strpbrk(profile, "\"\\\n"))
+            fprintf(out, "# 1 \"%s\"\n", profile);
+        fprintf(out, "# 1 \"<profile %016" PRIx64 ">\"\n", hash_bytes(image.items, image.count));
     }
-    job_add(&half, "-disable-llvm-passes", "-x", "ir", files->output, NULL);
-    return half;
+    free(image.items);
+    return ok && ((out && (out == stdout ? fflush(out) : fclose(out)) == 0) ||
+                  fail(error, "%s: cannot write; make room", path));
 }
 
-static bool compile(struct driver *driver, const word_list *job, int *status,
-                    struct bough_error *error)
+static bool run_job(struct driver *driver, word_list *job, int *status, struct bough_error *error)
 {
-    struct workshop *workshop = &driver->workshop;
-    const struct settings *settings = driver->settings;
-    struct rewriting files = {
-        .input = workshop_text(workshop, "%s/before.bc", workshop->folder),
-        .output = workshop_text(workshop, "%s/after.bc", workshop->folder),
-        /* Line tables can change what the optimiser does, so a profile's two builds both get them.
-         */
-        .strips_debug_info = !has_word_starting(job, "-debug-info-kind=") &&
-                             strcmp(job->items[job->count - 2], "ir") != 0,
-    };
-    word_list first = first_half(job, &files), second = second_half(job, &files);
-    /* Labels that are instrumented later still need their lines. */
-    files.strips_debug_info &= settings->instruments || !settings->labels;
-    bool ran = job_run(workshop, &first, status, error) &&
-               (*status != 0 || (rewrite_bitcode(&files, settings, error) &&
-                                 job_run(workshop, &second, status, error)));
-    free(first.items);
-    free(second.items);
-    return ran;
+    const char *profile = driver->settings->profile;
+    if (profile && job_find(job, "-cc1") && job_find(job, "-dependency-file")) {
+        *array_push(job) = NULL;
+        memmove(job->items + 3, job->items + 2, (job->count - 3) * sizeof *job->items);
+        job->items[2] = workshop_text(&driver->workshop, "-fdepfile-entry=%s", profile);
+    }
+    if (job_makes_code(job))
+        return compile_job(&driver->workshop, driver->settings, job, status, error);
+    return job_run(&driver->workshop, job, status, error) &&
+           (*status != 0 || mark_profile(driver, job, error));
 }
 
 /* As clang does, so that no stale file passes for the result. */
@@ -127,12 +82,11 @@ static bool run_plan(struct driver *driver, int *status, struct bough_error *err
     word_list missing = {0};
     bool ran = true;
     for (size_t i = 0; ran && i < driver->plan.jobs.count; i++) {
-        const word_list *job = &driver->plan.jobs.items[i];
+        word_list *job = &driver->plan.jobs.items[i];
         int own = 0;
         bool is_skipped = uses_any(job, &missing);
         if (!is_skipped)
-            ran = find_action(job) ? compile(driver, job, &own, error)
-                                   : job_run(&driver->workshop, job, &own, error);
+            ran = run_job(driver, job, &own, error);
         if (is_skipped || own != 0)
             job_add(&missing, job_value(job, "-o"), NULL);
         if (!ran || own != 0)
@@ -151,26 +105,70 @@ static void print_lines(const word_list *lines)
         fprintf(stderr, "%s\n", lines->items[i]);
 }
 
+/* The argument of -MJ, or NULL. */
+static const char *database_path(const word_list *command)
+{
+    const char *path = NULL;
+    for (size_t i = 1; i < command->count; i++)
+        if (strncmp(command->items[i], "-MJ", 3) == 0)
+            path = command->items[i][3] ? command->items[i] + 3 : job_value(command, "-MJ");
+    return path;
+}
+
+/* Clang's driver writes -MJ's file itself, but not while it only shows its plan. */
+static bool write_database(struct driver *driver, struct bough_error *error)
+{
+    const char *path = database_path(&driver->command);
+    if (!path)
+        return true;
+    word_list job = {0};
+    job_add(&job, driver->command.items[0], "-fdriver-only", NULL);
+    for (size_t i = 1; i < driver->command.count; i++)
+        job_add(&job, driver->command.items[i], NULL);
+    int status;
+    bool ran = job_run_with(&driver->workshop, &job, &(struct redirection){.errors = "/dev/null"},
+                            &status, error);
+    free(job.items);
+    struct stat written;
+    return ran && (stat(path, &written) != 0 || !S_ISREG(written.st_mode) ||
+                   copy_replacing(path, path, " \"-fdriver-only\",", "", error));
+}
+
+/* Clang has its own words for a path that it cannot write. */
+static bool guard_files(const struct driver *driver, struct bough_error *error)
+{
+    const char *output = job_value(&driver->command, "-o"), *profile = driver->settings->profile;
+    return !output || file_is_empty(output) ||
+           ((!profile || guard_input(profile, "the profile", error)) &&
+            guard_output(output, OUTPUT_OTHER, error));
+}
+
 static bool drive(struct driver *driver, int *status, struct bough_error *error)
 {
     struct job_list *plan = &driver->plan;
-    if (!job_list_make(plan, &driver->workshop, &driver->command, error))
+    if (!guard_files(driver, error) ||
+        !job_list_make(plan, &driver->workshop, &driver->command, error))
         return false;
     size_t link = SIZE_MAX;
-    bool compiles = false;
+    bool compiles = false, has_profile = driver->settings->profile;
     for (size_t i = 0; i < plan->jobs.count && !plan->has_errors; i++) {
         const word_list *job = &plan->jobs.items[i];
-        compiles |= find_action(job) != 0;
+        compiles |= job_makes_code(job) || (has_profile && is_frontend(job));
         link = makes_image(job) ? i : link;
     }
+    bool only_shows =
+        job_find(&driver->command, "-###") || job_find(&driver->command, "-fdriver-only");
+    if (compiles && !only_shows && !write_database(driver, error))
+        return false;
     if (link != SIZE_MAX && driver->settings->instruments) {
-        if (!add_runtime(&driver->command, &plan->jobs.items[link], &driver->workshop, error))
+        if (!add_runtime(&driver->command, &plan->jobs.items[link], plan->target, &driver->workshop,
+                         error))
             return false;
         job_list_free(plan);
         if (compiles && !job_list_make(plan, &driver->workshop, &driver->command, error))
             return false;
     }
-    if (!compiles || job_find(&driver->command, "-###"))
+    if (!compiles || only_shows)
         return job_run(&driver->workshop, &driver->command, status, error);
 
     driver->workshop.is_verbose = job_find(&driver->command, "-v");

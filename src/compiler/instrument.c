@@ -142,7 +142,9 @@ static void define_unit(struct instrumenter *instrumenter, LLVMModuleRef module)
     LLVMBuilderRef builder = LLVMCreateBuilderInContext(context); /* With no debug location. */
     LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(context, constructor, ""));
     LLVMTypeRef pointer = LLVMTypeOf(tables);
-    call_runtime(builder, declare(module, "__bough_enrol", &pointer, 1), &instrumenter->unit, 1);
+    const char *enrol =
+        settings_choose(instrumenter->settings) ? "__bough_enrol_choice" : "__bough_enrol";
+    call_runtime(builder, declare(module, enrol, &pointer, 1), &instrumenter->unit, 1);
     LLVMBuildRetVoid(builder);
     LLVMDisposeBuilder(builder);
     add_constructor(module, constructor);

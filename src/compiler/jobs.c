@@ -53,6 +53,11 @@ const char *workshop_text(struct workshop *workshop, const char *format, ...)
     return kept;
 }
 
+const char *workshop_file(struct workshop *workshop, const char *name)
+{
+    return workshop_text(workshop, "%s/%s", workshop->folder, name);
+}
+
 size_t job_find(const word_list *job, const char *word)
 {
     for (size_t i = 1; i < job->count; i++)
@@ -92,13 +97,28 @@ static bool spawn(const word_list *job, const posix_spawn_file_actions_t *action
     return true;
 }
 
-bool job_run(const struct workshop *workshop, const word_list *job, int *status,
-             struct bough_error *error)
+bool job_run_with(const struct workshop *workshop, const word_list *job,
+                  const struct redirection *streams, int *status, struct bough_error *error)
 {
     for (size_t i = 0; workshop->is_verbose && i < job->count; i++)
         fprintf(stderr, i == 0 ? " \"%s\"%s" : " %s%s", job->items[i],
                 i + 1 < job->count ? "" : "\n");
-    return spawn(job, NULL, environ, status, error);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (streams->input)
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, streams->input, O_RDONLY, 0);
+    if (streams->errors)
+        posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, streams->errors,
+                                         O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    bool ran = spawn(job, &actions, environ, status, error);
+    posix_spawn_file_actions_destroy(&actions);
+    return ran;
+}
+
+bool job_run(const struct workshop *workshop, const word_list *job, int *status,
+             struct bough_error *error)
+{
+    return job_run_with(workshop, job, &(struct redirection){0}, status, error);
 }
 
 /* Each word is in double quotes, with a backslash before some characters. Works in place. */
@@ -128,6 +148,8 @@ static void read_plan(char *next, struct workshop *workshop, struct job_list *pl
         next += length + (next[length] != '\0');
         if (is_job || strcmp(line, " (in-process)") == 0)
             continue;
+        if (strncmp(line, "Target: ", strlen("Target: ")) == 0)
+            plan->target = line + strlen("Target: ");
         bool is_error = strstr(line, "error: ");
         plan->has_errors |= is_error;
         job_add(is_error || strstr(line, "warning: ") || strstr(line, "note: ") ? &plan->messages
@@ -136,12 +158,22 @@ static void read_plan(char *next, struct workshop *workshop, struct job_list *pl
     }
 }
 
+/* As clang would decide it, were its standard error not a file while it plans. */
+static bool wants_colour(void)
+{
+    const char *terminal = getenv("TERM"), *refusal = getenv("NO_COLOR");
+    return isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0 &&
+           !(refusal && *refusal);
+}
+
 bool job_list_make(struct job_list *plan, struct workshop *workshop, const word_list *command,
                    struct bough_error *error)
 {
     *plan = (struct job_list){0};
     word_list question = {0}, environment = {0};
     job_add(&question, command->items[0], "-###", NULL);
+    if (wants_colour())
+        job_add(&question, "-fcolor-diagnostics", NULL);
     for (size_t i = 1; i < command->count; i++)
         job_add(&question, command->items[i], NULL);
     job_add(&environment, workshop_text(workshop, "TMPDIR=%s", workshop->folder), NULL);
@@ -149,7 +181,7 @@ bool job_list_make(struct job_list *plan, struct workshop *workshop, const word_
         job_add(&environment, *entry, NULL);
     *array_push(&environment) = NULL;
 
-    const char *path = workshop_text(workshop, "%s/plan", workshop->folder);
+    const char *path = workshop_file(workshop, "plan");
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);

@@ -15,6 +15,7 @@ struct job_list {
     ARRAY(word_list) jobs;
     word_list messages; /* The driver's warnings and errors. */
     word_list banner;   /* Its other lines, which -v shows. */
+    const char *target; /* The triple, or NULL. */
     bool has_errors;
 };
 
@@ -25,6 +26,8 @@ void workshop_close(struct workshop *workshop);
 const char *workshop_text(struct workshop *workshop, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+const char *workshop_file(struct workshop *workshop, const char *name);
+
 /* Asks clang, with -###, what `command` would do. Its temporary files fall in the folder. */
 bool job_list_make(struct job_list *plan, struct workshop *workshop, const word_list *command,
                    struct bough_error *error);
@@ -33,6 +36,14 @@ void job_list_free(struct job_list *plan);
 /* Sets *status as a shell would. Fails only if the job cannot be started. */
 bool job_run(const struct workshop *workshop, const word_list *job, int *status,
              struct bough_error *error);
+
+/* Paths; NULL leaves a stream as it is. */
+struct redirection {
+    const char *input, *errors;
+};
+
+bool job_run_with(const struct workshop *workshop, const word_list *job,
+                  const struct redirection *streams, int *status, struct bough_error *error);
 
 /* The place of a word in a job, or 0 if it is not there. */
 size_t job_find(const word_list *job, const char *word);

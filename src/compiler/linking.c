@@ -28,23 +28,29 @@ static const char *runtime_folder(struct workshop *workshop, struct bough_error 
     return NULL;
 }
 
-/* Copies the options that say which target and which C library. Returns whether there are any. */
-static bool add_target_options(word_list *job, const word_list *command)
+/* Adds what chooses the target and its C library. Returns whether they are not the host's. */
+static bool add_target_options(word_list *job, const word_list *link, const char *target,
+                               struct workshop *workshop)
 {
-    static const char *const options[] = {"--target", "-target", "--sysroot", "-m32", "-mx32"};
     size_t before = job->count;
-    for (size_t i = 1; i < command->count; i++) {
-        const char *word = command->items[i];
-        for (size_t k = 0; k < COUNT_OF(options); k++) {
-            size_t length = strlen(options[k]);
-            if (strncmp(word, options[k], length) != 0 || (word[length] && word[length] != '='))
-                continue;
-            job_add(job, word, NULL);
-            if (!word[length] && word[1] != 'm' && i + 1 < command->count)
-                job_add(job, command->items[++i], NULL);
-        }
-    }
+    if (target && strcmp(target, CLANG_HOST) != 0)
+        job_add(job, workshop_text(workshop, "--target=%s", target), NULL);
+    for (size_t i = 1; i < link->count; i++)
+        if (strncmp(link->items[i], "--sysroot=", strlen("--sysroot=")) == 0)
+            job_add(job, link->items[i], NULL);
     return job->count > before;
+}
+
+/* Words after a "--" are files, and so would the runtime's options be. */
+static void drop_end_of_options(word_list *command, struct workshop *workshop)
+{
+    size_t place = job_find(command, "--");
+    for (size_t i = place; place && i + 1 < command->count; i++) {
+        const char *file = command->items[i + 1];
+        command->items[i] =
+            file[0] == '-' && file[1] ? workshop_text(workshop, "./%s", file) : file;
+    }
+    command->count -= place != 0;
 }
 
 /* `job` has the compiler and the target. The object's path is appended to `objects`. */
@@ -77,8 +83,8 @@ static bool compile_runtime(word_list *job, const char *folder, bool is_program,
     return done;
 }
 
-bool add_runtime(word_list *command, const word_list *link, struct workshop *workshop,
-                 struct bough_error *error)
+bool add_runtime(word_list *command, const word_list *link, const char *target,
+                 struct workshop *workshop, struct bough_error *error)
 {
     const char *folder = runtime_folder(workshop, error);
     if (!folder)
@@ -86,12 +92,13 @@ bool add_runtime(word_list *command, const word_list *link, struct workshop *wor
     bool is_program = !job_find(link, "-shared"), done = true;
     word_list compiler = {0}, objects = {0};
     job_add(&compiler, CLANG_PROGRAM, NULL);
-    if (add_target_options(&compiler, command)) {
+    if (add_target_options(&compiler, link, target, workshop)) {
         done = compile_runtime(&compiler, folder, is_program, &objects, workshop, error);
     } else {
         job_add(&objects, workshop_text(workshop, "%s/runtime.o", folder),
                 is_program ? workshop_text(workshop, "%s/defaults.o", folder) : NULL, NULL);
     }
+    drop_end_of_options(command, workshop);
     for (size_t i = 0; i < objects.count; i++)
         job_add(command, "-Xlinker", objects.items[i], NULL);
 #define WANT_ROUTINE(name) "-u", "_bt_" #name,

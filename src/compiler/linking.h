@@ -9,7 +9,7 @@ bool makes_image(const word_list *job);
 
 /* Extends clang's `command`, of which `link` is the last job. For another target than the host's,
  * the runtime is first compiled from its sources. */
-bool add_runtime(word_list *command, const word_list *link, struct workshop *workshop,
-                 struct bough_error *error);
+bool add_runtime(word_list *command, const word_list *link, const char *target,
+                 struct workshop *workshop, struct bough_error *error);
 
 #endif

@@ -27,6 +27,7 @@ static bool rewrite(const struct rewriting *files, const struct settings *settin
                     struct bough_error *error)
 {
     return guard_input(files->input, "the bitcode being read", error) &&
+           (!settings->profile || guard_input(settings->profile, "the profile", error)) &&
            guard_output(files->output, OUTPUT_OTHER, error) &&
            rewrite_bitcode(files, settings, error);
 }

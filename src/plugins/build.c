@@ -12,8 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_FILE_SIZE = 256 << 20 };
-
 struct build {
     const struct spec *spec;
     bool exports_all;
@@ -57,23 +55,6 @@ static bool has_suffix(const char *text, const char *suffix)
     return dot && strcmp(dot, suffix) == 0;
 }
 
-/* Appends the file, and keeps a zero byte after the end. */
-static bool read_file(const char *path, file_image *image, struct bough_error *error)
-{
-    enum { STEP = 64 << 10 };
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return fail(error, "cannot read %s: %s; check the path", path, strerror(errno));
-    for (size_t got = STEP; got == STEP && image->count <= MAX_FILE_SIZE;) {
-        size_t used = image->count;
-        got = fread(array_extend(image, used + STEP + 1) + used, 1, STEP, file);
-        image->count = used + got;
-    }
-    bool whole = feof(file);
-    fclose(file);
-    return whole || fail(error, "cannot read %s: not a plain file of under 256 MiB", path);
-}
-
 static bool write_file(const char *path, const char *prefix, const void *bytes, size_t size,
                        struct bough_error *error)
 {
@@ -102,7 +83,7 @@ static bool copy_entry_file(struct build *build, const char *path, const char *n
                             struct bough_error *error)
 {
     size_t start = build->source.count;
-    if (!read_file(path, &build->source, error))
+    if (!read_whole_file(path, &build->source, error))
         return false;
     if (strncmp(build->source.items + start, "\xef\xbb\xbf", 3) == 0)
         start += 3;
@@ -149,7 +130,7 @@ static bool plan_c(struct build *build, struct bough_error *error)
     add_word(build,
              keep(build, format_string("%s%s", *path == '-' || *path == '@' ? "./" : "", path)));
     add_variable(build, "CFLAGS", "");
-    return read_file(path, &build->source, error);
+    return read_whole_file(path, &build->source, error);
 }
 
 static bool is_word_byte(char byte)
@@ -183,7 +164,7 @@ static bool check_log(struct build *build, const char *log_path, bool compiled,
                       struct bough_error *error)
 {
     file_image log = {0};
-    if (!read_file(log_path, &log, error)) {
+    if (!read_whole_file(log_path, &log, error)) {
         free(log.items);
         return false;
     }
@@ -232,7 +213,7 @@ static bool build_in_scratch(struct build build, bool is_c, bool is_folder, file
     bool ok = build.folder && unpack_kit(&build, error) &&
               (is_c ? plan_c(&build, error) : plan_cbp2016(&build, is_folder, error)) &&
               add_macros(&build, error) && compile(&build, error) &&
-              read_file(in_folder(&build, "plugin.so"), object, error);
+              read_whole_file(in_folder(&build, "plugin.so"), object, error);
     remove_scratch_folder(build.folder);
     for (size_t i = 0; i < build.strings.count; i++)
         free(build.strings.items[i]);
@@ -251,7 +232,7 @@ bool plugin_build(const struct spec *spec, file_image *object, struct bough_erro
                     strerror(errno));
     if (has_suffix(path, ".so"))
         return spec->settings.count == 0
-                   ? read_file(path, object, error)
+                   ? read_whole_file(path, object, error)
                    : fail(error, "a compiled plug-in takes no keys; name its source instead");
     bool is_folder = S_ISDIR(status.st_mode), is_c = !is_folder && has_suffix(path, ".c");
     if (!is_folder && !is_c && !has_suffix(path, ".h") && !has_suffix(path, ".cc") &&

@@ -2,8 +2,7 @@
 #ifndef BOUGH_PLUGINS_BUILD_H
 #define BOUGH_PLUGINS_BUILD_H
 
-#include "base/error.h"
-#include "base/memory.h"
+#include "base/files.h"
 
 struct setting {
     char *key, *value;
@@ -14,8 +13,6 @@ struct spec {
     char *text, *name;
     ARRAY(struct setting) settings;
 };
-
-typedef ARRAY(char) file_image;
 
 /* Whether a predictor's name is meant as a path. */
 bool names_plugin(const char *name);

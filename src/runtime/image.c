@@ -1,6 +1,7 @@
 /* The entry points that instrumented code calls: the part of the runtime that every image runs. */
 #include "runtime/runtime.h"
 #include "runtime/system.h"
+#include "runtime/units.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -9,6 +10,7 @@ __attribute__((visibility("default"))) const struct runtime *const __bough_runti
 
 static const struct runtime *runtime;
 static struct image image;
+static bool has_whole_file; /* One that was instrumented with no choice of branches. */
 static THREAD_LOCAL struct buffer *buffer;
 static THREAD_LOCAL bool is_attaching;
 
@@ -24,7 +26,7 @@ static void attach(void)
     is_attaching = false;
 }
 
-void __bough_enrol(struct unit *unit)
+void __bough_enrol_choice(struct unit *unit)
 {
     if (is_attaching)
         return;
@@ -33,6 +35,26 @@ void __bough_enrol(struct unit *unit)
         attach();
     runtime->enrol(&image, unit);
     errno = saved_errno;
+}
+
+void __bough_enrol(struct unit *unit)
+{
+    has_whole_file = true;
+    __bough_enrol_choice(unit);
+}
+
+void complain_if_idle(void)
+{
+    uint32_t count;
+    const struct known_unit *units = units_all(&count);
+    bool has_work = has_whole_file;
+    for (uint32_t i = 0; i < count; i++)
+        has_work |= unit_count(&units[i], TABLE_SITES) > 0;
+    if (!has_work)
+        complain("%s: nothing was recorded, as %s", program_invocation_name,
+                 image.number
+                     ? "no branch matched --function, --file or --branch; check them"
+                     : "none of its code was compiled with --instrument; build it all again");
 }
 
 static __attribute__((noinline, cold)) KEEPS_REGISTERS void take_slowly(struct unit *unit,

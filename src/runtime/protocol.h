@@ -93,6 +93,8 @@ struct unit {
 
 /* What instrumented code calls. Each program and shared library has a hidden copy. */
 void __bough_enrol(struct unit *unit);
+/* The same, for a file that was compiled with a choice of branches. */
+void __bough_enrol_choice(struct unit *unit);
 KEEPS_REGISTERS void __bough_path(struct unit *unit, uint32_t word);
 void __bough_access(uint64_t address, uint32_t size, uint32_t is_store);
 void __bough_before_exit(void);

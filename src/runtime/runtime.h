@@ -34,6 +34,9 @@ struct runtime {
 
 extern const struct runtime own_runtime;
 
+/* For the program's image, at its end: says so if no branch in the process could be recorded. */
+void complain_if_idle(void);
+
 /* The general model may allocate memory, and the program's allocator may be instrumented. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 

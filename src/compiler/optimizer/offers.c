@@ -8,9 +8,6 @@
 
 #include <math.h>
 
-/* What a jump back to a loop's head costs, in mispredictions. */
-#define JUMP_COST 0.01
-
 enum { PRUNING_STEP = 4, PRUNINGS = 6, HEADS_TRIED = 12, UNROLLED_COPIES = 2 };
 
 struct search {
@@ -22,11 +19,14 @@ struct search {
 
 /* Takes over the graph. */
 static void add_offer(struct search *search, struct copy_graph graph, const char *purpose,
-                      double gain)
+                      double gain, double saved_jumps)
 {
     if (graph.copies.count > 0)
-        *array_push(&search->offers->list) =
-            (struct offer){graph, purpose, gain, copy_graph_growth(&graph)};
+        *array_push(&search->offers->list) = (struct offer){.graph = graph,
+                                                            .purpose = purpose,
+                                                            .gain = gain,
+                                                            .growth = copy_graph_growth(&graph),
+                                                            .saved_jumps = saved_jumps};
     else
         copy_graph_free(&graph);
 }
@@ -42,7 +42,7 @@ static void offer_correlation(struct search *search, struct history_trees *trees
             continue;
         last = misses;
         add_offer(search, reconcile(&search->histories, trees), "correlated branches",
-                  (double)(search->offers->misses - misses));
+                  (double)(search->offers->misses - misses), 0);
     }
 }
 
@@ -154,7 +154,8 @@ static void offer_superblocks(struct search *search, const struct guided_functio
         trial.misses_without = -surplus_of_trial(&trial);
         double from_unrolling = choose_layouts(&trial, &guided->shape);
         struct offer offer = try_layouts(&trial);
-        add_offer(search, offer.graph, "superblocks", offer.gain + from_unrolling);
+        add_offer(search, offer.graph, "superblocks", offer.gain + from_unrolling,
+                  from_unrolling / JUMP_COST);
         plan_free(&trial.plan);
     }
     path_profile_free(&trial.paths);
@@ -168,7 +169,8 @@ static void offer_both(struct search *search)
     const struct offer *list = search->offers->list.items;
     if (search->offers->list.count == 3)
         add_offer(search, copy_graph_product(&list[1].graph, &list[2].graph),
-                  "correlated branches and superblocks", fmax(list[1].gain, list[2].gain));
+                  "correlated branches and superblocks", fmax(list[1].gain, list[2].gain),
+                  list[2].gain > list[1].gain ? list[2].saved_jumps : 0);
 }
 
 void find_offers(struct offers *offers, const struct guide *guide,

@@ -4,11 +4,15 @@
 
 #include "compiler/optimizer/guide.h"
 
+/* What a jump back to a loop's head costs, in mispredictions. */
+#define JUMP_COST 0.01
+
 struct offer {
     struct copy_graph graph;
     const char *purpose;
     double gain; /* In static mispredictions. */
     uint64_t growth;
+    double saved_jumps; /* By unrolling. Their worth, JUMP_COST each, is part of the gain. */
 };
 
 /* Must stay in place. The first offer copies nothing. */

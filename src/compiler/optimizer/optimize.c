@@ -52,6 +52,12 @@ static double price_within(const struct offers *offers, size_t count, double pri
     }
 }
 
+static uint64_t saved_misses(const struct offers *offers, const struct offer *offer)
+{
+    double saved = offer->gain - JUMP_COST * offer->saved_jumps;
+    return (uint64_t)llround(fmin(fmax(saved, 0), (double)offers->misses));
+}
+
 static void explain(const struct guide *guide, const struct guided_function *guided,
                     const struct offers *offers, const struct offer *chosen, bool is_over_budget)
 {
@@ -60,12 +66,15 @@ static void explain(const struct guide *guide, const struct guided_function *gui
     if (guided->random_branches || guided->random_selects)
         remark(guide, guided->function, "unpredictable branches: %u; selects: %u",
                guided->random_branches, guided->random_selects);
+    if (chosen->growth > 0 && chosen->saved_jumps > 0)
+        remark(guide, guided->function, "unrolled loops, to save about %s jumps",
+               with_commas((uint64_t)llround(chosen->saved_jumps)).text);
     if (chosen->growth > 0)
         remark(guide, guided->function,
                "copied for %s: %zu blocks to %zu, to save the worth of %s static mispredictions, "
                "of %s",
                chosen->purpose, offers->list.items[0].graph.copies.count,
-               chosen->graph.copies.count, with_commas((uint64_t)fmax(chosen->gain, 0)).text,
+               chosen->graph.copies.count, with_commas(saved_misses(offers, chosen)).text,
                with_commas(offers->misses).text);
     else
         remark(guide, guided->function, "copied nothing: %s",

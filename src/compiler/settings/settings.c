@@ -115,8 +115,9 @@ bool settings_parse(struct settings *settings, char **words, struct bough_error 
 {
     *settings = (struct settings){.growth = -1};
     unsigned groups = 0;
-    for (; *words; words++) {
-        const struct argp_option *option = option_named(*words);
+    for (bool only_files = false; *words; words++) {
+        only_files |= strcmp(*words, "--") == 0;
+        const struct argp_option *option = only_files ? NULL : option_named(*words);
         if (!option) {
             *array_push(&settings->rest) = *words;
             if (shields_next(*words) && words[1])

@@ -19,6 +19,13 @@ static bool is_inside(const struct bolt *bolt, uint32_t site)
            subject_selects(bolt->subject, site);
 }
 
+/* BOLT builds no graph for the PLT, and takes a range there for a sign of another binary. */
+static bool is_in_stub(const struct bolt *bolt, uint32_t site)
+{
+    const char *symbol = locator_symbol(bolt->subject->locator, site);
+    return !*symbol || strstr(symbol, "@plt");
+}
+
 static void write_place(const struct bolt *bolt, bool inside, uint64_t pc)
 {
     if (inside)
@@ -39,7 +46,7 @@ static void write_arc(const struct bolt *bolt, const struct arc *arc)
         write_place(bolt, lands_inside, arc->start);
         fprintf(bolt->out, " %" PRIu64 " %" PRIu64 "\n", arc->count, arc->mispredicts);
     }
-    if (!lands_inside || (!taken && !leaves_inside))
+    if (!lands_inside || (!taken && !leaves_inside) || is_in_stub(bolt, arc->next))
         return;
     /* BOLT learns of a branch that was not taken only from a range that runs through it. */
     fputc(leaves_inside && source->kind != BOUGH_RETURN ? 'F' : 'f', bolt->out);

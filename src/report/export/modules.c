@@ -19,6 +19,11 @@ uint64_t program_weight(const struct program *program)
 bool choose_module(const struct program *program, uint32_t *module, struct bough_error *error)
 {
     struct subject *subject = program->subject;
+    if (subject_note(subject, "level"))
+        return fail(error,
+                    "%s: is from 'bough cc --instrument', whose addresses are made up; export a "
+                    "recording of an ordinary build, or see 'bough correlate -o'",
+                    subject->name);
     ARRAY(uint64_t) weights = {0};
     for (uint32_t id = 0; id < program->fragments.list.count; id++) {
         uint32_t site = program->fragments.list.items[id].site;
