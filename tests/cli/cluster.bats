@@ -6,11 +6,13 @@ load simulator
 start_slurm() {
     export SLURM_CONF=$PWD/slurm.conf
     mkdir state spool
+    read -ra ports < <(python3 -c 'import socket
+print(*(free.getsockname()[1] for free in [socket.create_server(("127.0.0.1", 0)) for _ in range(2)]))')
     cat >slurm.conf <<END
 ClusterName=test
 SlurmctldHost=$(hostname -s)(127.0.0.1)
-SlurmctldPort=26817
-SlurmdPort=26818
+SlurmctldPort=${ports[0]}
+SlurmdPort=${ports[1]}
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 AuthInfo=socket=$PWD/munge.socket
 ProctrackType=proctrack/linuxproc

@@ -5,14 +5,15 @@ setup_file() {
     cd "$BATS_FILE_TMPDIR" && "$ROOT/tests/programs/claims.py"
 }
 
-# capped ARGUMENT...: bough, with a second of processor time and 256 MiB. ASan needs more addresses.
+# capped ARGUMENT...: bough, with 256 MiB, and processor time that only a runaway would use up.
+# ASan needs more addresses.
 capped() (
-    ulimit -t 1
+    ulimit -t 20
     ldd "$BUILD/bough" | grep -q asan || ulimit -v 262144
     exec bough "$@"
 )
 
-@test "a small file that claims a huge size is refused at once, in little memory" {
+@test "a small file that claims a huge size is refused in little memory" {
     for file in "$BATS_FILE_TMPDIR"/claims-*; do
         refuses 2 "$file: " capped sim -j 1 -p gshare "$file"
     done

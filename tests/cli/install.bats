@@ -26,7 +26,9 @@ setup() {
     cc moved/share/doc/bough/examples/read_trace.c $(PKG_CONFIG_PATH=moved/lib/pkgconfig pkg-config --cflags --libs bough) \
         -Wl,--allow-shlib-undefined -o reader
     readelf -d reader | grep -F '[libbough.so.0]'
-    same "$(nm -D --defined-only moved/lib/libbough.so | grep -c ' T [^b]')" 0
+    nm -D --defined-only moved/lib/libbough.so | awk '$2 == "T" { print $3 }' >names
+    grep -x bough_reader_open names
+    run -1 grep -v '^bough_' names
 }
 
 @test "each command has a manual page and completes, as do its options" {

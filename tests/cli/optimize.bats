@@ -132,12 +132,18 @@ optimized() {
 
 @test "generated programs print the same with every transformation forced on" {
     copied=0
-    for seed in ${BOUGH_CSMITH_SEEDS:-1 2 3 4}; do
+    for seed in ${BOUGH_CSMITH_SEEDS:-3 4 5 6}; do
         echo "seed $seed"
         csmith --seed "$seed" --max-funcs 6 >generated.c
         flags=(-O1 -w -I/usr/include/csmith -fno-inline-functions generated.c)
         bough cc --instrument --selects "${flags[@]}" -o generated
-        expected=$(clang-19 "${flags[@]}" -o reference && timeout 1 ./reference) || continue
+        clang-19 "${flags[@]}" -o reference
+        # Some of csmith's programs never end. The usual seeds' all do, at once.
+        if ! expected=$(ulimit -t 2 && ./reference); then
+            [ -n "${BOUGH_CSMITH_SEEDS:-}" ]
+            echo "# seed $seed is left out, as its program does not end" >&3
+            continue
+        fi
         same "$(BOUGH_TRACE_REPLACE=1 ./generated)" "$expected"
         bough correlate -k 12 -o generated.profile >/dev/null
         bough cc --optimize=generated.profile --force --growth=unlimited --remarks "${flags[@]}" -o generated 2>remarks
