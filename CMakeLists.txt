@@ -19,8 +19,13 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE BOUGH_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${BOUGH_WERROR}>:-Werror>)
-# Many Intel cores run a loop at half speed if one of its jumps touches a 32-byte boundary.
-add_compile_options($<$<C_COMPILER_ID:GNU>:-Wa,-mbranches-within-32B-boundaries>)
+# Only x86-64 has the engine, and so the recorder and the commands that use it.
+string(COMPARE EQUAL "${CMAKE_SYSTEM_PROCESSOR}" x86_64 has_recorder)
+if(has_recorder)
+  # Many Intel cores run a loop at half speed if one of its jumps touches a 32-byte boundary.
+  set(align_jumps -mbranches-within-32B-boundaries)
+  add_compile_options($<$<C_COMPILER_ID:GNU>:-Wa,${align_jumps}>)
+endif()
 include_directories(include src)
 
 find_package(Threads REQUIRED)
@@ -45,6 +50,17 @@ function(sources_in result)
   set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
+# Without the recorder, drops from a list the files that include its headers.
+function(keep_buildable list)
+  foreach(file ${${list}})
+    file(STRINGS ${file} uses REGEX "^#include \"(record/|engine/|cli/recording)")
+    if(uses AND NOT has_recorder)
+      list(REMOVE_ITEM ${list} ${file})
+    endif()
+  endforeach()
+  set(${list} ${${list}} PARENT_SCOPE)
+endfunction()
+
 # libbough: reading and writing traces.
 sources_in(library_sources src/base src/trace src/formats)
 add_library(library_objects OBJECT ${library_sources})
@@ -66,6 +82,7 @@ endif()
 
 # All of bough below the command line, for the program and the unit tests.
 sources_in(toolkit_sources src/record src/report)
+keep_buildable(toolkit_sources)
 add_library(toolkit STATIC ${toolkit_sources})
 target_link_libraries(toolkit PUBLIC analyses)
 

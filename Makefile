@@ -4,7 +4,7 @@ CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
 SECONDS_EACH ?= 600
 
-.PHONY: all demo test lint fuzz figures install deb format clean
+.PHONY: all demo check test test-aarch64 lint fuzz figures install deb format clean
 
 all:
 	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
@@ -14,6 +14,15 @@ demo:
 	@scripts/install-packages build demo
 	@$(MAKE) --no-print-directory all
 	@scripts/demo $(BUILD)
+
+check:
+	@scripts/install-packages build check
+	@$(MAKE) --no-print-directory all CMAKE_FLAGS="-DBOUGH_TESTS=ON $(CMAKE_FLAGS)"
+	@scripts/run-tests $(BUILD) -L quick
+
+test-aarch64:
+	@scripts/install-packages build aarch64
+	@scripts/test-aarch64 $(BUILD)-aarch64
 
 test:
 	@scripts/install-packages build compiler demo test

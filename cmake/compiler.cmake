@@ -30,7 +30,7 @@ endforeach()
 set(runtime_sources ${runtime_copies})
 list(FILTER runtime_sources INCLUDE REGEX "\\.c$")
 list(FILTER runtime_sources EXCLUDE REGEX "/defaults\\.c$")
-set(compile_runtime ${clang} ${runtime_flags} -mbranches-within-32B-boundaries -Wall -Wextra -Wshadow
+set(compile_runtime ${clang} ${runtime_flags} ${align_jumps} -Wall -Wextra -Wshadow
                     $<$<BOOL:${BOUGH_WERROR}>:-Werror> -I ${runtime_folder})
 add_custom_command(OUTPUT ${runtime_folder}/runtime.o ${runtime_folder}/defaults.o
                    COMMAND ${compile_runtime} -r ${runtime_sources} -o runtime.o

@@ -1,3 +1,7 @@
+if(NOT has_recorder)
+  return()
+endif()
+
 # The engine runs inside other people's processes, so it is never sanitized, and its own code keeps
 # off the vector registers and %fs. Zydis is bound at start, while the loader may still run.
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
@@ -8,3 +12,4 @@ target_compile_options(bough-engine PRIVATE $<$<COMPILE_LANGUAGE:C>:-O2 -ffreest
                        -fcf-protection=none -U_FORTIFY_SOURCE>)
 target_link_options(bough-engine PRIVATE -pie LINKER:-z,now)
 target_link_libraries(bough-engine PRIVATE ${ZYDIS_LIBRARY})
+install(TARGETS bough-engine DESTINATION lib/bough)

@@ -1,6 +1,6 @@
 # Embeds the parts of the HTML pages, and Chart.js from the system, as C strings.
 find_file(BOUGH_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js
-          DOC "Chart.js 3, for --html (Debian: libjs-chart.js)")
+          NO_CMAKE_FIND_ROOT_PATH DOC "Chart.js 3, for --html (Debian: libjs-chart.js)")
 if(NOT BOUGH_CHART_JS)
   message(WARNING "Chart.js not found, so --html will not work; install libjs-chart.js")
 endif()

@@ -131,7 +131,8 @@ static int open_nameless(const char *destination, struct stat *old)
 
 static bool fail_to_open(const char *path, struct bough_error *error)
 {
-    return fail(error, "%s: cannot write: %s; choose another output path", path, strerror(errno));
+    return fail_in_system(error, "%s: cannot write: %s; choose another output path", path,
+                          strerror(errno));
 }
 
 bool output_open(struct output *output, const char *path, struct bough_error *error)
@@ -164,8 +165,8 @@ bool output_probe(const char *path, struct bough_error *error)
 
 static bool fail_to_write(const struct output *output, struct bough_error *error)
 {
-    return fail(error, "%s: cannot write: %s; make room or choose another output path",
-                output->path, strerror(errno));
+    return fail_in_system(error, "%s: cannot write: %s; make room or choose another output path",
+                          output->path, strerror(errno));
 }
 
 static bool check_size(const struct output *output, struct bough_error *error)
@@ -173,8 +174,9 @@ static bool check_size(const struct output *output, struct bough_error *error)
     struct stat status;
     return !output->is_published || fstat(output->fd, &status) != 0 ||
            (uint64_t)status.st_size == output->size ||
-           fail(error, "%s: something else wrote to it meanwhile; choose another output path",
-                output->path);
+           fail_as(BOUGH_ERROR_SYSTEM, error,
+                   "%s: something else wrote to it meanwhile; choose another output path",
+                   output->path);
 }
 
 bool output_write(struct output *output, const void *bytes, size_t size, struct bough_error *error)
@@ -287,12 +289,13 @@ static bool check_name(struct output *output, struct bough_error *error)
         (exists && own.st_dev == named.st_dev && own.st_ino == named.st_ino))
         return check_size(output, error);
     if (!exists)
-        return fail(error, "%s: was %s while it was being written; choose another output path",
-                    output->path, own.st_nlink > 0 ? "moved" : "removed");
+        return fail_as(BOUGH_ERROR_SYSTEM, error,
+                       "%s: was %s while it was being written; choose another output path",
+                       output->path, own.st_nlink > 0 ? "moved" : "removed");
     char *refuge = take_free_name(output, numbered_name);
-    error_set(error, "%s: another file took its name while it was being written; %s%s",
-              output->path, refuge ? "it is kept as " : "choose another output path",
-              refuge ? refuge : "");
+    fail_as(BOUGH_ERROR_SYSTEM, error,
+            "%s: another file took its name while it was being written; %s%s", output->path,
+            refuge ? "it is kept as " : "choose another output path", refuge ? refuge : "");
     free(refuge);
     return false;
 }

@@ -23,8 +23,9 @@ static char *new_pattern(void)
 
 static void explain_failure(const char *kind, struct bough_error *error)
 {
-    error_set(error, "%s: cannot make a scratch %s: %s; set TMPDIR to a writable folder",
-              parent_folder(), kind, strerror(errno));
+    fail_as(BOUGH_ERROR_SYSTEM, error,
+            "%s: cannot make a scratch %s: %s; set TMPDIR to a writable folder", parent_folder(),
+            kind, strerror(errno));
 }
 
 int open_scratch_file(char **path, struct bough_error *error)

@@ -44,10 +44,10 @@ static bool next_line(struct decoder *decoder, struct text_span *first, struct t
         if (!read_line(&decoder->input, &bt9->line_number, &bt9->line, error))
             return false;
         if (!bt9->line.next)
-            return fail(error,
-                        "%s: line %" PRIu64
-                        ": cut short before its EOF line; fetch or make the trace again",
-                        decoder->input.name, bt9->line_number);
+            return fail_as(BOUGH_ERROR_CUT_SHORT, error,
+                           "%s: line %" PRIu64
+                           ": cut short before its EOF line; fetch or make the trace again",
+                           decoder->input.name, bt9->line_number);
         *rest = bt9->line;
         *first = cut_field(rest);
     } while (span_is_empty(*first));

@@ -49,10 +49,11 @@ static bool rewind_decoder(struct foreign *foreign, struct bough_error *error)
 {
     const char *name = foreign->reader.name;
     if (foreign->start < 0)
-        return fail(error, "%s: a pipe can be read only once; save the trace to a file", name);
+        return fail_as(BOUGH_ERROR_USAGE, error,
+                       "%s: a pipe can be read only once; save the trace to a file", name);
     stop_decoder(foreign);
     if (lseek(foreign->fd, foreign->start, SEEK_SET) < 0)
-        return fail(error, "%s: cannot read it again: %s", name, strerror(errno));
+        return fail_in_system(error, "%s: cannot read it again: %s", name, strerror(errno));
     return input_open(&foreign->decoder.input, foreign->fd, name, error) &&
            start_decoder(foreign, error);
 }
@@ -63,8 +64,9 @@ static struct bough_pass *open_pass(struct bough_reader *reader,
 {
     struct foreign *foreign = (struct foreign *)reader;
     if (foreign->in_pass || options->chunk_count > 0) {
-        error_set(error, "%s: a %s trace is read whole, one pass at a time; convert it to bough",
-                  reader->name, foreign->format->name);
+        fail_as(BOUGH_ERROR_USAGE, error,
+                "%s: a %s trace is read whole, one pass at a time; convert it to bough",
+                reader->name, foreign->format->name);
         return NULL;
     }
     if (!foreign->at_start && !rewind_decoder(foreign, error))

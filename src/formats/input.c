@@ -16,8 +16,8 @@ static bool read_file(struct input *input, uint8_t *into, size_t *size, struct b
 {
     ssize_t got = TEMP_FAILURE_RETRY(read(input->fd, into, *size));
     if (got < 0)
-        return fail(error, "%s: cannot read: %s; try again on a copy", input->name,
-                    strerror(errno));
+        return fail_in_system(error, "%s: cannot read: %s; try again on a copy", input->name,
+                              strerror(errno));
     *size = (size_t)got;
     input->drained = got == 0;
     return true;
@@ -25,8 +25,9 @@ static bool read_file(struct input *input, uint8_t *into, size_t *size, struct b
 
 bool input_fail_to_unpack(const struct input *input, const char *cause, struct bough_error *error)
 {
-    return fail(error, "%s: byte %" PRIu64 ": cut short or damaged (%s); fetch or make it again",
-                input->name, input->total, cause ? cause : "cannot unpack");
+    return fail_as(BOUGH_ERROR_DAMAGED, error,
+                   "%s: byte %" PRIu64 ": cut short or damaged (%s); fetch or make it again",
+                   input->name, input->total, cause ? cause : "cannot unpack");
 }
 
 /* The frame that is being unpacked. Between frames there is no codec. */
@@ -73,10 +74,12 @@ static bool read_frames(struct input *input, uint8_t *into, size_t *size, struct
         transfer.in = packed->next;
         transfer.in_end = packed->end;
         const char *damage = frame->codec->unpack(frame->state, &transfer);
-        if (!damage && !transfer.ended_frame && transfer.out == into && packed->next == packed->end)
-            damage = "the compressed data has no end";
         if (damage)
             return input_fail_to_unpack(input, damage, error);
+        if (!transfer.ended_frame && transfer.out == into && packed->next == packed->end) {
+            input_fail_to_unpack(input, "the compressed data has no end", error);
+            return error_classify(error, BOUGH_ERROR_CUT_SHORT);
+        }
         packed->next = transfer.in;
         if (transfer.ended_frame)
             end_frame(frame);
@@ -132,8 +135,9 @@ bool input_unpack(struct input *input, struct bough_error *error)
         else if (!push_legacy_lz4(input, error))
             return false;
     }
-    return fail(error, "%s: is compressed over %d times; unpack it first", input->name,
-                MOST_CONTAINERS - 1);
+    return fail_as(BOUGH_ERROR_UNSUPPORTED, error,
+                   "%s: is compressed over %d times; unpack it first", input->name,
+                   MOST_CONTAINERS - 1);
 }
 
 bool input_open(struct input *input, int fd, const char *name, struct bough_error *error)
@@ -198,11 +202,12 @@ bool input_fail(const struct input *input, struct bough_error *error, const char
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    return fail(error, "%s: byte %" PRIu64 "%s: %s", input->name, input_offset(input),
-                input->packed ? " (unpacked)" : "", cause);
+    return fail_as(BOUGH_ERROR_DAMAGED, error, "%s: byte %" PRIu64 "%s: %s", input->name,
+                   input_offset(input), input->packed ? " (unpacked)" : "", cause);
 }
 
 bool input_fail_cut_short(const struct input *input, struct bough_error *error)
 {
-    return input_fail(input, error, "cut short inside a record; fetch or make the trace again");
+    input_fail(input, error, "cut short inside a record; fetch or make the trace again");
+    return error_classify(error, BOUGH_ERROR_CUT_SHORT);
 }

@@ -107,8 +107,9 @@ bool read_line(struct input *input, uint64_t *number, struct text_span *line,
             return true;
         }
         if (wanted > MAX_LINE)
-            return fail(error, "%s: line %" PRIu64 ": longer than %d bytes; is this a text trace?",
-                        input->name, *number + 1, MAX_LINE);
+            return fail_as(BOUGH_ERROR_DAMAGED, error,
+                           "%s: line %" PRIu64 ": longer than %d bytes; is this a text trace?",
+                           input->name, *number + 1, MAX_LINE);
     }
 }
 
@@ -121,6 +122,7 @@ bool fail_on_line(const struct input *input, uint64_t number, struct text_span l
         uint8_t byte = line.next[i] == '\t' ? ' ' : line.next[i];
         quoted[i] = (char)(byte >= ' ' && byte <= '~' ? byte : '?');
     }
-    return fail(error, "%s: line %" PRIu64 ": expected %s, but found \"%s%s\"", input->name, number,
-                what, quoted, length > MAX_QUOTED ? "..." : "");
+    return fail_as(BOUGH_ERROR_DAMAGED, error,
+                   "%s: line %" PRIu64 ": expected %s, but found \"%s%s\"", input->name, number,
+                   what, quoted, length > MAX_QUOTED ? "..." : "");
 }

@@ -54,6 +54,7 @@ static const struct format *recognise(const struct input *input, struct bough_er
         if (formats[i]->recognise && formats[i]->recognise(input->next, size))
             return formats[i];
     explain_unrecognised(input, size, error);
+    error_classify(error, BOUGH_ERROR_UNKNOWN_FORMAT);
     return NULL;
 }
 
@@ -82,16 +83,19 @@ static bool open_file(struct opened_file *file, struct bough_error *error)
                           : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     struct stat status;
     if (file->fd < 0 || fstat(file->fd, &status) != 0)
-        return fail(error, "%s: cannot read: %s; name a trace, or make one with bough record",
-                    file->name, strerror(errno));
+        return fail_in_system(error,
+                              "%s: cannot read: %s; name a trace, or make one with bough record",
+                              file->name, strerror(errno));
     if (S_ISDIR(status.st_mode))
-        return fail(error, "%s: is a directory; name the traces in it", file->name);
+        return fail_as(BOUGH_ERROR_SYSTEM, error, "%s: is a directory; name the traces in it",
+                       file->name);
     file->start = S_ISREG(status.st_mode) ? lseek(file->fd, 0, SEEK_CUR) : -1;
     if (!input_open(&file->input, file->fd, file->name, error) ||
         !input_want(&file->input, INPUT_MAX_WANTED, error))
         return false;
     return input_available(&file->input) > 0 ||
-           fail(error, "%s: is empty; fetch or make the trace again", file->name);
+           fail_as(BOUGH_ERROR_CUT_SHORT, error, "%s: is empty; fetch or make the trace again",
+                   file->name);
 }
 
 static void close_file(struct opened_file *file)
@@ -113,7 +117,8 @@ struct bough_reader *bough_reader_open(const char *path, const char *format_name
     bool named_native = format_name && strcasecmp(format_name, "bough") == 0;
     const struct format *format = format_name ? format_named(format_name) : NULL;
     if (format_name && !format && !named_native) {
-        error_set(error, "unknown trace format \"%s\"; use " FORMAT_NAMES, format_name);
+        fail_as(BOUGH_ERROR_USAGE, error, "unknown trace format \"%s\"; use " FORMAT_NAMES,
+                format_name);
         return NULL;
     }
     bool is_stdin = strcmp(path, "-") == 0;

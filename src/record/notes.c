@@ -68,6 +68,7 @@ void note_start(struct encoder *encoder, const struct record_options *options)
     for (char *const *word = options->command; *word; word++)
         put_word(out, *word);
     note_words(encoder, "command", &text);
+    encoder_note(encoder, "architecture", "x86_64");
     note_cpu(encoder);
     note_time(encoder);
 

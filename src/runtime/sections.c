@@ -48,6 +48,19 @@ static uint32_t checksum(const uint8_t *next, size_t size)
     return ~crc;
 }
 
+/* As uname -m spells it. */
+#if defined __x86_64__
+#define ARCHITECTURE "x86_64"
+#elif defined __aarch64__
+#define ARCHITECTURE "aarch64"
+#elif defined __i386__
+#define ARCHITECTURE "i686"
+#elif defined __riscv && __riscv_xlen == 64
+#define ARCHITECTURE "riscv64"
+#else
+#define ARCHITECTURE "unknown"
+#endif
+
 static void write_note(const char *key, const char *text)
 {
     struct bytes *out = section_begin();
@@ -65,6 +78,7 @@ static void write_header(void)
     bytes_number(section_begin(), BOUGH_UNCONDITIONALS | BOUGH_TARGETS | BOUGH_INSTRUCTIONS);
     section_end(SECTION_HEAD);
     write_note("command", program_invocation_name);
+    write_note("architecture", ARCHITECTURE);
     write_note("level", "LLVM IR");
 }
 

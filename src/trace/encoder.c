@@ -18,7 +18,7 @@ enum {
 void encoder_fail(struct encoder *encoder, const char *reason)
 {
     if (!encoder->failed)
-        error_set(&encoder->error, "%s: %s", encoder->output.path, reason);
+        fail_as(BOUGH_ERROR_USAGE, &encoder->error, "%s: %s", encoder->output.path, reason);
     encoder->failed = true;
 }
 

@@ -35,14 +35,16 @@ bool native_read(const struct native_reader *reader, uint64_t offset, void *byte
     ssize_t got = pread(reader->fd, bytes, size, (off_t)offset);
     if (got == (ssize_t)size)
         return true;
-    return fail(error, "%s: cannot read at byte %" PRIu64 ": %s; try again on a copy",
-                reader->base.name, offset, got < 0 ? strerror(errno) : "the file has shrunk");
+    return fail_as(BOUGH_ERROR_SYSTEM, error,
+                   "%s: cannot read at byte %" PRIu64 ": %s; try again on a copy",
+                   reader->base.name, offset, got < 0 ? strerror(errno) : "the file has shrunk");
 }
 
 bool native_damaged(const struct native_reader *reader, uint64_t offset, struct bough_error *error)
 {
-    return fail(error, "%s: damaged in the section at byte %" PRIu64 "; copy or record it again",
-                reader->base.name, offset);
+    return fail_as(BOUGH_ERROR_DAMAGED, error,
+                   "%s: damaged in the section at byte %" PRIu64 "; copy or record it again",
+                   reader->base.name, offset);
 }
 
 static void get_note(struct cursor *in, struct catalog *catalog)
@@ -234,30 +236,31 @@ static bool load(struct scan *scan, unsigned flags, struct bough_error *error)
     struct bough_reader *reader = &scan->reader->base;
     struct file_header header;
     if (scan->file_size < sizeof header)
-        return fail(error, "%s: cut short inside its header; copy or record it again",
-                    reader->name);
+        return fail_as(BOUGH_ERROR_CUT_SHORT, error,
+                       "%s: cut short inside its header; copy or record it again", reader->name);
     if (!native_read(scan->reader, 0, &header, sizeof header, error))
         return false;
     if (!native_recognise(&header, sizeof header))
-        return fail(error, "%s: not a bough trace; check the path and --from", reader->name);
+        return fail_as(BOUGH_ERROR_UNKNOWN_FORMAT, error,
+                       "%s: not a bough trace; check the path and --from", reader->name);
     if (header.version != TRACE_VERSION)
-        return fail(error,
-                    "%s: has format version %" PRIu32 ", and this bough reads up to %d; "
-                    "use a newer bough",
-                    reader->name, header.version, TRACE_VERSION);
+        return fail_as(BOUGH_ERROR_UNSUPPORTED, error,
+                       "%s: has format version %" PRIu32 ", and this bough reads up to %d; "
+                       "use a newer bough",
+                       reader->name, header.version, TRACE_VERSION);
     scan->offset = sizeof header;
     if (!load_sections(scan, error))
         return false;
     if (scan->ended && scan->offset != scan->file_size)
-        return fail(error,
-                    "%s: goes on after its end at byte %" PRIu64 "; traces cannot be joined, "
-                    "so copy or record it again",
-                    reader->name, scan->offset);
+        return fail_as(BOUGH_ERROR_DAMAGED, error,
+                       "%s: goes on after its end at byte %" PRIu64 "; traces cannot be joined, "
+                       "so copy or record it again",
+                       reader->name, scan->offset);
     if (!scan->ended && !(flags & BOUGH_OPEN_PARTIAL))
-        return fail(error,
-                    "%s: incomplete, cut short at byte %" PRIu64 "; its %zu whole chunks "
-                    "can be read with --partial",
-                    reader->name, scan->file_size, reader->catalog.chunks.count);
+        return fail_as(BOUGH_ERROR_CUT_SHORT, error,
+                       "%s: incomplete, cut short at byte %" PRIu64 "; its %zu whole chunks "
+                       "can be read with --partial",
+                       reader->name, scan->file_size, reader->catalog.chunks.count);
     struct bough_summary *summary = &reader->catalog.summary;
     summary->cut_short = !scan->ended;
     if (scan->stated_instructions)

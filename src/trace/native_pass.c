@@ -156,8 +156,9 @@ static bool list_chunks(struct native_pass *pass, const struct bough_reader *rea
     for (size_t i = 0; i < candidates; i++) {
         uint64_t chunk = options->chunks ? options->chunks[i] : i;
         if (chunk >= catalog->chunks.count)
-            return fail(error, "%s: has no chunk %" PRIu64 "; ask bough_reader_chunk", reader->name,
-                        chunk);
+            return fail_as(BOUGH_ERROR_USAGE, error,
+                           "%s: has no chunk %" PRIu64 "; ask bough_reader_chunk", reader->name,
+                           chunk);
         const struct bough_stream *stream =
             &catalog->streams.items[catalog->chunks.items[chunk].thread - 1];
         if ((!options->thread || options->thread == stream->thread) &&

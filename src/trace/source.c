@@ -75,8 +75,9 @@ struct bough_pass *bough_pass_open(struct bough_reader *reader,
 {
     struct bough_pass_options whole = {0};
     if (options && (options->size == 0 || options->size > sizeof whole)) {
-        error_set(error, "pass options of %zu bytes; set their size, or use a newer libbough",
-                  options->size);
+        fail_as(BOUGH_ERROR_USAGE, error,
+                "pass options of %zu bytes; set their size, or use a newer libbough",
+                options->size);
         return NULL;
     }
     if (options)

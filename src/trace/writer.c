@@ -22,8 +22,9 @@ struct bough_writer *bough_writer_open(const char *path, const struct bough_writ
 {
     struct bough_writer_options whole = {0};
     if (options && (options->size == 0 || options->size > sizeof whole)) {
-        error_set(error, "writer options of %zu bytes; set their size, or use a newer libbough",
-                  options->size);
+        fail_as(BOUGH_ERROR_USAGE, error,
+                "writer options of %zu bytes; set their size, or use a newer libbough",
+                options->size);
         return NULL;
     }
     if (options)
