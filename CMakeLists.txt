@@ -74,7 +74,7 @@ sources_in(analyses_sources src/symbols src/graph src/plugins src/predict src/an
 add_library(analyses STATIC ${analyses_sources} $<TARGET_OBJECTS:library_objects>)
 target_link_libraries(analyses PUBLIC hosted PkgConfig::TOOL_LIBRARIES iberty ${CMAKE_DL_LIBS})
 if(BOUGH_QUICK_START)
-  target_link_libraries(analyses PUBLIC libarchive.a zstd z bz2 lzma lz4)
+  target_link_libraries(analyses PUBLIC libarchive.a nettle zstd z bz2 lzma lz4)
   target_link_options(analyses PUBLIC LINKER:--gc-sections)
 else()
   target_link_libraries(analyses PUBLIC PkgConfig::LIBRARIES)

@@ -29,6 +29,6 @@ endforeach()
 set_tests_properties(cli/zoo cli/real_programs PROPERTIES COST 100)
 
 # `make check` runs these and the unit tests. They are quick, and need no compiler but the system's.
-foreach(name fixed_counts formats gate hostile library outputs phases plugins routines sim)
+foreach(name fixed_counts formats others_traces gate hostile library outputs phases plugins routines sim)
   set_tests_properties(cli/${name} PROPERTIES LABELS quick)
 endforeach()

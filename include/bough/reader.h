@@ -55,7 +55,9 @@ struct bough_pass_options {
     size_t chunk_count;
 };
 
-/* `path` may be "-" for standard input. A NULL `format` is recognised from the content. */
+/* `path` may be "-" for standard input, or ARCHIVE/MEMBER. A NULL `format` is recognised from the
+ * content. For text it may go on with ":decimal", and then ":" and a list such as
+ * "address,-,taken". */
 BOUGH_API struct bough_reader *bough_reader_open(const char *path, const char *format,
                                                  unsigned flags, struct bough_error *error);
 BOUGH_API void bough_reader_close(struct bough_reader *reader);

@@ -18,6 +18,8 @@ enum {
     OPTION_TOP,
     OPTION_SOURCE_MAP,
     OPTION_FROM,
+    OPTION_COLUMNS,
+    OPTION_DECIMAL,
     OPTION_PARTIAL,
     OPTION_MODULE,
     OPTION_FUNCTION,
@@ -38,6 +40,9 @@ static const struct argp_option table_options[] = {
 static const struct argp_option input_options[] = {
     {NULL, 0, NULL, 0, "Input:", 11},
     {"from", OPTION_FROM, "FORMAT", 0, "The trace's format, if its content does not tell", 0},
+    {"columns", OPTION_COLUMNS, "LIST", 0,
+     "A text trace's columns: address, taken, target, kind, instructions, or - to skip one", 0},
+    {"decimal", OPTION_DECIMAL, NULL, 0, "A text trace's addresses are decimal", 0},
     {"partial", OPTION_PARTIAL, NULL, 0, "Read what there is of a trace that was cut short", 0},
     {0},
 };
@@ -59,6 +64,8 @@ static const struct argp_option help_options[] = {
 
 /* A process runs one command. */
 static const struct command *current;
+static const char *text_columns;
+static bool is_decimal;
 static struct arguments parsed = {.render.top = DEFAULT_TOP};
 
 static _Noreturn void exit_refusing(void)
@@ -198,6 +205,12 @@ static error_t take_shared_option(int key, char *value, struct argp_state *state
     case OPTION_FROM:
         parsed.from = value;
         return 0;
+    case OPTION_COLUMNS:
+        text_columns = value;
+        return 0;
+    case OPTION_DECIMAL:
+        is_decimal = true;
+        return 0;
     case OPTION_PARTIAL:
         parsed.open_flags |= BOUGH_OPEN_PARTIAL;
         return 0;
@@ -288,6 +301,10 @@ int run_command(const struct command *command, int argc, char **argv)
     } else {
         parse_words(&argp, argc, argv);
     }
+    if (text_columns || is_decimal) /* As bough_reader_open takes them. */
+        parsed.from =
+            format_string("%s%s%s%s", parsed.from ? parsed.from : "", is_decimal ? ":decimal" : "",
+                          text_columns ? ":" : "", text_columns ? text_columns : "");
     guard_operands();
     if (!(command->traits & (RUNS_PROGRAM | FORWARDS_WORDS)))
         signal(SIGXFSZ, SIG_IGN); /* So that the write fails, with a message. */

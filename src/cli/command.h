@@ -17,7 +17,7 @@ enum { FIRST_LONG_OPTION = 0x100 };
 
 enum command_trait {
     TAKES_TABLE_OPTIONS = 1, /* --format, --top */
-    TAKES_INPUT_OPTIONS = 2, /* --from, --partial */
+    TAKES_INPUT_OPTIONS = 2, /* --from, --columns, --decimal, --partial */
     TAKES_FILTERS = 4,       /* --module, --function, --process, --thread */
     /* Options end at the first operand, and bad usage is EXIT_BOUGH_FAILED. */
     RUNS_PROGRAM = 8,

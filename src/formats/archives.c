@@ -3,11 +3,15 @@
 #include "base/memory.h"
 
 #include <archive.h>
+#include <archive_entry.h>
+
+enum { MAX_MEMBERS = 100000, ZIP_NAME = 30, TAR_MAGIC = 257 };
 
 struct unpacker {
     struct archive *archive;
     struct input *packed;
-    bool packed_failed;
+    size_t members;
+    bool joins_members, packed_failed;
     struct bough_error packed_error;
 };
 
@@ -34,10 +38,31 @@ static bool explain_failure(const struct input *input, struct bough_error *error
     return false;
 }
 
+/* Sets NULL after the last. */
+static bool next_entry(struct input *input, struct archive_entry **entry, struct bough_error *error)
+{
+    struct unpacker *unpacker = input->state;
+    int status = archive_read_next_header(unpacker->archive, entry);
+    *entry = status == ARCHIVE_EOF ? NULL : *entry;
+    if (status < ARCHIVE_WARN || status == ARCHIVE_RETRY)
+        return explain_failure(input, error);
+    return ++unpacker->members <= MAX_MEMBERS + 1 ||
+           fail_as(BOUGH_ERROR_UNSUPPORTED, error, "%s: has over %d members; unpack it first",
+                   input->name, MAX_MEMBERS);
+}
+
 static bool read_member(struct input *input, uint8_t *into, size_t *size, struct bough_error *error)
 {
     struct unpacker *unpacker = input->state;
-    la_ssize_t got = archive_read_data(unpacker->archive, into, *size);
+    la_ssize_t got;
+    struct archive_entry *entry;
+    while ((got = archive_read_data(unpacker->archive, into, *size)) == 0 &&
+           unpacker->joins_members) {
+        if (!next_entry(input, &entry, error))
+            return false;
+        if (!entry)
+            break;
+    }
     if (got < 0)
         return explain_failure(input, error);
     *size = (size_t)got;
@@ -64,18 +89,71 @@ static struct unpacker *push_unpacker(struct input *input)
     return unpacker;
 }
 
-bool is_legacy_lz4(const struct input *input)
+static bool has_bytes(const struct input *input, size_t offset, const char *bytes)
 {
-    return input_available(input) >= 4 && memcmp(input->next, "\x02\x21\x4c\x18", 4) == 0;
+    return input_available(input) >= offset + strlen(bytes) &&
+           memcmp(input->next + offset, bytes, strlen(bytes)) == 0;
 }
 
-bool push_legacy_lz4(struct input *input, struct bough_error *error)
+static bool is_zip(const struct input *input)
 {
+    return has_bytes(input, 0, "PK\3\4");
+}
+
+bool is_archive(const struct input *input)
+{
+    return is_zip(input) ||
+           (has_bytes(input, TAR_MAGIC, "ustar") && memchr(input->next, 0, TAR_MAGIC));
+}
+
+static bool open_unpacker(struct input *input, struct bough_error *error)
+{
+    struct unpacker *unpacker = input->state;
+    return archive_read_open(unpacker->archive, unpacker, NULL, give_packed, NULL) == ARCHIVE_OK ||
+           explain_failure(input, error);
+}
+
+bool push_archive(struct input *input, struct bough_error *error)
+{
+    input->is_limited = true;
     struct unpacker *unpacker = push_unpacker(input);
+    input->drained = true;
+    archive_read_support_format_zip_streamable(unpacker->archive);
+    archive_read_support_format_tar(unpacker->archive);
+    return open_unpacker(input, error);
+}
+
+bool next_member(struct input *input, const char **name, struct bough_error *error)
+{
     struct archive_entry *entry;
+    do {
+        if (!next_entry(input, &entry, error))
+            return false;
+    } while (entry &&
+             (archive_entry_filetype(entry) != AE_IFREG || !archive_entry_pathname(entry)));
+    *name = entry ? archive_entry_pathname(entry) : NULL;
+    input->next = input->end;
+    input->total = 0;
+    input->drained = !entry;
+    return true;
+}
+
+bool is_packed_stream(const struct input *input)
+{
+    return has_bytes(input, 0, "\x02\x21\x4c\x18") ||
+           (is_zip(input) && has_bytes(input, ZIP_NAME, "chunk.0000"));
+}
+
+bool push_packed_stream(struct input *input, struct bough_error *error)
+{
+    const char *name;
+    if (is_zip(input)) {
+        bool ok = push_archive(input, error);
+        ((struct unpacker *)input->state)->joins_members = true;
+        return ok && next_member(input, &name, error);
+    }
+    struct unpacker *unpacker = push_unpacker(input);
     archive_read_support_filter_lz4(unpacker->archive);
     archive_read_support_format_raw(unpacker->archive);
-    return (archive_read_open(unpacker->archive, unpacker, NULL, give_packed, NULL) == ARCHIVE_OK &&
-            archive_read_next_header(unpacker->archive, &entry) == ARCHIVE_OK) ||
-           explain_failure(input, error);
+    return open_unpacker(input, error) && next_member(input, &name, error);
 }

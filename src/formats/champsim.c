@@ -50,17 +50,23 @@ ALWAYS_INLINE bool is_plausible(const uint8_t *record)
     return (record[CHAMPSIM_IS_BRANCH] | record[CHAMPSIM_IS_TAKEN]) <= 1;
 }
 
-/* Other data often has zeros in the flags' places, but then mostly has them in the address's too.
- */
+/* Other data often has zeros in the flags' places. In a trace, an instruction has an address, and
+ * mostly is a branch or is followed by its neighbour. */
 static bool recognise(const struct layout *layout, const uint8_t *start, size_t size)
 {
-    size_t records = size / layout->size, addressed = 0;
+    enum { LONGEST_STEP = 16 };
+    size_t records = size / layout->size, addressed = 0, flowing = 0;
     for (size_t i = 0; i < records; i++) {
-        if (!is_plausible(start + i * layout->size))
+        const uint8_t *record = start + i * layout->size;
+        if (!is_plausible(record))
             return false;
-        addressed += load_le64(start + i * layout->size) != 0;
+        addressed += load_le64(record) != 0;
+        uint64_t step = i + 1 < records ? load_le64(record + layout->size) - load_le64(record) : 0;
+        flowing += register_set(record + CHAMPSIM_WRITTEN, layout->written_count) & IP ||
+                   (step > 0 && step <= LONGEST_STEP);
     }
-    return records > 0 && addressed >= records - records / 16;
+    /* A repeated string instruction may fill the window, so not many need flow. */
+    return records > 0 && addressed >= records - records / 16 && flowing > records / 32;
 }
 
 ALWAYS_INLINE bool decode(const struct layout *layout, struct decoder *decoder,

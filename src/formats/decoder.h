@@ -22,12 +22,21 @@ struct emitter {
     bool keeps_unconditionals;
 };
 
+/* What the user said of a text trace. */
+struct text_options {
+    enum { RADIX_UNSAID, RADIX_HEX, RADIX_DECIMAL } radix;
+    const char *columns; /* NULL if unsaid. */
+};
+
 struct decoder {
     struct input input;
     struct emitter out;
     struct site_index *sites;
-    const char *path;             /* NULL for standard input. */
-    unsigned facts;               /* Those that the pass asked for. */
+    const char *path; /* NULL for standard input, or in an archive. */
+    const struct text_options *options;
+    bool radix_is_open;  /* No address so far has shown that they are hex. */
+    unsigned held_facts; /* The format's, unless `start` finds that this file has others. */
+    unsigned facts;      /* Those that the pass asked for. */
     uint64_t stated_instructions; /* The format's own total, if it has one. */
     bool finished;                /* Set by `decode` at the proper end of the trace. */
     void *state;                  /* The format's own, zeroed at first. */
@@ -37,7 +46,7 @@ struct format {
     const char *name;
     unsigned facts;
     size_t state_size;
-    /* `start` is the whole file, or its first INPUT_MAX_WANTED bytes. NULL if only ever named. */
+    /* `start` is the whole file, or its first INPUT_MAX_WANTED bytes. */
     bool (*recognise)(const uint8_t *start, size_t size);
     /* Reads the header. May be NULL, as may `release`, which frees what the state points to. */
     bool (*start)(struct decoder *decoder, struct bough_error *error);
@@ -47,7 +56,8 @@ struct format {
 };
 
 extern const struct format text_format, ucsd7_format, halt_format, bt9_format, sbbt_format,
-    champsim_format, cloudsuite_format, cbp2025_format, cbp_ng_format, cbp2_format;
+    champsim_format, cloudsuite_format, cbp2025_format, cbp_ng_format, cbp2_format, cbp2014_format,
+    drmemtrace_format, ucsd_binary_format, micro_ops_format, columns_format;
 
 static inline size_t emitter_room(const struct emitter *out)
 {
@@ -83,6 +93,18 @@ static inline struct bough_site *emit_branch(struct decoder *decoder, uint64_t p
         site->target = target;
     emit(&decoder->out, bough_event(id, taken), class_bits & CLASS_CONDITIONAL, target);
     return site;
+}
+
+/* For records of one size: widens the window to one, or sets `finished`. */
+static inline bool input_want_record(struct decoder *decoder, size_t size,
+                                     struct bough_error *error)
+{
+    struct input *input = &decoder->input;
+    if (!input_want(input, size, error))
+        return false;
+    decoder->finished = input_available(input) == 0;
+    return decoder->finished || input_available(input) >= size ||
+           input_fail_cut_short(input, error);
 }
 
 static inline uint64_t load_le64(const uint8_t *bytes)

@@ -1,16 +1,14 @@
 #include "formats/foreign.h"
 
-#include <errno.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 /* There is one pass at a time, so the reader holds it. */
 struct foreign {
     struct bough_reader reader;
     const struct format *format;
-    int fd;
-    int64_t start, size;
-    char *path;
+    struct opened_file file; /* Its input is the decoder's while that runs. */
+    int64_t size;
+    struct text_options options;
     struct site_index sites;
     struct decoder decoder;
 
@@ -31,14 +29,18 @@ static void stop_decoder(struct foreign *foreign)
     foreign->decoder = (struct decoder){0};
 }
 
-/* The decoder's input must be open, at the trace's first byte. */
+/* The file's input must be open, at the trace's first byte. */
 static bool start_decoder(struct foreign *foreign, struct bough_error *error)
 {
     struct decoder *decoder = &foreign->decoder;
     decoder->out = (struct emitter){
         .events = foreign->events, .targets = foreign->targets, .distances = foreign->distances};
     decoder->sites = &foreign->sites;
-    decoder->path = foreign->path;
+    decoder->input = foreign->file.input;
+    foreign->file.input = (struct input){0};
+    decoder->path = foreign->file.member ? NULL : foreign->file.path;
+    decoder->options = &foreign->options;
+    decoder->held_facts = foreign->format->facts;
     decoder->state = allocate(1, MAX(foreign->format->state_size, 1));
     foreign->conditionals = 0;
     foreign->at_start = !foreign->format->start || foreign->format->start(decoder, error);
@@ -47,15 +49,8 @@ static bool start_decoder(struct foreign *foreign, struct bough_error *error)
 
 static bool rewind_decoder(struct foreign *foreign, struct bough_error *error)
 {
-    const char *name = foreign->reader.name;
-    if (foreign->start < 0)
-        return fail_as(BOUGH_ERROR_USAGE, error,
-                       "%s: a pipe can be read only once; save the trace to a file", name);
     stop_decoder(foreign);
-    if (lseek(foreign->fd, foreign->start, SEEK_SET) < 0)
-        return fail_in_system(error, "%s: cannot read it again: %s", name, strerror(errno));
-    return input_open(&foreign->decoder.input, foreign->fd, name, error) &&
-           start_decoder(foreign, error);
+    return file_rewind(&foreign->file, error) && start_decoder(foreign, error);
 }
 
 static struct bough_pass *open_pass(struct bough_reader *reader,
@@ -140,15 +135,15 @@ static void close_reader(struct bough_reader *reader)
     struct foreign *foreign = (struct foreign *)reader;
     stop_decoder(foreign);
     site_index_free(&foreign->sites);
-    close(foreign->fd);
-    free(foreign->path);
+    file_close(&foreign->file);
+    free((char *)foreign->options.columns);
 }
 
 static const struct source_operations operations = {open_pass, next_batch, close_pass,
                                                     close_reader};
 
-struct bough_reader *foreign_open(const struct format *format, struct opened_file *file,
-                                  struct bough_error *error)
+struct bough_reader *foreign_open(const struct format *format, const struct text_options *options,
+                                  struct opened_file *file, struct bough_error *error)
 {
     struct foreign *foreign = allocate(1, sizeof *foreign);
     struct catalog *catalog = &foreign->reader.catalog;
@@ -156,12 +151,11 @@ struct bough_reader *foreign_open(const struct format *format, struct opened_fil
     foreign->reader.operations = &operations;
     foreign->reader.name = copy_string(file->name);
     foreign->format = format;
-    foreign->fd = file->fd;
-    foreign->start = file->start;
     foreign->size = file->start >= 0 && fstat(file->fd, &status) == 0 ? status.st_size : 0;
-    foreign->path = file->path ? copy_string(file->path) : NULL;
-    foreign->decoder.input = file->input;
-    foreign->decoder.input.name = foreign->reader.name;
+    foreign->file = *file;
+    *file = (struct opened_file){.fd = -1};
+    foreign->options = *options;
+    foreign->options.columns = options->columns ? copy_string(options->columns) : NULL;
     site_index_start(&foreign->sites, catalog);
     *array_push(&catalog->streams) = (struct bough_stream){.thread = 1, .process = 1};
     if (!start_decoder(foreign, error)) {
@@ -169,7 +163,7 @@ struct bough_reader *foreign_open(const struct format *format, struct opened_fil
         return NULL;
     }
     catalog->summary = (struct bough_summary){.format = format->name,
-                                              .facts = format->facts,
+                                              .facts = foreign->decoder.held_facts,
                                               .complete = true,
                                               .instructions = foreign->decoder.stated_instructions,
                                               .threads = 1,
@@ -180,8 +174,9 @@ struct bough_reader *foreign_open(const struct format *format, struct opened_fil
 double foreign_progress(const struct bough_reader *reader)
 {
     const struct foreign *foreign = (const struct foreign *)reader;
-    if (reader->operations != &operations || foreign->size <= foreign->start || foreign->start < 0)
+    if (reader->operations != &operations || foreign->size <= foreign->file.start ||
+        foreign->file.start < 0)
         return -1;
     return (double)input_packed_offset(&foreign->decoder.input) /
-           (double)(foreign->size - foreign->start);
+           (double)(foreign->size - foreign->file.start);
 }

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/output.h"
 #include "formats/open.h"
+#include "formats/opened_file.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -42,8 +43,10 @@ static bool add_input(const struct guarded_input *input, struct bough_error *err
 bool guard_input(const char *path, const char *role, struct bough_error *error)
 {
     struct guarded_input input = {.role = role};
+    char *file = holding_file(path);
     int found =
-        strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &input.status) : stat(path, &input.status);
+        strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &input.status) : stat(file, &input.status);
+    free(file);
     return found != 0 || add_input(&input, error);
 }
 

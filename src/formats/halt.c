@@ -1,11 +1,8 @@
 /* HALT's minimal trace: a branch's decimal number and its direction on each line, with -1 for a
  * call and -2 for a return. The number serves as the address. */
-#include "formats/decoder.h"
-#include "formats/lines.h"
+#include "formats/words.h"
 
 #define ROW "a branch's number and then 1, 0, -1 or -2"
-
-enum { MAX_TITLE_LINES = 20 };
 
 struct halt {
     uint64_t line_number;

@@ -10,7 +10,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { BUFFER_SIZE = INPUT_MAX_WANTED + (128 << 10), LONGEST_MAGIC = 8, MOST_CONTAINERS = 8 };
+enum { BUFFER_SIZE = INPUT_MAX_WANTED + (128 << 10), LONGEST_MAGIC = 8, LONGEST_SIGNATURE = 64 };
+enum { MOST_CONTAINERS = 8, FREE_EXPANSION = 1 << 30, MOST_EXPANSION = 5000 };
 
 static bool read_file(struct input *input, uint8_t *into, size_t *size, struct bough_error *error)
 {
@@ -110,6 +111,7 @@ void input_push(struct input *input, const struct input_source *source, void *st
     *input = new_input(packed->name, source);
     input->packed = packed;
     input->state = state;
+    input->is_limited = packed->is_limited;
 }
 
 void input_pop(struct input *input)
@@ -126,13 +128,13 @@ bool input_unpack(struct input *input, struct bough_error *error)
 {
     static const struct input_source frames = {.read = read_frames, .close = close_frames};
     for (int depth = 0; depth < MOST_CONTAINERS; depth++) {
-        if (!input_want(input, LONGEST_MAGIC, error))
+        if (!input_want(input, LONGEST_SIGNATURE, error))
             return false;
         if (codec_of(input->next, input_available(input)))
             input_push(input, &frames, allocate(1, sizeof(struct frame)));
-        else if (!is_legacy_lz4(input))
+        else if (!is_packed_stream(input))
             return true;
-        else if (!push_legacy_lz4(input, error))
+        else if (!push_packed_stream(input, error))
             return false;
     }
     return fail_as(BOUGH_ERROR_UNSUPPORTED, error,
@@ -154,6 +156,20 @@ void input_close(struct input *input)
         input_pop(input);
 }
 
+/* The file's own input keeps the sum over all its layers and members. */
+static bool check_expansion(struct input *input, size_t size, struct bough_error *error)
+{
+    struct input *file = input;
+    while (file->packed)
+        file = file->packed;
+    file->expanded += size;
+    return file->expanded <= FREE_EXPANSION + MOST_EXPANSION * file->total ||
+           fail_as(BOUGH_ERROR_UNSUPPORTED, error,
+                   "%s: is an archive that expands past 1 GiB and %d times its size; if you trust "
+                   "it, unpack it first",
+                   input->name, MOST_EXPANSION);
+}
+
 bool input_want(struct input *input, size_t wanted, struct bough_error *error)
 {
     size_t have = input_available(input);
@@ -163,7 +179,8 @@ bool input_want(struct input *input, size_t wanted, struct bough_error *error)
     input->end = input->next + have;
     while (have < wanted && !input->drained) {
         size_t size = BUFFER_SIZE - have;
-        if (!input->source->read(input, input->buffer + have, &size, error))
+        if (!input->source->read(input, input->buffer + have, &size, error) ||
+            (input->is_limited && !check_expansion(input, size, error)))
             return false;
         have += size;
         input->end += size;
@@ -174,10 +191,12 @@ bool input_want(struct input *input, size_t wanted, struct bough_error *error)
 
 bool input_drain(struct input *input, struct bough_error *error)
 {
-    while (input->packed && !input->drained) {
-        input->next = input->end;
-        if (!input_want(input, 1, error))
-            return false;
+    for (; input->packed; input = input->packed) {
+        while (!input->drained) {
+            input->next = input->end;
+            if (!input_want(input, 1, error))
+                return false;
+        }
     }
     return true;
 }

@@ -29,7 +29,9 @@ struct input {
     int fd;
     uint8_t *buffer;
     uint64_t total; /* Bytes up to `end`. */
+    uint64_t expanded;
     bool drained;
+    bool is_limited; /* It is or is inside an archive, which may expand only so far. */
 };
 
 /* Borrows `fd` and `name`. Close the input whether or not this succeeds. */

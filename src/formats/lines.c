@@ -85,6 +85,11 @@ bool field_to_hex(struct text_span field, uint64_t *value)
     return digits_to_number(field, 16, value);
 }
 
+bool field_to_decimal(struct text_span field, uint64_t *value)
+{
+    return digits_to_number(field, 10, value);
+}
+
 bool field_to_number(struct text_span field, uint64_t *value)
 {
     unsigned base = cut_hex_prefix(&field) ? 16 : 10;

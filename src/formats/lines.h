@@ -33,6 +33,7 @@ struct text_span cut_field(struct text_span *line);
 bool field_is(struct text_span field, const char *word);
 /* Hex, with or without 0x. These fail on anything else, and on more than 64 bits. */
 bool field_to_hex(struct text_span field, uint64_t *value);
+bool field_to_decimal(struct text_span field, uint64_t *value);
 /* Decimal, or hex after 0x. */
 bool field_to_number(struct text_span field, uint64_t *value);
 

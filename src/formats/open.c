@@ -1,155 +1,150 @@
-/* Opens a trace: unpacks it, recognises its format and hands it to that format's reader. */
+/* Opens a trace: finds it in any archive, and hands it to its format's reader. */
 #include "formats/open.h"
 
-#include "base/output.h"
-#include "base/scratch.h"
+#include "formats/archives.h"
 #include "formats/foreign.h"
-#include "formats/lines.h"
+#include "formats/recognise.h"
 #include "trace/native.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#define FORMAT_NAMES                                                                               \
-    "bough, text, ucsd7, halt, bt9, sbbt, champsim, cloudsuite, cbp2025, cbp-ng or cbp2"
-
-/* Those with a magic number come first, and the weakest test last. */
-static const struct format *const formats[] = {
-    &sbbt_format,  &bt9_format,     &cbp_ng_format,   &halt_format,       &text_format,
-    &ucsd7_format, &cbp2025_format, &champsim_format, &cloudsuite_format, &cbp2_format,
-};
-
-static const struct format *format_named(const char *name)
+static bool is_native(const struct input *input)
 {
-    if (strcasecmp(name, "ncsu") == 0 || strcasecmp(name, "ucsd") == 0)
-        return &text_format;
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (strcasecmp(name, formats[i]->name) == 0)
-            return formats[i];
-    return NULL;
+    return native_recognise(input->next, input_available(input));
 }
 
-static void explain_unrecognised(const struct input *input, size_t size, struct bough_error *error)
+static bool member_is_trace(struct input *input, const struct format_request *request,
+                            bool *is_trace, struct bough_error *error)
 {
-    const uint8_t *start = input->next;
-    struct text_span text = {start, start + size}, line = cut_line(&text), rest = line;
-    struct text_span first = cut_field(&rest);
-    if (size >= 2 && (memcmp(start, "\xff\xfe", 2) == 0 || memcmp(start, "\xfe\xff", 2) == 0))
-        error_set(error, "%s: line 1: UTF-16 text; save it as UTF-8 or ASCII", input->name);
-    else if (field_is(first, "r") || field_is(first, "w"))
-        fail_on_line(input, 1, line, "a branch trace (this looks like a cache trace)", error);
-    else if (!memchr(start, 0, size))
-        fail_on_line(input, 1, line, "a trace, such as lines of a hex address and T or N", error);
-    else
-        input_fail(input, error, "not a trace in a known format; if it is one, give --from with %s",
-                   FORMAT_NAMES);
-}
-
-static const struct format *recognise(const struct input *input, struct bough_error *error)
-{
-    size_t size = MIN(input_available(input), INPUT_MAX_WANTED);
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (formats[i]->recognise && formats[i]->recognise(input->next, size))
-            return formats[i];
-    explain_unrecognised(input, size, error);
-    error_classify(error, BOUGH_ERROR_UNKNOWN_FORMAT);
-    return NULL;
-}
-
-/* Moves the rest of the file, unpacked, into a scratch file, which takes its place. */
-static bool spool(struct opened_file *file, struct bough_error *error)
-{
-    struct output scratch = {.fd = open_scratch_file(NULL, error),
-                             .path = "a scratch file in TMPDIR"};
-    struct input *input = &file->input;
-    bool ok = scratch.fd >= 0;
-    while (ok && input_available(input) > 0) {
-        ok = output_write(&scratch, input->next, input_available(input), error);
-        input->next = input->end;
-        ok = ok && input_want(input, 1, error);
-    }
-    input_close(input);
-    close(file->fd);
-    file->fd = scratch.fd;
-    file->start = 0;
+    struct bough_error ignored;
+    const struct input *beneath = input->packed;
+    bool ok = input_unpack(input, error) && input_want(input, INPUT_MAX_WANTED, error);
+    *is_trace = ok && input_available(input) > 0 &&
+                (is_native(input) || recognise_format(request, input, &ignored));
+    while (input->packed != beneath)
+        input_pop(input);
     return ok;
 }
 
-static bool open_file(struct opened_file *file, struct bough_error *error)
+/* Reads to the archive's end. What the user said of the format applies only if no member is
+ * recognised without it, since it would also make a trace of a README. */
+static bool find_members(struct opened_file *file, const struct format_request *request,
+                         name_list *members, struct bough_error *error)
 {
-    file->fd = file->path ? open(file->path, O_RDONLY | O_CLOEXEC)
-                          : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-    struct stat status;
-    if (file->fd < 0 || fstat(file->fd, &status) != 0)
-        return fail_in_system(error,
-                              "%s: cannot read: %s; name a trace, or make one with bough record",
-                              file->name, strerror(errno));
-    if (S_ISDIR(status.st_mode))
-        return fail_as(BOUGH_ERROR_SYSTEM, error, "%s: is a directory; name the traces in it",
-                       file->name);
-    file->start = S_ISREG(status.st_mode) ? lseek(file->fd, 0, SEEK_CUR) : -1;
-    if (!input_open(&file->input, file->fd, file->name, error) ||
-        !input_want(&file->input, INPUT_MAX_WANTED, error))
-        return false;
-    return input_available(&file->input) > 0 ||
-           fail_as(BOUGH_ERROR_CUT_SHORT, error, "%s: is empty; fetch or make the trace again",
-                   file->name);
-}
-
-static void close_file(struct opened_file *file)
-{
-    input_close(&file->input);
-    if (file->fd >= 0)
-        close(file->fd);
-}
-
-static bool make_rereadable(struct opened_file *file, struct bough_error *error)
-{
-    return file->start >= 0 || (spool(file, error) && lseek(file->fd, 0, SEEK_SET) == 0 &&
-                                input_open(&file->input, file->fd, file->name, error));
-}
-
-struct bough_reader *bough_reader_open(const char *path, const char *format_name, unsigned flags,
-                                       struct bough_error *error)
-{
-    bool named_native = format_name && strcasecmp(format_name, "bough") == 0;
-    const struct format *format = format_name ? format_named(format_name) : NULL;
-    if (format_name && !format && !named_native) {
-        fail_as(BOUGH_ERROR_USAGE, error, "unknown trace format \"%s\"; use " FORMAT_NAMES,
-                format_name);
-        return NULL;
-    }
-    bool is_stdin = strcmp(path, "-") == 0;
-    struct opened_file file = {.path = is_stdin ? NULL : path,
-                               .name = is_stdin ? "standard input" : path};
-    if (open_file(&file, error)) {
-        if (named_native ||
-            (!format && native_recognise(file.input.next, input_available(&file.input)))) {
-            if ((file.start == 0 && !file.input.packed) || spool(&file, error)) {
-                input_close(&file.input);
-                return native_open(file.fd, file.name, flags & ~OPEN_REREADABLE, error);
-            }
-        } else if (format || (format = recognise(&file.input, error))) {
-            if (!(flags & OPEN_REREADABLE) || make_rereadable(&file, error))
-                return foreign_open(format, &file, error);
+    const struct format_request requests[] = {{0}, *request};
+    size_t tries = request->format || request->text.columns ? 2 : 1;
+    bool ok = true;
+    for (size_t i = 0; ok && i < tries && members->count == 0; i++) {
+        ok = (i == 0 || file_rewind(file, error)) && push_archive(&file->input, error);
+        for (const char *name; ok && (ok = next_member(&file->input, &name, error)) && name;) {
+            bool is_trace;
+            ok = member_is_trace(&file->input, &requests[i], &is_trace, error);
+            if (is_trace)
+                *array_push(members) = copy_string(name);
         }
     }
-    close_file(&file);
-    return NULL;
+    return ok;
+}
+
+void name_list_free(name_list *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        free(names->items[i]);
+    free(names->items);
+}
+
+static bool enter_only_trace(struct opened_file *file, const struct format_request *request,
+                             struct bough_error *error)
+{
+    name_list members = {0};
+    bool ok = ((file->start >= 0 && !file->member) || file_spool(file, error)) &&
+              find_members(file, request, &members, error);
+    if (ok && members.count == 0)
+        ok = fail_as(BOUGH_ERROR_UNKNOWN_FORMAT, error,
+                     "%s: is an archive with no trace in a known format; name a member as "
+                     "ARCHIVE/MEMBER to learn why",
+                     file->name);
+    else if (ok && members.count > 1)
+        ok = fail_as(BOUGH_ERROR_USAGE, error,
+                     "%s: holds %zu traces, which only bough sim takes together; name one, as in "
+                     "%s/%s",
+                     file->name, members.count, file->path ? file->path : "ARCHIVE",
+                     members.items[0]);
+    if (ok)
+        file->member = copy_string(members.items[0]);
+    name_list_free(&members);
+    return ok && file_rewind(file, error);
+}
+
+static struct bough_reader *open_native(struct opened_file *file, unsigned flags,
+                                        struct bough_error *error)
+{
+    if ((file->start != 0 || file->input.packed) && !file_spool(file, error))
+        return NULL;
+    int fd = file->fd;
+    file->fd = -1;
+    return native_open(fd, file->name, flags & ~OPEN_REREADABLE, error);
+}
+
+static struct bough_reader *open_reader(struct opened_file *file,
+                                        const struct format_request *request, unsigned flags,
+                                        struct bough_error *error)
+{
+    if (is_archive(&file->input) && !enter_only_trace(file, request, error))
+        return NULL;
+    if (request->is_native || (!request->format && is_native(&file->input)))
+        return open_native(file, flags, error);
+    const struct format *format = recognise_format(request, &file->input, error);
+    if (!format || (flags & OPEN_REREADABLE && file->start < 0 && !file_spool(file, error)))
+        return NULL;
+    return foreign_open(format, &request->text, file, error);
+}
+
+struct bough_reader *bough_reader_open(const char *path, const char *format, unsigned flags,
+                                       struct bough_error *error)
+{
+    struct format_request request;
+    if (!format_request_parse(&request, format, error))
+        return NULL;
+    struct opened_file file;
+    struct bough_reader *reader =
+        file_open(&file, path, error) ? open_reader(&file, &request, flags, error) : NULL;
+    file_close(&file);
+    return reader;
+}
+
+bool list_traces(const char *path, const char *format, name_list *paths, struct bough_error *error)
+{
+    struct format_request request;
+    struct opened_file file = {.fd = -1};
+    name_list members = {0};
+    struct stat status;
+    struct bough_error ignored; /* Opening it as a trace will say the same. */
+    bool ok = format_request_parse(&request, format, error);
+    if (ok && strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+        file_open(&file, path, &ignored) && is_archive(&file.input))
+        ok = find_members(&file, &request, &members, error);
+    file_close(&file);
+    for (size_t i = 0; members.count > 1 && i < members.count; i++)
+        *array_push(paths) = format_string("%s/%s", path, members.items[i]);
+    if (members.count <= 1)
+        *array_push(paths) = copy_string(path);
+    name_list_free(&members);
+    return ok;
 }
 
 /* To be recognised is not enough: other tools' tables have lines that look like a text trace's. */
 static bool starts_with_branches(const char *path)
 {
     enum { LEAST_BRANCHES = 3 };
-    struct bough_error ignored;
-    struct bough_reader *reader = bough_reader_open(path, NULL, 0, &ignored);
-    struct bough_pass *pass = reader ? bough_pass_open(reader, NULL, &ignored) : NULL;
+    struct bough_error error;
+    struct bough_reader *reader = bough_reader_open(path, NULL, 0, &error);
+    if (!reader) /* An archive of traces, or decimal addresses. */
+        return bough_error_kind(&error) == BOUGH_ERROR_USAGE;
+    struct bough_pass *pass = bough_pass_open(reader, NULL, &error);
     const struct bough_batch *batch;
     bool starts =
-        pass && bough_pass_next(pass, &batch, &ignored) && batch && batch->count >= LEAST_BRANCHES;
+        pass && bough_pass_next(pass, &batch, &error) && batch && batch->count >= LEAST_BRANCHES;
     bough_pass_close(pass);
     bough_reader_close(reader);
     return starts;
@@ -158,9 +153,8 @@ static bool starts_with_branches(const char *path)
 bool holds_trace(const char *path)
 {
     struct bough_error ignored;
-    struct opened_file file = {.path = path, .name = path};
-    bool is_native = open_file(&file, &ignored) &&
-                     native_recognise(file.input.next, input_available(&file.input));
-    close_file(&file);
-    return is_native || starts_with_branches(path);
+    struct opened_file file;
+    bool has_magic = file_open(&file, path, &ignored) && is_native(&file.input);
+    file_close(&file);
+    return has_magic || starts_with_branches(path);
 }

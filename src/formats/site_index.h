@@ -11,6 +11,7 @@ enum branch_class {
     CLASS_INDIRECT = 2,
     CLASS_RETURN = 4,
     CLASS_CALL = 8,
+    CLASS_MARK = CLASS_CALL | CLASS_RETURN, /* No branch has it. */
     CLASS_COUNT = 16,
 };
 

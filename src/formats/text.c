@@ -1,12 +1,12 @@
 /* The course formats: a conditional on each line (NCSU, UCSD, bough dump), or UCSD's seven columns,
  * which hold every branch. */
-#include "formats/decoder.h"
-#include "formats/lines.h"
+#include "formats/decimal.h"
+#include "formats/words.h"
 
 #include <stdio.h>
 
 /* The fast paths look at no more than PLAIN_LINE bytes of a line. */
-enum { MAX_TITLE_LINES = 20, PLAIN_LINE = 64 };
+enum { PLAIN_LINE = 64 };
 
 struct text {
     uint64_t line_number;
@@ -14,17 +14,11 @@ struct text {
     bool in_data;
 };
 
-struct row {
-    uint64_t pc, target;
-    unsigned class_bits;
-    bool taken;
-};
-
 struct layout {
     const char *description;
     /* Reads a line as its usual writer spells it. Returns the next line, or NULL to decline. */
-    const uint8_t *(*parse_plain)(const uint8_t *line, struct row *row);
-    bool (*parse)(struct text_span line, struct row *row);
+    const uint8_t *(*parse_plain)(const uint8_t *line, struct text_row *row);
+    bool (*parse)(struct text_span line, struct text_row *row);
 };
 
 static inline const uint8_t *scan_address(const uint8_t *next, uint64_t *address)
@@ -44,7 +38,7 @@ static inline const uint8_t *scan_line_end(const uint8_t *next)
     return *next == '\n' ? next + 1 : NULL;
 }
 
-static inline const uint8_t *parse_plain_pair(const uint8_t *next, struct row *row)
+static inline const uint8_t *parse_plain_pair(const uint8_t *next, struct text_row *row)
 {
     enum { NOT_TAKEN = 2, TAKEN };
     static const uint8_t outcomes[256] = {['0'] = NOT_TAKEN, ['n'] = NOT_TAKEN, ['N'] = NOT_TAKEN,
@@ -56,29 +50,26 @@ static inline const uint8_t *parse_plain_pair(const uint8_t *next, struct row *r
     return scan_line_end(next + 2);
 }
 
-static bool field_to_flag(struct text_span field, bool *flag)
+/* `bough dump --all` also has "ADDRESS KIND [TARGET]", and for a mark "KIND [NUMBER]". */
+static bool parse_pair(struct text_span line, struct text_row *row)
 {
-    *flag = field_is(field, "1") || field_is(field, "true");
-    return *flag || field_is(field, "0") || field_is(field, "false");
-}
-
-static bool field_to_outcome(struct text_span field, bool *taken)
-{
-    if (field_to_flag(field, taken))
-        return true;
-    *taken = field_is(field, "t");
-    return *taken || field_is(field, "n") || field_is(field, "nt");
-}
-
-static bool parse_pair(struct text_span line, struct row *row)
-{
-    return field_to_hex(cut_field(&line), &row->pc) &&
-           field_to_outcome(cut_field(&line), &row->taken) && span_is_empty(cut_field(&line));
+    struct text_span first = cut_field(&line), second = cut_field(&line), third = cut_field(&line);
+    bool has_address = field_to_hex(first, &row->pc);
+    if (has_address && field_to_outcome(second, &row->taken))
+        return span_is_empty(third);
+    row->taken = true;
+    struct text_span operand = has_address ? third : second;
+    return field_to_kind(has_address ? second : first, row) &&
+           row->class_bits != CLASS_CONDITIONAL && (row->class_bits == CLASS_MARK) != has_address &&
+           (span_is_empty(operand) ||
+            (has_address ? operand.end - operand.next > 2 && field_to_hex(operand, &row->target)
+                         : field_to_decimal(operand, &row->target))) &&
+           span_is_empty(has_address ? cut_field(&line) : third);
 }
 
 enum { IS_TAKEN, IS_CONDITIONAL, IS_CALL, IS_RETURN, IS_DIRECT, FLAG_COUNT };
 
-static inline bool apply_flags(const bool *flags, struct row *row)
+static inline bool apply_flags(const bool *flags, struct text_row *row)
 {
     row->taken = flags[IS_TAKEN];
     row->class_bits = (flags[IS_CONDITIONAL] ? CLASS_CONDITIONAL : 0) |
@@ -87,7 +78,7 @@ static inline bool apply_flags(const bool *flags, struct row *row)
     return !(flags[IS_CALL] && flags[IS_RETURN]);
 }
 
-static inline const uint8_t *parse_plain_seven(const uint8_t *next, struct row *row)
+static inline const uint8_t *parse_plain_seven(const uint8_t *next, struct text_row *row)
 {
     next = scan_address(next, &row->pc);
     if (!next || *next != '\t' || !(next = scan_address(next + 1, &row->target)))
@@ -101,7 +92,7 @@ static inline const uint8_t *parse_plain_seven(const uint8_t *next, struct row *
     return apply_flags(flags, row) ? scan_line_end(next) : NULL;
 }
 
-static bool parse_seven(struct text_span line, struct row *row)
+static bool parse_seven(struct text_span line, struct text_row *row)
 {
     if (!field_to_hex(cut_field(&line), &row->pc) || !field_to_hex(cut_field(&line), &row->target))
         return false;
@@ -118,44 +109,25 @@ static const struct layout sevens = {
     "a hex address and target, then 0 or 1 for taken, conditional, call, return and direct",
     parse_plain_seven, parse_seven};
 
-static bool is_blank(struct text_span line)
-{
-    return span_is_empty(cut_field(&line));
-}
-
-/* A line that starts like an address, or ends like a row, is a damaged row and no heading. */
-static bool is_title(struct text_span line)
-{
-    uint64_t address;
-    struct text_span first = cut_field(&line), last = first;
-    bool has_digit = false, has_address = false, taken;
-    for (const uint8_t *byte = first.next; byte < first.end; byte++)
-        has_digit |= hex_value(*byte) < 10;
-    if (has_digit && (hex_value(*first.next) < 10 || field_to_hex(first, &address)))
-        return false;
-    unsigned count = 1;
-    for (struct text_span field; !span_is_empty(field = cut_field(&line)); last = field, count++)
-        has_address |= memmem(last.next, (size_t)(last.end - last.next), "0x", 2) != NULL;
-    return !field_to_outcome(last, &taken) ||
-           !(count <= 2 || count > FLAG_COUNT + 1 || has_address);
-}
-
+/* Titles aside, at least half the lines must be rows. */
 static bool recognise(const struct layout *layout, const uint8_t *start, size_t size)
 {
-    struct text_span text = {start, start + size};
-    for (unsigned titles = 0; !span_is_empty(text) && titles <= MAX_TITLE_LINES;) {
+    enum { ENOUGH_ROWS = 100 };
+    struct text_span text = sample_of(start, size);
+    unsigned titles = 0, rows = 0, others = 0;
+    while (!span_is_empty(text) && titles <= MAX_TITLE_LINES && rows + others < ENOUGH_ROWS) {
         struct text_span line = cut_line(&text);
-        struct row row;
-        if (memchr(line.next, 0, (size_t)(line.end - line.next)))
-            return false;
+        struct text_row row;
         if (layout->parse(line, &row))
-            return true;
-        titles += !is_blank(line);
+            rows++;
+        else
+            *(rows > 0 || !line_is_title(line) ? &others : &titles) += !line_is_blank(line);
     }
-    return false;
+    return rows > 0 && rows >= others;
 }
 
-static inline void emit_row(struct decoder *decoder, struct emitter *out, const struct row *row)
+static inline void emit_plain(struct decoder *decoder, struct emitter *out,
+                              const struct text_row *row)
 {
     uint32_t site = site_index_find(decoder->sites, row->pc, row->class_bits, row->target);
     out->targets[out->count] = row->target;
@@ -167,21 +139,26 @@ static bool decode_any_line(const struct layout *layout, struct decoder *decoder
 {
     struct text *text = decoder->state;
     struct text_span line;
-    struct row row = {.class_bits = CLASS_CONDITIONAL};
+    struct text_row row = {.class_bits = CLASS_CONDITIONAL};
     if (!read_line(&decoder->input, &text->line_number, &line, error))
         return false;
     if (!line.next) {
         decoder->finished = true;
-        return text->in_data || fail(error, "%s: holds no branches; each line should be %s",
-                                     decoder->input.name, layout->description);
+        return text->in_data ? radix_check_sites(decoder, error)
+                             : fail_as(BOUGH_ERROR_UNKNOWN_FORMAT, error,
+                                       "%s: holds no branches; each line should be %s",
+                                       decoder->input.name, layout->description);
     }
     if (layout->parse(line, &row)) {
         text->in_data = true;
-        emit_row(decoder, &decoder->out, &row);
+        if (row.class_bits == CLASS_MARK)
+            emit_row(decoder, &row);
+        else
+            emit_plain(decoder, &decoder->out, &row);
         return true;
     }
-    if (is_blank(line) ||
-        (!text->in_data && is_title(line) && text->title_lines++ < MAX_TITLE_LINES))
+    if (line_is_blank(line) ||
+        (!text->in_data && line_is_title(line) && text->title_lines++ < MAX_TITLE_LINES))
         return true;
     return fail_on_line(&decoder->input, text->line_number, line, layout->description, error);
 }
@@ -194,12 +171,12 @@ decode(const struct layout *layout, struct decoder *decoder, struct bough_error 
     const uint8_t *next = decoder->input.next, *end = decoder->input.end;
     size_t lines = 0;
     for (size_t room = emitter_room(&out); lines < room && end - next >= PLAIN_LINE; lines++) {
-        struct row row = {.class_bits = CLASS_CONDITIONAL};
+        struct text_row row = {.class_bits = CLASS_CONDITIONAL};
         const uint8_t *after = layout->parse_plain(next, &row);
         if (!after)
             break;
         next = after;
-        emit_row(decoder, &out, &row);
+        emit_plain(decoder, &out, &row);
     }
     decoder->out = out;
     decoder->input.next = next;
@@ -211,6 +188,28 @@ decode(const struct layout *layout, struct decoder *decoder, struct bough_error 
 static bool recognise_pairs(const uint8_t *start, size_t size)
 {
     return recognise(&pairs, start, size);
+}
+
+/* The first lines show whether the addresses are hex, and whether there are other branches. */
+static bool start_pairs(struct decoder *decoder, struct bough_error *error)
+{
+    struct input *input = &decoder->input;
+    if (!input_want(input, INPUT_MAX_WANTED, error))
+        return false;
+    struct radix_evidence evidence = {0};
+    for (struct text_span text = sample_of(input->next, input_available(input));
+         !span_is_empty(text);) {
+        struct text_span line = cut_line(&text), rest = line, first = cut_field(&rest);
+        struct text_row row = {.class_bits = CLASS_CONDITIONAL};
+        uint64_t number;
+        bool is_row = parse_pair(line, &row);
+        if (row.class_bits != CLASS_CONDITIONAL && is_row)
+            decoder->held_facts = BOUGH_UNCONDITIONALS | BOUGH_TARGETS | BOUGH_MARKS;
+        else if (is_row || (field_to_decimal(first, &number) &&
+                            field_to_outcome(cut_field(&rest), &row.taken)))
+            radix_consider(&evidence, first);
+    }
+    return radix_check(&evidence, decoder, error);
 }
 
 static bool decode_pairs(struct decoder *decoder, struct bough_error *error)
@@ -233,7 +232,7 @@ static bool find_count(struct text_span text, const char *what, uint64_t *count)
             struct text_span field = cut_field(&line);
             while (!span_is_empty(field) && !field_is(field, "="))
                 field = cut_field(&line);
-            return field_to_number(cut_field(&line), count) && is_blank(line);
+            return field_to_number(cut_field(&line), count) && line_is_blank(line);
         }
     }
     return false;
@@ -289,6 +288,7 @@ static bool decode_sevens(struct decoder *decoder, struct bough_error *error)
 const struct format text_format = {.name = "text",
                                    .state_size = sizeof(struct text),
                                    .recognise = recognise_pairs,
+                                   .start = start_pairs,
                                    .decode = decode_pairs};
 
 const struct format ucsd7_format = {.name = "ucsd7",

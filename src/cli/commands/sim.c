@@ -1,6 +1,7 @@
 #include "analysis/simulate/sweep.h"
 #include "cli/command.h"
 #include "cli/messages.h"
+#include "formats/open.h"
 #include "report/page/page.h"
 
 #include <fcntl.h>
@@ -137,12 +138,22 @@ static FILE *reserve_output(void)
     return results;
 }
 
+static void name_traces(const struct arguments *arguments)
+{
+    static name_list paths;
+    struct bough_error error;
+    for (int i = 0; i < MAX(arguments->operand_count, 1); i++)
+        if (!list_traces(arguments->operand_count ? arguments->operands[i] : "trace.bough",
+                         arguments->from, &paths, &error))
+            exit(print_error(&error));
+    sweep.paths = paths.items;
+    sweep.path_count = paths.count;
+}
+
 static int run(const struct arguments *arguments)
 {
-    static char *const default_paths[] = {"trace.bough"};
     check_usage(arguments);
-    sweep.paths = arguments->operand_count ? arguments->operands : default_paths;
-    sweep.path_count = (size_t)MAX(arguments->operand_count, 1);
+    name_traces(arguments);
     sweep.format = arguments->from;
     sweep.open_flags = arguments->open_flags;
     sweep.filter = arguments->filter;
