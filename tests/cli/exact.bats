@@ -1,11 +1,12 @@
 # What `record` writes is what ran.
 load recording
+load zoo
 
 @test "order and counts equal those of single-stepping" {
-    make -s -C "$ROOT/tests/zoo/programs" OUT="$BUILD/zoo" exact oracle
-    for name in exact_counts exact_interp exact_sort exact_virtual; do
-        "$BUILD/zoo/stepper" -s -o stepped "$BUILD/zoo/$name"
-        bough record -- "$BUILD/zoo/$name"
+    build_zoo
+    for name in exact_counts exact_interp exact_signals exact_sort exact_virtual; do
+        "$ZOO_BIN/stepper" -s -o stepped "$ZOO_BIN/$name"
+        bough record -- "$ZOO_BIN/$name"
         bough dump --module "$name" | tr ' ' '\t' | cmp - stepped
         awk '{ n[$1]++; t[$1] += $2 == "T" } END { for (a in n) print a "," n[a] "," t[a] }' stepped |
             sort >expected
@@ -14,6 +15,19 @@ import csv, sys
 for row in csv.DictReader(sys.stdin):
     print(row["address"], row["executed"], row["taken"], sep=",")' | sort | diff - expected
     done
+}
+
+@test "so do those of generated code that is rewritten" {
+    build_zoo
+    "$ZOO_BIN/stepper" -s -g -o stepped "$ZOO_BIN/exact_generated"
+    [ "$(grep -c '^0xf000' stepped)" -eq $((60 * 2 * 12)) ]
+    bough record -- "$ZOO_BIN/exact_generated"
+    bough dump --module exact_generated --module '[generated]' | tr ' ' '\t' | cmp - stepped
+}
+
+@test "the single-stepper itself gives the counts that are known by construction" {
+    build_zoo
+    OUT=$ZOO_BIN "$ROOT/tests/zoo/oracle/selftest"
 }
 
 @test "every kind of event is there, with its target, and instructions are counted" {
@@ -64,21 +78,21 @@ for row in csv.DictReader(sys.stdin):
 }
 
 @test "--skip and --limit cut out exactly the branches asked for" {
-    make -s -C "$ROOT/tests/zoo/programs" OUT="$BUILD/zoo" exact
-    bough record -- "$BUILD/zoo/exact_counts"
+    build_zoo
+    bough record -- "$ZOO_BIN/exact_counts"
     bough dump >whole
     for skip in 0 1 2 3 1001 3762 3763 3764 9000; do
         for limit in 1 2 5 4000; do
-            bough record --skip $skip --limit $limit -- "$BUILD/zoo/exact_counts"
+            bough record --skip $skip --limit $limit -- "$ZOO_BIN/exact_counts"
             bough dump | cmp - <(sed -n "$((skip + 1)),$((skip + limit))p" whole)
         done
     done
 }
 
 @test "--module and --function keep what the same filters show of a whole trace" {
-    make -s -C "$ROOT/tests/zoo/programs" OUT="$BUILD/zoo" exact
-    bough record -o whole.bough -- "$BUILD/zoo/exact_sort"
-    bough record --module exact_sort -- "$BUILD/zoo/exact_sort"
+    build_zoo
+    bough record -o whole.bough -- "$ZOO_BIN/exact_sort"
+    bough record --module exact_sort -- "$ZOO_BIN/exact_sort"
     bough dump --module exact_sort | cmp - <(bough dump --module exact_sort whole.bough)
     [ "$(fact conditional_branches)" -eq "$(bough dump --module exact_sort whole.bough | wc -l)" ]
 

@@ -1,5 +1,6 @@
 # How `record` starts, ends and fails.
 load recording
+load zoo
 
 # Prints how a command ended: its exit status, or minus its signal.
 ending() {
@@ -36,11 +37,11 @@ ending() {
 import os, signal, subprocess, sys, time
 child = """
 import signal, sys
-signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGRTMIN, signal.SIGINT})
+signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGRTMIN, signal.SIGRTMAX})
 print(flush=True)
-signal.sigwait({signal.SIGINT})
+signal.sigwait({signal.SIGRTMAX})
 count = 0
-while signal.sigtimedwait({signal.SIGRTMIN}, 0.3):
+while signal.sigtimedwait({signal.SIGRTMIN}, 0):
     count += 1
 sys.exit(count)
 """
@@ -49,7 +50,8 @@ for send in os.kill, os.killpg:
                                stdout=subprocess.PIPE, start_new_session=True)
     process.stdout.readline()
     send(process.pid, signal.SIGRTMIN)
-    send(process.pid, signal.SIGINT)
+    # Signals are passed on in order, so any second copy of the first comes before this one.
+    os.kill(process.pid, signal.SIGRTMAX)
     print(process.wait())
 END
     [ "$(/usr/bin/python3 send.py | xargs)" = "1 1" ]
@@ -141,8 +143,8 @@ END
 }
 
 @test "children that are killed do not count as outliving" {
-    make -s -C "$ROOT/tests/zoo/programs" OUT="$BUILD/zoo" "$BUILD/zoo/proc_limits"
-    run -0 bough record -- "$BUILD/zoo/proc_limits"
+    build_zoo
+    run -0 bough record -- "$ZOO_BIN/proc_limits"
     [ "$output $(fact complete)" = "limits ok True" ]
 }
 

@@ -1,13 +1,14 @@
 /* Single-step oracle: the conditional branches a single-threaded program executes in its main
  * executable.
  *
- *   stepper [-s] [-v] [-o FILE] [--] PROGRAM [ARGS...]
+ *   stepper [-s [-g]] [-v] [-o FILE] [--] PROGRAM [ARGS...]
  *
  * Prints "address<TAB>executed<TAB>taken" for each branch that ran, sorted by ELF virtual address.
  *   -s  print the ordered stream "address<TAB>T|N" instead
- *   -v  report the number of steps on stderr
- *   -o  write to FILE; without it rows go to stdout and the program's stdout goes to stderr
- * Exits with the program's status (128+n for signal n), or 125 if the oracle itself fails.
+ *   -g  also print the branches of all other code below 4 GiB, where a fixed program can put what
+ * it generates -v  report the number of steps on stderr -o  write to FILE; without it rows go to
+ * stdout and the program's stdout goes to stderr Exits with the program's status (128+n for signal
+ * n), or 125 if the oracle itself fails.
  *
  * Conditional branches are jcc, jrcxz/jecxz and loop/loope/loopne; rep prefixes and xbegin are not.
  * Each outcome is computed from the flags and %rcx, then checked against where the CPU went.
@@ -181,11 +182,13 @@ static void get_regs(pid_t pid, struct user_regs_struct *regs)
 
 int main(int argc, char **argv)
 {
-    bool stream = false, verbose = false, bad_usage = false;
+    bool stream = false, generated = false, verbose = false, bad_usage = false;
     FILE *out = stdout;
-    for (int option; (option = getopt(argc, argv, "+svo:")) != -1;)
+    for (int option; (option = getopt(argc, argv, "+sgvo:")) != -1;)
         if (option == 's')
             stream = true;
+        else if (option == 'g')
+            generated = true;
         else if (option == 'v')
             verbose = true;
         else if (option != 'o')
@@ -193,7 +196,7 @@ int main(int argc, char **argv)
         else if (!(out = fopen(optarg, "we")))
             err(FAILED, "%s", optarg);
     if (bad_usage || optind == argc)
-        errx(FAILED, "usage: stepper [-s] [-v] [-o FILE] [--] PROGRAM [ARGS...]");
+        errx(FAILED, "usage: stepper [-s [-g]] [-v] [-o FILE] [--] PROGRAM [ARGS...]");
 
     pid_t pid = launch(argv + optind, out == stdout);
     struct image image = find_image(pid);
@@ -211,7 +214,8 @@ int main(int argc, char **argv)
     for (get_regs(pid, &regs);; steps++) {
         uint64_t address = regs.rip - image.bias;
         struct branch branch = {0};
-        bool is_branch = address >= image.low && address < image.high &&
+        bool is_in_image = address >= image.low && address < image.high;
+        bool is_branch = (is_in_image || (generated && regs.rip >> 32 == 0)) &&
                          predict(&decoder, memory, &regs, &branch);
 
         if (ptrace(PTRACE_SINGLESTEP, pid, NULL, deliver) || waitpid(pid, &status, 0) != pid)
@@ -238,8 +242,10 @@ int main(int argc, char **argv)
         if (regs.rip != branch.next)
             errx(FAILED, "the branch at 0x%" PRIx64 " did not go where its condition says",
                  address);
-        counts[address - image.low].executed++;
-        counts[address - image.low].taken += branch.taken;
+        if (is_in_image) {
+            counts[address - image.low].executed++;
+            counts[address - image.low].taken += branch.taken;
+        }
         if (stream)
             fprintf(out, "0x%" PRIx64 "\t%c\n", address, branch.taken ? 'T' : 'N');
     }
