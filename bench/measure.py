@@ -32,11 +32,12 @@ def view(bough: str, folder: Path, *words: str) -> Any:
 
 
 def peaks_in_tree(pid: int) -> dict[int, int]:
-    """The peak resident KiB of a process and of its children, by pid."""
+    """The peak resident KiB of a process and of its descendants, by pid."""
     peaks = {}
     with contextlib.suppress(OSError, IndexError):
-        for each in [pid, *map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())]:
-            peaks[each] = int(Path(f"/proc/{each}/status").read_text().split("VmHWM:")[1].split()[0])
+        peaks[pid] = int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0])
+        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+            peaks.update(peaks_in_tree(int(child)))
     return peaks
 
 
