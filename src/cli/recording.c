@@ -3,11 +3,8 @@
 #include "cli/messages.h"
 #include "record/child.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 
 static void warn(const char *message)
 {
@@ -56,20 +53,4 @@ int record_operands(const struct arguments *arguments)
         exit(result.failure);
     }
     return result.wait_status;
-}
-
-int end_as_program(int wait_status)
-{
-    if (WIFEXITED(wait_status))
-        return WEXITSTATUS(wait_status);
-    int number = WTERMSIG(wait_status);
-    sigset_t set;
-    sigemptyset(&set);
-    sigaddset(&set, number);
-    fflush(NULL);
-    prctl(PR_SET_DUMPABLE, 0); /* A core of bough would replace the program's. */
-    signal(number, SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &set, NULL);
-    raise(number);
-    return 128 + number; /* The first process of a container cannot kill itself. */
 }

@@ -3,6 +3,7 @@
 #define BOUGH_CLI_RECORDING_H
 
 #include "cli/command.h"
+#include "record/front.h"
 #include "record/record.h"
 
 enum {
@@ -27,7 +28,5 @@ extern struct record_options recording;
 void take_recording_option(int key, const char *value);
 /* Records the operands and returns the program's wait status, or says why not and exits. */
 int record_operands(const struct arguments *arguments);
-/* Returns the program's exit status, or dies of the signal that it died of. */
-int end_as_program(int wait_status);
 
 #endif

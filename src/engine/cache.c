@@ -129,6 +129,12 @@ void cache_init(void)
     empty(true);
 }
 
+bool cache_overlaps(uint64_t start, uint64_t end)
+{
+    return overlaps(start, end, cache.code, scaled(CODE_SIZE + STUBS_SIZE)) ||
+           overlaps(start, end, tables, layout_for(doublings).size);
+}
+
 static bool is_unlimited(int resource)
 {
     struct rlimit limit = {0};

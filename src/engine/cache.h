@@ -24,6 +24,7 @@ struct recovery {
     bool rax_is_saved : 1;
     bool has_scratch : 1;
     bool leaps : 1;
+    bool is_undecodable : 1; /* It became ud2. */
     uint8_t scratch_register : 4;
 };
 
@@ -50,6 +51,8 @@ enum exit_kind {
     EXIT_DIRECT,
     EXIT_SYSCALL, /* `target` is the instruction after it. */
     EXIT_STALE,   /* The block's source has changed. */
+    /* For these two, `target` is the instruction itself, and `variant` the number before it. */
+    EXIT_FAR_RETURN,
     EXIT_UNSUPPORTED,
 };
 
@@ -78,6 +81,7 @@ struct cache {
 extern struct cache cache;
 
 void cache_init(void);
+bool cache_overlaps(uint64_t start, uint64_t end);
 struct block *cache_find(uint64_t pc, uint8_t variant);
 /* Brings back a retired block, with its id, so that unchanged code costs no more memory. */
 struct block *cache_revive(uint64_t pc, uint64_t fingerprint);

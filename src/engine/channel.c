@@ -1,10 +1,14 @@
 #include "engine/channel.h"
 
+#include "engine/syscalls.h"
+
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 
 enum { PATIENCE_NS = 100 * 1000 * 1000, LOG_DOORBELL_BYTES = LOG_SIZE / 4 };
 
@@ -12,6 +16,8 @@ struct channel *channel;
 int channel_id;
 
 static uint32_t log_slot = SPARE_SLOT, logged_blocks, logged_mappings;
+
+static bool shares_pids;
 
 static uint8_t *slot_memory(uint32_t slot)
 {
@@ -28,17 +34,26 @@ void channel_attach(int id)
     sys(SYS_madvise, channel, slot_offset(SLOT_COUNT), MADV_DONTDUMP);
 }
 
-bool channel_is_open(void)
+static bool recorder_lives(void)
 {
     /* A robust mutex begins with the futex word that the kernel marks. */
-    uint32_t owner = *(volatile uint32_t *)&channel->recorder_life;
-    return !channel->closed && !(owner & FUTEX_OWNER_DIED);
+    return !(*(volatile uint32_t *)&channel->recorder_life & FUTEX_OWNER_DIED);
+}
+
+bool channel_is_open(void)
+{
+    return !channel->closed && recorder_lives();
+}
+
+bool channel_shares_pids(void)
+{
+    return shares_pids;
 }
 
 static bool in_namespace(const char *path, uint64_t inode)
 {
     struct stat status = {0};
-    return sys(SYS_stat, path, &status) == 0 && status.st_ino == inode;
+    return sys(SYS_newfstatat, AT_FDCWD, path, &status, 0) == 0 && status.st_ino == inode;
 }
 
 bool channel_is_reachable(void)
@@ -56,6 +71,48 @@ static void ring_doorbell(void)
     channel->doorbell++;
     if (channel->recorder_sleeps)
         sys(SYS_futex, &channel->doorbell, FUTEX_WAKE, 1);
+}
+
+static void copy_text(char *to, size_t size, const char *text)
+{
+    copy_bytes(to, text, MIN(text_length(text), size - 1));
+}
+
+void channel_notify(enum notice_kind kind, const char *text)
+{
+    if (!channel || !channel_is_open()) {
+        struct iovec parts[] = {{"bough: ", 7}, {(void *)text, text_length(text)}, {"\n", 1}};
+        if (kind == NOTICE_ENGINE_FAILED)
+            sys(SYS_writev, 2, parts, COUNT_OF(parts));
+        return;
+    }
+    channel->notice_counts[kind]++;
+    uint32_t index = channel->notice_count++;
+    if (index >= MAX_NOTICES)
+        return;
+    struct notice *notice = &channel->notices[index];
+    copy_text(notice->program, sizeof notice->program, last_part(guest_executable));
+    copy_text(notice->text, sizeof notice->text, text);
+    notice->kind = kind;
+    ring_doorbell();
+}
+
+bool channel_have_job_killed(void)
+{
+    channel->job.kill_wanted = true;
+    ring_doorbell();
+    while (channel->job.kill_wanted && recorder_lives())
+        nap();
+    return !channel->job.kill_wanted;
+}
+
+uint32_t channel_slot_of_thread(uint32_t tid)
+{
+    uint32_t slot = 0;
+    while (slot < SPARE_SLOT && !(channel->slots[slot].state == SLOT_CLAIMED &&
+                                  channel->slots[slot].pid != 0 && channel->slots[slot].tid == tid))
+        slot++;
+    return slot;
 }
 
 /* Waits until at most `limit` is unconsumed, or nobody will consume it. */
@@ -150,13 +207,12 @@ void ring_unmap(struct thread *thread)
 void ring_introduce(struct thread *thread)
 {
     static long checked_pid;
-    static bool same_namespace;
     long pid = sys(SYS_getpid);
     if (pid != checked_pid)
-        same_namespace = in_namespace("/proc/self/ns/pid", channel->pid_namespace);
+        shares_pids = in_namespace("/proc/self/ns/pid", channel->pid_namespace);
     checked_pid = pid;
     ring_slot(thread)->tid = thread->tid;
-    ring_slot(thread)->pid = same_namespace ? (uint32_t)pid : 0;
+    ring_slot(thread)->pid = shares_pids ? (uint32_t)pid : 0;
 }
 
 void ring_advance(struct thread *thread)

@@ -11,6 +11,14 @@ void channel_attach(int id);
 bool channel_is_open(void);
 /* Whether a new engine could attach, with this process's present user and namespace. */
 bool channel_is_reachable(void);
+/* Whether a pid means the same here as it does to the recorder. */
+bool channel_shares_pids(void);
+/* Has the recorder tell the user; or does so itself, if there is none. */
+void channel_notify(enum notice_kind kind, const char *text);
+/* Has the recorder kill the job but for bough. Returns false if it cannot. */
+bool channel_have_job_killed(void);
+/* SPARE_SLOT if that thread has no ring. */
+uint32_t channel_slot_of_thread(uint32_t tid);
 /* These return SPARE_SLOT if there is none, or no use in one. */
 uint32_t channel_claim_ring(void);
 uint32_t channel_claim_log(void);

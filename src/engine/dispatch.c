@@ -1,18 +1,31 @@
 /* Where translated code comes for what it cannot do itself. Each way in ends by naming the
  * translation to go on at. */
+#include "engine/channel.h"
 #include "engine/lookup.h"
+#include "engine/native.h"
+#include "engine/regions.h"
 #include "engine/signals.h"
 #include "engine/syscalls.h"
+#include "engine/x86/decode.h"
+#include "engine/x86/far_return.h"
 #include "engine/x86/switch.h"
 #include "engine/x86/translate.h"
 
 #include <stdatomic.h>
 
-/* The caller holds the lock. */
+/* The caller holds the lock, which this may let go of for a while. */
 static struct block *find_or_translate(const struct thread *thread)
 {
-    struct block *block = cache_find(thread->pc, thread->variant);
-    return block ? block : translate(thread->pc, thread->variant, thread->registers[RSP]);
+    for (uint64_t touched = page_floor(thread->pc);; touched += PAGE) {
+        struct block *block = cache_find(thread->pc, thread->variant);
+        block =
+            block ? block : translate(thread->pc, thread->variant, thread->registers[RSP], touched);
+        if (block)
+            return block;
+        engine_unlock();
+        read_code(&(uint8_t){0}, MAX(touched, thread->pc), 1);
+        engine_lock();
+    }
 }
 
 /* Releases the lock. Under it, so that no flush can come between finding a block and entering it.
@@ -33,10 +46,14 @@ static void leave(struct thread *thread)
 const uint8_t *dispatch_pc(struct thread *thread)
 {
     leave(thread);
+    if (thread->course == COURSE_LEAVING)
+        go_native(thread);
     thread->has_stepped = false;
     /* The engine may have moved on to a segment that the signal's handler did not arm. */
     signals_recheck(thread);
     engine_lock();
+    if (ring_slot(thread)->code_may_change)
+        regions_distrust_all();
     return enter(thread, find_or_translate(thread));
 }
 
@@ -51,6 +68,18 @@ const uint8_t *dispatch_miss(struct thread *thread, uint64_t target)
     return enter(thread, block);
 }
 
+static void take_over_instruction(struct thread *thread, struct exit exit)
+{
+    thread->variant = VARIANT_INDIRECT;
+    if (exit.kind == EXIT_FAR_RETURN && emulate_far_return(thread))
+        return;
+    char text[160];
+    describe_instruction(append_text(text, "reached an instruction that cannot be recorded: "),
+                         thread->pc);
+    ring_write_cut(thread, exit.variant);
+    ask_to_go_native(thread, text);
+}
+
 const uint8_t *dispatch_exit(struct thread *thread)
 {
     /* Read before leaving: from then on another thread may flush the cache. */
@@ -59,10 +88,9 @@ const uint8_t *dispatch_exit(struct thread *thread)
     leave(thread);
     thread->pc = exit.target;
     thread->variant = exit.variant;
-    if (exit.kind == EXIT_UNSUPPORTED) {
-        complain("the program ran a far jump, iret or %gs form that cannot be recorded; run it "
-                 "unrecorded");
-        signals_kill(SIGILL, NULL);
+    if (exit.kind == EXIT_FAR_RETURN || exit.kind == EXIT_UNSUPPORTED) {
+        take_over_instruction(thread, exit);
+        return dispatch_pc(thread);
     }
     if (exit.kind == EXIT_SYSCALL) {
         thread->variant = VARIANT_INDIRECT;

@@ -2,6 +2,7 @@
 
 #include "engine/channel.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 bool elf_read(int fd, struct elf_file *elf)
@@ -39,7 +40,7 @@ void path_of_descriptor(int fd, char path[PAGE])
 {
     char link[48];
     append_number(append_text(link, "/proc/thread-self/fd/"), (uint64_t)fd);
-    long length = sys(SYS_readlink, link, path, PAGE - 1);
+    long length = sys(SYS_readlinkat, AT_FDCWD, link, path, PAGE - 1);
     path[MAX(length, 0)] = '\0';
 }
 

@@ -7,14 +7,33 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+enum { GET_MDWE = 66, MDWE_REFUSES_NEW_CODE = 1 };
+
+static bool is_engine(const struct stat *status)
+{
+    return status->st_dev == channel->engine_device && status->st_ino == channel->engine_inode;
+}
+
+/* Whether someone has it open for writing. The kernel finds that out before it reads the arguments,
+ * which are bad here so that it goes no further. */
+static bool is_busy(int folder, const char *path)
+{
+    return (folder == AT_FDCWD ? sys(SYS_execve, path, -1, -1)
+                               : sys(SYS_execveat, folder, path, -1, -1, 0)) == -ETXTBSY;
+}
+
 static enum untraced_reason open_executable(int folder, const char *path, int flags, int *fd)
 {
     struct stat status = {0};
     if (sys(SYS_newfstatat, folder, path, &status, flags) != 0 || !S_ISREG(status.st_mode))
         return UNTRACED_FOREIGN;
+    if (is_engine(&status) &&
+        !texts_equal(last_part(path), ENGINE_NAME)) /* A link to /proc/self/exe. */
+        path = own_executable();
     /* Kernels before 5.8 can only answer for the real user. */
     long access = sys(SYS_faccessat2, folder, path, X_OK, AT_EACCESS);
-    if ((access == -ENOSYS ? sys(SYS_faccessat, folder, path, X_OK) : access) != 0)
+    if ((access == -ENOSYS ? sys(SYS_faccessat, folder, path, X_OK) : access) != 0 ||
+        is_busy(folder, path))
         return UNTRACED_FOREIGN;
     *fd = (int)sys(SYS_openat, folder, path, O_RDONLY);
     return *fd < 0 ? UNTRACED_UNREADABLE : TRACED;
@@ -35,6 +54,11 @@ static enum untraced_reason check_elf(int fd)
         return UNTRACED_FOREIGN;
     if (is_privileged(fd))
         return UNTRACED_PRIVILEGED;
+    /* The next engine's loader needs a descriptor too. */
+    long spare = sys(SYS_fcntl, fd, F_DUPFD_CLOEXEC, 0);
+    if (is_error(spare))
+        return UNTRACED_ENGINE_FAILED;
+    sys(SYS_close, spare);
     const Elf64_Phdr *segment = elf_segment(&elf, PT_INTERP);
     if (!segment)
         return TRACED;
@@ -84,9 +108,8 @@ static const char *add_script_words(struct exec_plan *plan, char *line)
 static bool engine_is_reachable(void)
 {
     struct stat status = {0};
-    return sys(SYS_stat, channel->engine_path, &status) == 0 &&
-           status.st_dev == channel->engine_device && status.st_ino == channel->engine_inode &&
-           sys(SYS_access, channel->engine_path, X_OK) == 0 &&
+    return sys(SYS_newfstatat, AT_FDCWD, channel->engine_path, &status, 0) == 0 &&
+           is_engine(&status) && sys(SYS_access, channel->engine_path, X_OK) == 0 &&
            sys(SYS_getuid) == sys(SYS_geteuid) && sys(SYS_getgid) == sys(SYS_getegid) &&
            channel_is_reachable();
 }
@@ -96,8 +119,8 @@ static enum untraced_reason follow(struct exec_plan *plan, int folder, const cha
                                    bool script_can_reopen)
 {
     for (size_t depth = 0; depth <= MAX_SCRIPT_DEPTH; depth++) {
-        if (names_own_executable(path))
-            path = guest_executable;
+        char buffer[PAGE];
+        path = past_exe_link(folder, path, buffer);
         enum untraced_reason reason = open_executable(folder, path, flags, &plan->fd);
         if (reason != TRACED)
             return reason;
@@ -130,6 +153,8 @@ enum untraced_reason plan_exec(struct exec_plan *plan, int folder, const char *p
         return UNTRACED_FOREIGN;
     if (!engine_is_reachable())
         return UNTRACED_OUT_OF_REACH;
+    if (sys(SYS_prctl, GET_MDWE) == MDWE_REFUSES_NEW_CODE)
+        return UNTRACED_RESTRICTED;
 
     char link[48];
     if (by_descriptor && !*path && flags & AT_EMPTY_PATH) {

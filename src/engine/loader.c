@@ -95,6 +95,7 @@ struct loaded_program load_program(int fd, const char *name)
 {
     struct elf_file elf;
     struct image image = map_image(fd, name, &elf);
+    const Elf64_Phdr *first = elf_segment(&elf, PT_LOAD);
     const Elf64_Phdr *stack = elf_segment(&elf, PT_GNU_STACK),
                      *interpreter = elf_segment(&elf, PT_INTERP);
     struct loaded_program program = {
@@ -104,6 +105,7 @@ struct loaded_program load_program(int fd, const char *name)
         .header_count = elf.header.e_phnum,
         .low = image.low,
         .high = image.high,
+        .first_mapping_end = page_ceiling(image.bias + first->p_vaddr + first->p_filesz),
         .is_fixed = elf.header.e_type == ET_EXEC,
         .wants_executable_stack = stack && stack->p_flags & PF_X,
     };
@@ -111,7 +113,7 @@ struct loaded_program load_program(int fd, const char *name)
     bool is_dynamic = interpreter && elf_read_interpreter(fd, interpreter, path);
     sys(SYS_close, fd);
     if (is_dynamic) {
-        fd = (int)sys(SYS_open, path, O_RDONLY);
+        fd = (int)sys(SYS_openat, AT_FDCWD, path, O_RDONLY);
         program.interpreter_base = map_image(fd, path, &elf).bias;
         program.start = program.interpreter_base + elf.header.e_entry;
         sys(SYS_close, fd);

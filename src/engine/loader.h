@@ -8,6 +8,7 @@ struct loaded_program {
     uint64_t start; /* The first instruction: the interpreter's entry, if there is one. */
     uint64_t entry, headers, header_count, interpreter_base;
     uint64_t low, high;
+    uint64_t first_mapping_end;
     bool is_fixed, wants_executable_stack;
 };
 

@@ -42,7 +42,8 @@ static struct thread *join_channel(const char *id, const char *ring)
     if (!thread)
         die("the engine is out of address space; raise ulimit -v");
     thread_adopt(thread);
-    signals_init(thread, ring_slot(thread)->ignored_signals);
+    signals_init(thread, ring_slot(thread)->inheritance.ignored_signals);
+    thread_own_limits(thread, ring_slot(thread)->inheritance.limits);
     return thread;
 }
 
@@ -52,7 +53,9 @@ static _Noreturn void launch(char **arguments, char **environment)
     char **command = arguments + 4;
     channel->engine_page_faults += page_faults();
     struct system_call call = {
-        thread, SYS_execve, {(uint64_t)arguments[3], (uint64_t)command, (uint64_t)environment}, 0};
+        .thread = thread,
+        .number = SYS_execve,
+        .arguments = {(uint64_t)arguments[3], (uint64_t)command, (uint64_t)environment}};
     long result = emulate_exec(&call);
     if (result == -ENOEXEC) { /* A script without "#!", which execvp gives to the shell. */
         command[0] = arguments[3];
@@ -145,10 +148,7 @@ static void take_name(const char *name)
     const char *base = after_prefix(name, "/dev/fd/");
     if (base && take_number(&base) && !*base) /* Run from a descriptor: named after the file. */
         name = guest_executable;
-    for (base = name; *name; name++)
-        if (*name == '/')
-            base = name + 1;
-    sys(SYS_prctl, PR_SET_NAME, base);
+    sys(SYS_prctl, PR_SET_NAME, last_part(name));
 }
 
 static void start_guest(void *on_old_stack)
@@ -167,9 +167,10 @@ static void start_guest(void *on_old_stack)
     }
 
     regions_init();
-    path_of_descriptor(start.fd, guest_executable);
+    note_executable(start.fd);
     take_name(start.name);
     struct loaded_program program = load_program(start.fd, start.name);
+    note_executable_mapping(program.low, program.first_mapping_end);
     cache_init();
     rewrite_stack(&start, &program);
     if (program.wants_executable_stack) {
@@ -179,7 +180,7 @@ static void start_guest(void *on_old_stack)
         regions_protect(top - PAGE, top, protection);
     }
 
-    channel->engine_page_faults += page_faults() - ring_slot(thread)->page_faults;
+    channel->engine_page_faults += page_faults() - ring_slot(thread)->inheritance.page_faults;
 
     /* A context without vector state resets those registers, as an exec does. */
     struct signal_context context = {0};

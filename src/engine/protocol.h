@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #define ENGINE_NAME "bough-engine"
@@ -40,7 +41,35 @@ enum untraced_reason {
     UNTRACED_OUT_OF_REACH, /* The user, root or IPC namespace has changed. */
     UNTRACED_ENGINE_FAILED,
     UNTRACED_DEBUGGED,
+    UNTRACED_RESTRICTED, /* A security policy leaves an engine no way to run. */
     UNTRACED_REASONS,
+};
+
+/* A limit on memory as the program knows it, and as it is with the engine's share on top. */
+struct memory_limit {
+    struct rlimit guest, real;
+};
+
+enum { LIMIT_ON_ADDRESS_SPACE, LIMIT_ON_DATA, MEMORY_LIMITS };
+
+static inline int limited_resource(size_t kind)
+{
+    return kind == LIMIT_ON_DATA ? RLIMIT_DATA : RLIMIT_AS;
+}
+
+static inline struct rlimit with_engine(struct rlimit limit, size_t kind, rlim_t ceiling)
+{
+    rlim_t share = kind == LIMIT_ON_DATA ? 256 << 20 : 832 << 20;
+    rlim_t most = ceiling > share ? ceiling - share : 0;
+    return (struct rlimit){limit.rlim_cur < most ? limit.rlim_cur + share : ceiling,
+                           limit.rlim_max < most ? limit.rlim_max + share : ceiling};
+}
+
+/* What one engine hands to the next across an exec, and the recorder to the first. */
+struct inheritance {
+    uint64_t ignored_signals;
+    uint64_t page_faults; /* The thread's so far. */
+    struct memory_limit limits[MEMORY_LIMITS];
 };
 
 struct slot {
@@ -56,8 +85,33 @@ struct slot {
     _Atomic uint32_t untraced;
     char program[212];
     uint64_t system_calls;
-    uint64_t page_faults;     /* The thread's, when it made an exec. */
-    uint64_t ignored_signals; /* What one engine hands to the next across an exec. */
+    _Atomic uint32_t code_may_change; /* Another process can now write to any of this one's. */
+    struct inheritance inheritance;
+};
+
+enum notice_kind {
+    NOTICE_UNWRITTEN,
+    NOTICE_WARNING,
+    NOTICE_WENT_NATIVE,
+    NOTICE_ENGINE_FAILED, /* And ended the process. */
+    NOTICE_KINDS,
+};
+
+enum { MAX_NOTICES = 64 };
+
+/* Something that the user has to be told. */
+struct notice {
+    _Atomic uint32_t kind;
+    char program[92], text[160];
+};
+
+/* The job that a shell, or its like, has made of bough. */
+struct job {
+    int32_t group;   /* 0 unless bough leads its process group. */
+    int32_t program; /* The first process. */
+    bool leads_session;
+    _Atomic uint32_t
+        kill_wanted; /* Of all the group but bough. The recorder clears it when done. */
 };
 
 struct channel {
@@ -73,8 +127,12 @@ struct channel {
     bool records_memory;
     uint64_t pid_namespace, ipc_namespace;
     uint64_t engine_device, engine_inode;
+    struct job job;
+    _Atomic uint32_t notice_counts[NOTICE_KINDS], notice_count;
+    struct notice notices[MAX_NOTICES]; /* The first ones. */
     char engine_path[PAGE];
     _Alignas(PAGE) struct slot slots[SLOT_COUNT];
+    _Alignas(PAGE) char executables[SLOT_COUNT][PAGE]; /* The path of each ring's program. */
 };
 
 static inline size_t slot_offset(uint32_t slot)

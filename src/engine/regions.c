@@ -17,6 +17,7 @@ static struct node *root, *free_nodes, *fresh_nodes;
 static size_t fresh_count;
 
 bool all_code_may_change;
+_Atomic bool guest_serves_faults;
 
 static struct node *new_node(struct region region)
 {
@@ -140,6 +141,13 @@ void regions_discard_content(uint64_t start, uint64_t end)
             cache_retire_range(start, MIN(region->end, end));
         start = region->end;
     }
+}
+
+void regions_distrust_all(void)
+{
+    if (!all_code_may_change)
+        regions_discard_content(0, UINT64_MAX);
+    all_code_may_change = true;
 }
 
 void regions_map(uint64_t start, uint64_t end, int protection, bool shared, uint32_t mapping)

@@ -26,8 +26,13 @@ const struct region *region_at(uint64_t address);
 /* The same, after finding out whether an executable stack has grown to there. */
 const struct region *region_to_run(uint64_t address);
 
-/* Set once the guest can write to any of its code through /proc/self/mem. */
+/* Set once the guest's code can be written whatever its protection, as through /proc/self/mem. */
 extern bool all_code_may_change;
+void regions_distrust_all(void);
+
+/* Set once the guest uses a userfaultfd. Touching its memory may then wait for one of its threads.
+ */
+extern _Atomic bool guest_serves_faults;
 
 /* A block may leap within a module's code. Any change there retires all of the region's blocks. */
 static inline bool region_allows_leaps(const struct region *region)

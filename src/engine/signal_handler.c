@@ -4,6 +4,7 @@
 
 #include "engine/cache.h"
 #include "engine/channel.h"
+#include "engine/native.h"
 #include "engine/x86/accesses.h"
 #include "engine/x86/emit.h"
 #include "engine/x86/switch.h"
@@ -13,8 +14,10 @@ enum { TRAP_PAGE_FAULT = 14, FAULT_USER_FETCH = 0x14, FAULT_PRESENT = 1 };
 static void defer(struct thread *thread, const siginfo_t *info, struct signal_context *context)
 {
     greg_t *pc = &context->machine.gregs[REG_RIP];
-    thread->signals.pending_info[info->si_signo] = *info;
-    thread->signals.pending |= SIGNAL_BIT(info->si_signo);
+    if (!is_wake_up(thread, info->si_signo, info->si_code)) {
+        thread->signals.pending_info[info->si_signo] = *info;
+        thread->signals.pending |= SIGNAL_BIT(info->si_signo);
+    }
     thread->interrupted = true;
     ring_arm(thread);
     /* Others stay in the kernel meanwhile. A blocked fault would kill, so those are let in. */
@@ -106,7 +109,7 @@ static void on_source_fault(const struct block *block, greg_t *registers)
 {
     struct source_read read = parse_source_read((const uint8_t *)registers[REG_RIP]);
     uint32_t actual = 0;
-    bool equal = read_guest(&actual, block->pc + read.offset, read.size) && actual == read.expected;
+    bool equal = read_code(&actual, block->pc + read.offset, read.size) && actual == read.expected;
     registers[REG_EFL] = (registers[REG_EFL] & ~(greg_t)FLAG_ZERO) | (equal ? FLAG_ZERO : 0);
     registers[REG_RIP] = (greg_t)read.next;
 }
@@ -119,6 +122,17 @@ static void describe_fetch_fault(uint64_t address, siginfo_t *info, struct signa
     context->machine.gregs[REG_TRAPNO] = TRAP_PAGE_FAULT;
     context->machine.gregs[REG_ERR] = FAULT_USER_FETCH | (mapped ? FAULT_PRESENT : 0);
     context->machine.gregs[REG_CR2] = (greg_t)address;
+}
+
+static void report_undecodable(uint64_t pc)
+{
+    static uint64_t last_pc;
+    char text[160];
+    describe_instruction(
+        append_text(text, "got SIGILL at an instruction that the decoder does not know: "), pc);
+    if (pc != last_pc)
+        channel_notify(NOTICE_WARNING, text);
+    last_pc = pc;
 }
 
 /* `offset` is from the end of the block's record. For a trap it is that of the next instruction. */
@@ -154,6 +168,8 @@ static void on_guest_fault(struct thread *thread, const struct block *block, siz
         describe_fetch_fault(block->pc + block->size, info, context);
     else if (info->si_addr == (void *)context->machine.gregs[REG_RIP])
         info->si_addr = (void *)thread->pc;
+    if (recovery.is_undecodable)
+        report_undecodable(thread->pc);
     ring_write_cut(thread, completed);
     force(thread, info, context);
     aim_context_at_engine(thread, context);
@@ -213,7 +229,9 @@ void handle_signal(int number, siginfo_t *info, void *raw_context)
     }
     const struct block *block = cache_block_at((uint64_t)pc - (number == SIGTRAP));
     if (!block) {
-        complain("a fault inside the engine; the program may have overwritten the engine's memory");
+        channel_notify(
+            NOTICE_ENGINE_FAILED,
+            "a fault inside the engine; the program may have overwritten the engine's memory");
         signals_kill(number, info);
     }
     size_t offset = (size_t)pc - (size_t)(cache.code + block->start);

@@ -1,6 +1,7 @@
 #include "engine/signals.h"
 
 #include "engine/channel.h"
+#include "engine/native.h"
 #include "engine/syscalls.h"
 #include "engine/x86/switch.h"
 
@@ -143,6 +144,43 @@ void signals_recheck(struct thread *thread)
         ring_arm(thread);
 }
 
+void signals_force(struct thread *thread, const siginfo_t *info)
+{
+    struct thread_signals *signals = &thread->signals;
+    int number = info->si_signo;
+    if (signals->mask & SIGNAL_BIT(number) || signals->actions[number].handler <= HANDLER_IGNORE)
+        signals_kill(number, info);
+    signals->pending_info[number] = *info;
+    signals->pending |= SIGNAL_BIT(number);
+}
+
+/* A thread that is already native may have set actions of its own. */
+static void hand_back_action(const struct thread *thread, int number)
+{
+    struct signal_action real = {0};
+    sys(SYS_rt_sigaction, number, NULL, &real, MASK_SIZE);
+    if (real.handler != (uint64_t)signal_entry)
+        return;
+    if (number == SIGSEGV) /* This discards any wake-up that is still on its way. */
+        set_real_action(number, (struct signal_action){.handler = HANDLER_IGNORE});
+    set_real_action(number, thread->signals.actions[number]);
+}
+
+uint64_t signals_hand_back(struct thread *thread)
+{
+    struct thread_signals *signals = &thread->signals;
+    lock_take(&actions_lock);
+    for (int number = 1; number < SIGNAL_LIMIT; number++)
+        hand_back_action(thread, number);
+    lock_release(&actions_lock);
+    sys(SYS_sigaltstack, &signals->alternate_stack, NULL);
+    for (int number = 1; number < SIGNAL_LIMIT; number++)
+        if (signals->pending & SIGNAL_BIT(number))
+            sys(SYS_rt_tgsigqueueinfo, sys(SYS_getpid), thread->tid, number,
+                &signals->pending_info[number]);
+    return signals->mask_is_temporary ? signals->lasting_mask : signals->mask;
+}
+
 void signals_kill(int number, const siginfo_t *info)
 {
     uint64_t bit = SIGNAL_BIT(number);
@@ -220,8 +258,10 @@ long emulate_sigtimedwait(struct system_call *call)
 {
     struct thread_signals *signals = &call->thread->signals;
     uint64_t held = signals->pending & signals->mask, wanted = 0;
-    if (!held || !read_guest(&wanted, call->arguments[0], sizeof wanted) || !(held & wanted))
-        return pass_to_kernel(call);
+    if (!held || !read_guest(&wanted, call->arguments[0], sizeof wanted) || !(held & wanted)) {
+        long result = pass_to_kernel(call);
+        return is_wake_up(call->thread, (int)result, SI_TKILL) ? CALL_NOT_STARTED : result;
+    }
     int number = __builtin_ctzll(held & wanted) + 1;
     signals->pending &= ~SIGNAL_BIT(number);
     uint64_t info = call->arguments[1];
@@ -232,13 +272,15 @@ long emulate_sigtimedwait(struct system_call *call)
 long call_with_mask(struct system_call *call, uint64_t mask_address)
 {
     struct thread_signals *signals = &call->thread->signals;
-    uint64_t mask;
-    if (!mask_address || !read_guest(&mask, mask_address, sizeof mask))
-        return pass_to_kernel(call);
+    uint64_t mask = signals->mask, held = signals->pending;
+    bool is_known = mask_address && read_guest(&mask, mask_address, sizeof mask);
     /* The kernel cannot see the signals that are held here. */
-    bool releases_held = signals->pending & signals->mask & ~mask;
+    bool releases_held = is_known && held & signals->mask & ~mask;
     long result = releases_held ? -EINTR : pass_to_kernel(call);
-    if (result == -EINTR && signals->pending & ~mask) {
+    /* io_uring_enter can be interrupted and still return a count. */
+    uint64_t let_in = signals->pending & ~held & signals->mask & ~MEMORY_SIGNALS;
+    mask = is_known ? mask : signals->mask & ~let_in;
+    if (let_in || (is_known && result == -EINTR && signals->pending & ~mask)) {
         signals->lasting_mask = signals->mask;
         signals->mask = mask & ~UNBLOCKABLE_SIGNALS;
         signals->mask_is_temporary = true;

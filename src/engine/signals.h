@@ -59,6 +59,11 @@ long signals_set_real_mask(uint64_t mask);
 long signals_apply_mask(const struct thread *thread);
 /* Arms the ring if a signal waits. */
 void signals_recheck(struct thread *thread);
+/* Raises a signal that cannot be blocked or ignored, as a system call's result. */
+void signals_force(struct thread *thread, const siginfo_t *info);
+/* Gives the kernel the guest's actions, alternate stack and waiting signals, and returns its mask.
+ */
+uint64_t signals_hand_back(struct thread *thread);
 /* Ends the process by a signal's default action. `info` may be NULL. */
 _Noreturn void signals_kill(int number, const siginfo_t *info);
 
@@ -70,7 +75,7 @@ long emulate_sigprocmask(struct system_call *call);
 long emulate_sigpending(struct system_call *call);
 long emulate_sigtimedwait(struct system_call *call);
 long emulate_sigaltstack(struct system_call *call);
-/* Runs a call that waits under the mask at this address, if that is not 0. */
+/* Runs a call that waits under the mask at this address. 0 is for none, or one out of sight. */
 long call_with_mask(struct system_call *call, uint64_t mask_address);
 
 /* signal_handler.c */

@@ -71,7 +71,9 @@ static void set_real_stack(struct clone_request *request, uint64_t top)
 
 static uint32_t claim_ring(const struct thread *parent)
 {
-    return parent->ring.slot == SPARE_SLOT ? SPARE_SLOT : channel_claim_ring();
+    uint32_t slot = parent->ring.slot == SPARE_SLOT ? SPARE_SLOT : channel_claim_ring();
+    append_text(channel->executables[slot], guest_executable);
+    return slot;
 }
 
 static void announce(struct thread *parent, enum escape_kind kind, struct escape escape)
@@ -107,6 +109,8 @@ static long clone_sharing(struct thread *parent, struct clone_request *request)
     child->guest_gs = parent->guest_gs;
     child->freed_by_parent = request->flags & CLONE_VFORK;
     child->resets_handlers = request->flags & CLONE_CLEAR_SIGHAND;
+    copy_bytes(child->own_limits, parent->limits, sizeof child->own_limits);
+    child->limits = request->flags & CLONE_THREAD ? parent->limits : child->own_limits;
     signals_inherit(child, parent, request->flags);
     announce(parent, request->flags & CLONE_THREAD ? ESCAPE_THREAD : ESCAPE_SHARING_PROCESS,
              (struct escape){.first = slot});
@@ -126,6 +130,8 @@ static void become_forked_child(struct thread *thread, const struct clone_reques
     log_open(slots.second);
     engine_unlock();
     signals_share_actions(thread);
+    thread_own_limits(thread, thread->limits);
+    thread->dispatch = (struct user_dispatch){0};
     for (struct thread *other = all_threads, *next; other; other = next) {
         next = other->next;
         if (other != thread)

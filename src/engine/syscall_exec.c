@@ -1,6 +1,7 @@
 #include "engine/syscalls.h"
 
 #include "engine/channel.h"
+#include "engine/elf_file.h"
 #include "engine/exec_plan.h"
 #include "engine/handover.h"
 #include "engine/signals.h"
@@ -99,19 +100,28 @@ static long exec_engine(struct thread *thread, struct exec_memory *memory,
     const char **environment = build_arguments(memory, vectors[0]);
     if (!environment || !build_environment(memory, environment, vectors[1], thread->ring.slot))
         return -EFAULT;
-    ring_slot(thread)->ignored_signals = signals_ignored(thread);
-    ring_slot(thread)->page_faults = page_faults();
+    struct inheritance *inheritance = &ring_slot(thread)->inheritance;
+    inheritance->ignored_signals = signals_ignored(thread);
+    inheritance->page_faults = page_faults();
+    copy_bytes(inheritance->limits, thread->limits, sizeof inheritance->limits);
     ring_advance(thread);
-    return exec_with_guest_mask(thread, SYS_execve,
-                                (uint64_t[6]){(uint64_t)channel->engine_path,
-                                              (uint64_t)memory->pointers, (uint64_t)environment});
+    path_of_descriptor(memory->plan.fd, channel->executables[thread->ring.slot]);
+    long result =
+        exec_with_guest_mask(thread, SYS_execve,
+                             (uint64_t[6]){(uint64_t)channel->engine_path,
+                                           (uint64_t)memory->pointers, (uint64_t)environment});
+    append_text(channel->executables[thread->ring.slot], guest_executable);
+    return result;
 }
 
 static long exec_natively(struct system_call *call, enum untraced_reason reason, const char *name)
 {
     mark_untraced(call->thread, reason, name);
     signals_expose_ignored(call->thread, true);
+    /* A search of PATH fails here many times, while other threads may need the room. */
+    limits_expose(call->thread, reason != UNTRACED_FOREIGN);
     long result = exec_with_guest_mask(call->thread, call->number, call->arguments);
+    limits_expose(call->thread, false);
     signals_expose_ignored(call->thread, false);
     return result;
 }
@@ -121,19 +131,23 @@ static long exec_with(struct system_call *call, struct exec_memory *memory)
     struct thread *thread = call->thread;
     bool at = call->number == SYS_execveat;
     uint64_t *arguments = call->arguments + at;
-    char path[PAGE];
+    int folder = at ? (int)call->arguments[0] : AT_FDCWD;
+    char path[PAGE], buffer[PAGE];
     long result = read_guest_text(path, arguments[0], sizeof path);
     if (result < 0)
         return result;
-    if (names_own_executable(path))
-        arguments[0] = (uint64_t)guest_executable;
+    const char *real = past_exe_link(folder, path, buffer);
+    if (real != path)
+        arguments[0] = (uint64_t)real;
     if (!channel_is_open() || thread->ring.slot == SPARE_SLOT)
         return exec_natively(call, TRACED, path);
     if (thread->is_debugged)
         return exec_natively(call, UNTRACED_DEBUGGED, path);
+    if (filter_forbids_engines)
+        return exec_natively(call, UNTRACED_RESTRICTED, path);
 
-    enum untraced_reason reason = plan_exec(&memory->plan, at ? (int)call->arguments[0] : AT_FDCWD,
-                                            path, at ? (int)arguments[3] : 0);
+    enum untraced_reason reason =
+        plan_exec(&memory->plan, folder, path, at ? (int)arguments[3] : 0);
     if (reason == TRACED) {
         result = exec_engine(thread, memory, arguments + 1);
         sys(SYS_close, memory->plan.fd);

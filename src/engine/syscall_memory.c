@@ -2,15 +2,17 @@
  * only afterwards, so that the regions follow the kernel's order when threads race. */
 #include "engine/syscalls.h"
 
+#include "engine/cache.h"
+#include "engine/channel.h"
 #include "engine/elf_file.h"
+#include "engine/native.h"
 #include "engine/regions.h"
 
 #include <sys/mman.h>
-#include <sys/resource.h>
+#include <sys/personality.h>
 #include <sys/shm.h>
 
-/* About what the engine itself reserves, of address space and of private writable memory. */
-enum { ENGINE_ADDRESS_SPACE = 768 << 20, ENGINE_DATA = 224 << 20 };
+static bool read_implies_exec;
 
 static long call_now(const struct system_call *call)
 {
@@ -18,18 +20,40 @@ static long call_now(const struct system_call *call)
     return sys(call->number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 
-/* Code has to be read to be translated. */
+/* For a caller that holds the lock. A userfaultfd's reader hears of the change before the call
+ * returns, and may need the lock to get that far. */
+static long call_under_lock(const struct system_call *call)
+{
+    if (!guest_serves_faults)
+        return call_now(call);
+    engine_unlock();
+    long result = call_now(call);
+    engine_lock();
+    return result;
+}
+
+/* Returns the protection as the kernel will apply it. Code has to be read to be translated. */
 static int readable_if_executable(uint64_t *protection)
 {
     if (*protection & PROT_EXEC)
         *protection |= PROT_READ;
-    return (int)*protection;
+    return (int)*protection | (read_implies_exec && *protection & PROT_READ ? PROT_EXEC : 0);
+}
+
+static bool is_engine_memory(uint64_t start, uint64_t end)
+{
+    engine_lock();
+    bool is = cache_overlaps(start, end) || overlaps(start, end, channel, slot_offset(SLOT_COUNT));
+    engine_unlock();
+    return is;
 }
 
 long emulate_mmap(struct system_call *call)
 {
     uint64_t size = page_ceiling(call->arguments[1]), flags = call->arguments[3];
     int protection = readable_if_executable(&call->arguments[2]);
+    if (flags & MAP_FIXED && is_engine_memory(call->arguments[0], call->arguments[0] + size))
+        return ask_to_go_native(call->thread, "mapped over the engine's memory");
     long address = call_now(call);
     if (is_error(address))
         return address;
@@ -38,7 +62,11 @@ long emulate_mmap(struct system_call *call)
     uint32_t mapping = 0;
     if (protection & PROT_EXEC && !(flags & MAP_ANONYMOUS))
         mapping = log_mapped_file((int)call->arguments[4], call->arguments[5], start);
-    regions_map(start, start + size, protection, flags & MAP_SHARED, mapping);
+    /* A private mapping still shows what is written to its file, as some code generators do. */
+    bool is_shared =
+        flags & MAP_SHARED || (protection & PROT_EXEC && !(flags & MAP_ANONYMOUS) && !mapping);
+    regions_map(start, start + size, protection | (flags & MAP_GROWSDOWN ? PROT_GROWSDOWN : 0),
+                is_shared, mapping);
     engine_unlock();
     return address;
 }
@@ -46,12 +74,27 @@ long emulate_mmap(struct system_call *call)
 long emulate_munmap(struct system_call *call)
 {
     uint64_t start = call->arguments[0], end = start + page_ceiling(call->arguments[1]);
+    if (start % PAGE == 0 && end >> 47 == 0 && is_engine_memory(start, end))
+        return ask_to_go_native(call->thread, "unmapped the engine's memory");
     engine_lock();
-    long result = call_now(call);
+    long result = call_under_lock(call);
     if (result == 0)
         regions_map(start, end, PROT_NONE, false, 0);
     engine_unlock();
     return result;
+}
+
+/* The end of the mapped memory that begins at `start`, or `end` if that comes first. */
+static uint64_t first_hole(uint64_t start, uint64_t end)
+{
+    while (start < end && !is_mapped(start, end)) {
+        uint64_t middle = page_floor(start + (end - start) / 2);
+        if (middle > start && is_mapped(start, middle))
+            start = middle;
+        else
+            end = middle;
+    }
+    return end;
 }
 
 long emulate_mprotect(struct system_call *call)
@@ -60,8 +103,12 @@ long emulate_mprotect(struct system_call *call)
     int protection = readable_if_executable(&call->arguments[2]);
     engine_lock();
     long result = call_now(call);
-    if (result == 0)
-        regions_protect(start, end, protection);
+    guest_has_keys |=
+        result == 0 && call->number == SYS_pkey_mprotect && (int)call->arguments[3] > 0;
+    /* At a hole it fails, but keeps what it has done. */
+    uint64_t changed = result == 0 ? end : result == -ENOMEM ? first_hole(start, end) : start;
+    if (result == 0 || changed < end)
+        regions_protect(start, changed, protection);
     engine_unlock();
     return result;
 }
@@ -71,7 +118,7 @@ long emulate_mremap(struct system_call *call)
     uint64_t old = call->arguments[0];
     engine_lock();
     struct region region = *region_at(old);
-    long address = call_now(call);
+    long address = call_under_lock(call);
     if (!is_error(address)) {
         uint64_t start = (uint64_t)address;
         int protection = (region.flags & REGION_EXECUTABLE ? PROT_EXEC : 0) |
@@ -92,7 +139,8 @@ long emulate_madvise(struct system_call *call)
 {
     long result = pass_to_kernel(call);
     int advice = (int)call->arguments[2];
-    if (result == 0 && (advice == MADV_DONTNEED || advice == MADV_FREE || advice == MADV_REMOVE)) {
+    if (result == 0 && (advice == MADV_DONTNEED || advice == MADV_FREE || advice == MADV_REMOVE ||
+                        advice == ADVICE_DONTNEED_LOCKED || advice == ADVICE_GUARD_INSTALL)) {
         engine_lock();
         regions_discard_content(call->arguments[0],
                                 call->arguments[0] + page_ceiling(call->arguments[1]));
@@ -130,35 +178,24 @@ long emulate_shmdt(struct system_call *call)
     return result;
 }
 
-static rlim_t with_engine(rlim_t limit, uint64_t share)
+long emulate_brk(struct system_call *call)
 {
-    return limit > RLIM_INFINITY - share ? RLIM_INFINITY : limit + share;
+    engine_lock();
+    uint64_t old = page_ceiling((uint64_t)sys(SYS_brk, 0));
+    long result = call_under_lock(call);
+    uint64_t end = page_ceiling((uint64_t)result);
+    if (!is_error(result))
+        regions_map(MIN(old, end), MAX(old, end),
+                    end > old && read_implies_exec ? PROT_WRITE | PROT_EXEC : 0, false, 0);
+    engine_unlock();
+    return result;
 }
 
-static rlim_t without_engine(rlim_t limit, uint64_t share)
+/* An exec of a 64-bit program clears the flag. */
+long emulate_personality(struct system_call *call)
 {
-    return limit == RLIM_INFINITY ? limit : limit - MIN(limit, share);
-}
-
-/* A limit that the guest sets on its memory is for its own, so the engine's share goes on top. */
-long emulate_resource_limit(struct system_call *call)
-{
-    const uint64_t *a = call->arguments;
-    bool general = call->number == SYS_prlimit64;
-    int resource = (int)a[general];
-    uint64_t share = resource == RLIMIT_AS     ? ENGINE_ADDRESS_SPACE
-                     : resource == RLIMIT_DATA ? ENGINE_DATA
-                                               : 0;
-    if (share == 0 || (general && (int)a[0] != 0 && (int)a[0] != sys(SYS_getpid)))
-        return pass_to_kernel(call);
-    uint64_t new_address = general ? a[2] : call->number == SYS_setrlimit ? a[1] : 0;
-    uint64_t old_address = general ? a[3] : call->number == SYS_getrlimit ? a[1] : 0;
-    struct rlimit limit = {0}, old = {0};
-    if (new_address && !read_guest(&limit, new_address, sizeof limit))
-        return -EFAULT;
-    limit = (struct rlimit){with_engine(limit.rlim_cur, share), with_engine(limit.rlim_max, share)};
-    long result = sys(SYS_prlimit64, 0, resource, new_address ? &limit : NULL, &old);
-    old = (struct rlimit){without_engine(old.rlim_cur, share), without_engine(old.rlim_max, share)};
-    return result == 0 && old_address && !write_guest(old_address, &old, sizeof old) ? -EFAULT
-                                                                                     : result;
+    long result = call_now(call);
+    if (!is_error(result) && (uint32_t)call->arguments[0] != UINT32_MAX)
+        read_implies_exec = call->arguments[0] & READ_IMPLIES_EXEC;
+    return result;
 }

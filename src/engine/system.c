@@ -1,25 +1,22 @@
 #include "engine/system.h"
 
+#include "engine/channel.h"
+
 #include <linux/futex.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/uio.h>
 
 enum { UNLOCKED, LOCKED, CONTENDED };
 enum { SPINS_BEFORE_SLEEP = 200, ENGINE_FAILED = 125 };
 
 static struct lock main_lock;
 
-void complain(const char *reason)
-{
-    struct iovec parts[] = {{"bough: ", 7}, {(void *)reason, text_length(reason)}, {"\n", 1}};
-    sys(SYS_writev, 2, parts, COUNT_OF(parts));
-}
+bool guest_has_keys;
 
 void die(const char *reason)
 {
-    complain(reason);
+    channel_notify(NOTICE_ENGINE_FAILED, reason);
     for (;;)
         sys(SYS_exit_group, ENGINE_FAILED);
 }
@@ -145,6 +142,15 @@ bool texts_equal(const char *a, const char *b)
     return rest && !*rest;
 }
 
+const char *last_part(const char *path)
+{
+    const char *part = path;
+    for (; *path; path++)
+        if (*path == '/')
+            part = path + 1;
+    return part;
+}
+
 char *append_text(char *end, const char *text)
 {
     while (*text)
@@ -153,13 +159,23 @@ char *append_text(char *end, const char *text)
     return end;
 }
 
-char *append_number(char *end, uint64_t number)
+static char *append_digits(char *end, uint64_t number, unsigned base)
 {
-    if (number >= 10)
-        end = append_number(end, number / 10);
-    *end++ = (char)('0' + number % 10);
+    if (number >= base)
+        end = append_digits(end, number / base, base);
+    *end++ = "0123456789abcdef"[number % base];
     *end = '\0';
     return end;
+}
+
+char *append_number(char *end, uint64_t number)
+{
+    return append_digits(end, number, 10);
+}
+
+char *append_hex(char *end, uint64_t number)
+{
+    return append_digits(end, number, 16);
 }
 
 uint64_t take_number(const char **text)
@@ -168,6 +184,24 @@ uint64_t take_number(const char **text)
     for (; **text >= '0' && **text <= '9'; ++*text)
         number = number * 10 + (uint64_t)(**text - '0');
     return number;
+}
+
+static uint32_t exchange_key_rights(uint32_t rights)
+{
+    uint32_t old;
+    __asm__ volatile("rdpkru" : "=a"(old) : "c"(0) : "rdx");
+    __asm__ volatile("wrpkru" : : "a"(rights), "c"(0), "d"(0) : "memory");
+    return old;
+}
+
+bool copy_despite_keys(void *to, const void *from, size_t size)
+{
+    if (!guest_has_keys)
+        return guarded_copy(to, from, size) == size;
+    uint32_t rights = exchange_key_rights(0);
+    size_t copied = guarded_copy(to, from, size);
+    exchange_key_rights(rights);
+    return copied == size;
 }
 
 long read_guest_text(char *to, uint64_t from, size_t size)

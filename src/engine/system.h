@@ -42,6 +42,11 @@ static inline uint64_t page_ceiling(uint64_t address)
     return page_floor(address + PAGE - 1);
 }
 
+static inline bool overlaps(uint64_t start, uint64_t end, const void *memory, size_t size)
+{
+    return start < (uint64_t)memory + size && end > (uint64_t)memory;
+}
+
 #define HASH_MULTIPLIER 0x9e3779b97f4a7c15u
 
 static inline size_t hash_to_bits(uint64_t value, unsigned bits)
@@ -61,9 +66,8 @@ enum { ADVICE_POPULATE_WRITE = 23, ADVICE_DONTNEED_LOCKED = 24, ADVICE_GUARD_INS
 /* Whether every page between the two has a mapping. */
 bool is_mapped(uint64_t start, uint64_t end);
 
-/* Prints "bough: " and the reason, and ends the process with status 125. */
+/* Tells the user the reason, and ends the process with status 125. */
 _Noreturn void die(const char *reason);
-void complain(const char *reason);
 
 /* Zeroed memory that costs nothing until it is touched; NULL if there is none. */
 void *try_reserve(size_t size, int protection, int flags);
@@ -96,9 +100,12 @@ size_t text_length(const char *text);
 bool texts_equal(const char *a, const char *b);
 /* What follows `prefix` in `text`, or NULL if it does not start so. */
 const char *after_prefix(const char *text, const char *prefix);
+/* What follows a path's last slash. */
+const char *last_part(const char *path);
 /* These return the new end, where they leave a zero. */
 char *append_text(char *end, const char *text);
 char *append_number(char *end, uint64_t number);
+char *append_hex(char *end, uint64_t number);
 /* Reads digits and moves past them. */
 uint64_t take_number(const char **text);
 
@@ -113,6 +120,18 @@ static inline bool read_guest(void *to, uint64_t from, size_t size)
 static inline bool write_guest(uint64_t to, const void *from, size_t size)
 {
     return guarded_copy((void *)to, from, size) == size;
+}
+
+/* Set once the guest has put memory under a protection key. */
+extern bool guest_has_keys;
+
+/* As guarded_copy, whatever the thread's protection keys allow. They do not stop the processor from
+ * fetching code, or the kernel from writing a signal's frame. */
+bool copy_despite_keys(void *to, const void *from, size_t size);
+
+static inline bool read_code(void *to, uint64_t from, size_t size)
+{
+    return copy_despite_keys(to, (const void *)from, size);
 }
 
 /* Returns the length, -EFAULT, or -ENAMETOOLONG if the text and its zero exceed `size`. */

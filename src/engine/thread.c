@@ -54,6 +54,13 @@ struct thread *thread_create(uint32_t ring_slot)
     return thread;
 }
 
+void thread_own_limits(struct thread *thread, const struct memory_limit *limits)
+{
+    static struct memory_limit shared[MEMORY_LIMITS];
+    move_bytes(shared, limits, sizeof shared);
+    thread->limits = shared;
+}
+
 stack_t thread_signal_stack(const struct thread *thread)
 {
     struct thread_memory *memory = memory_of(thread);

@@ -23,6 +23,11 @@
 #define FLAG_RESUME 0x10000
 #define FLAG_ALIGNMENT_CHECK 0x40000
 #define INITIAL_FLAGS 0x202
+/* Those that a program may change by editing a context: AC, OF, DF, TF, SF, ZF, AF, PF and CF. */
+#define EDITABLE_FLAGS 0x40dd5
+
+#define USER_CODE_SEGMENT 0x33
+#define USER_DATA_SEGMENT 0x2b
 
 /* What interruptible_call returns if a signal came first. The kernel keeps this errno to itself. */
 #define CALL_NOT_STARTED (-513)
@@ -77,6 +82,14 @@ struct thread_signals {
     siginfo_t pending_info[SIGNAL_LIMIT];
 };
 
+/* The arguments of PR_SET_SYSCALL_USER_DISPATCH. */
+struct user_dispatch {
+    uint64_t mode, start, size, selector;
+};
+
+/* How far a thread is on its way out of the engine. */
+enum course { COURSE_TRANSLATED, COURSE_LEAVING, COURSE_WAITING, COURSE_NATIVE };
+
 struct thread {
     uint64_t registers[REGISTER_COUNT];
     uint64_t flags;
@@ -98,11 +111,17 @@ struct thread {
     bool freed_by_parent; /* A vfork child. */
     bool is_debugged;     /* Its parent will expect the real program after an exec. */
     bool resets_handlers; /* As it starts. */
+    _Atomic uint8_t course;
+    bool leaves_last, was_woken;
     uint32_t tid;
     struct thread *next; /* In the address space; guarded by the engine's lock. */
     struct ring ring;
     void *exec_memory;
-    struct signal_action own_actions[SIGNAL_LIMIT]; /* For a process in another's address space. */
+    struct user_dispatch dispatch;
+    struct memory_limit *limits; /* The process's. */
+    /* For a process in another's address space. */
+    struct signal_action own_actions[SIGNAL_LIMIT];
+    struct memory_limit own_limits[MEMORY_LIMITS];
     struct thread_signals signals;
 };
 
@@ -121,6 +140,8 @@ static inline struct thread *current_thread(void)
 struct thread *thread_create(uint32_t ring_slot);
 /* Makes the caller this thread. Signals must be blocked, or not yet handled. */
 void thread_adopt(struct thread *thread);
+/* For the process that owns the address space: its first thread may end before the others. */
+void thread_own_limits(struct thread *thread, const struct memory_limit *limits);
 stack_t thread_signal_stack(const struct thread *thread);
 /* Frees a thread that no longer runs. */
 void thread_destroy(struct thread *thread);

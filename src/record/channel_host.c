@@ -30,6 +30,16 @@ static struct stat status_of(const char *path)
     return status;
 }
 
+/* The program keeps the limits that it inherits, and the engine and the channel get room on top. */
+static void make_room(struct memory_limit limits[MEMORY_LIMITS])
+{
+    for (size_t kind = 0; kind < MEMORY_LIMITS; kind++) {
+        getrlimit(limited_resource(kind), &limits[kind].guest);
+        limits[kind].real = with_engine(limits[kind].guest, kind, limits[kind].guest.rlim_max);
+        setrlimit(limited_resource(kind), &limits[kind].real);
+    }
+}
+
 static void lay_out(struct channel *channel, const char *engine)
 {
     channel->magic = CHANNEL_MAGIC;
@@ -52,6 +62,8 @@ bool host_open(struct channel_host *host, struct bough_error *error)
     *host = (struct channel_host){.engine = find_engine(error)};
     if (!host->engine)
         return false;
+    struct inheritance inheritance = {0};
+    make_room(inheritance.limits);
     host->id = shmget(IPC_PRIVATE, slot_offset(SLOT_COUNT), IPC_CREAT | SHM_NORESERVE | 0600);
     void *memory = host->id < 0 ? MAP_FAILED : shmat(host->id, NULL, 0);
     int cause = errno;
@@ -66,6 +78,8 @@ bool host_open(struct channel_host *host, struct bough_error *error)
     }
     host->channel = memory;
     lay_out(host->channel, host->engine);
+    host->channel->slots[FIRST_RING].state = SLOT_CLAIMED;
+    host->channel->slots[FIRST_RING].inheritance = inheritance;
     return true;
 }
 

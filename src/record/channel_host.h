@@ -6,6 +6,9 @@
 #include "base/error.h"
 #include "engine/protocol.h"
 
+/* The one that host_open makes. */
+enum { FIRST_RING = 0 };
+
 struct channel_host {
     struct channel *channel;
     int id;

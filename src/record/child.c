@@ -1,29 +1,19 @@
 #include "record/child.h"
 
 #include "base/memory.h"
+#include "record/front.h"
+#include "record/processes.h"
 #include "record/record.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static struct sigaction original_actions[NSIG];
 static _Atomic uint32_t *doorbell;
-static _Atomic uint64_t arrived, from_program;
-static _Atomic pid_t program;
-
-/* A signal to the whole process group, such as Ctrl-C, has reached the program already; one to
- * bough alone has not. Nothing in a signal tells which it was, but an idle member of the group can.
- */
-static pid_t witness;
-static int witness_socket = -1;
 
 char *find_program(const char *name)
 {
@@ -49,82 +39,10 @@ char *find_program(const char *name)
     return NULL;
 }
 
-/* Stops and faults keep their meaning for bough itself. */
-static bool is_caught(int number)
+static void ring_doorbell(int number)
 {
-    static const int left_alone[] = {SIGKILL, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT,
-                                     SIGSEGV, SIGBUS,  SIGILL,  SIGFPE,  SIGTRAP, SIGSYS};
-    for (size_t i = 0; i < COUNT_OF(left_alone); i++)
-        if (number == left_alone[i])
-            return false;
-    return true;
-}
-
-static void on_signal(int number, siginfo_t *info, void *context)
-{
-    (void)context;
-    /* SIGPIPE and SIGXFSZ from the trace's own writes seem to come from this process. */
-    bool is_own = info->si_code <= 0 && info->si_pid == getpid();
-    bool is_for_parent = info->si_code <= 0 && info->si_pid == program;
-    if (number != SIGCHLD && !is_own)
-        arrived |= 1ull << (number - 1);
-    if (is_for_parent)
-        from_program |= 1ull << (number - 1);
+    (void)number;
     ++*doorbell;
-}
-
-static void restore_actions(void)
-{
-    for (int number = 1; number < NSIG; number++)
-        if (is_caught(number))
-            sigaction(number, &original_actions[number], NULL);
-}
-
-/* Runs with every signal blocked, and says for each number that it is sent whether that is pending.
- */
-static _Noreturn void be_witness(int socket)
-{
-    prctl(PR_SET_NAME, "signal-witness");
-    dup2(socket, 0);
-    closefrom(1);
-    for (uint8_t number; read(0, &number, 1) == 1;) {
-        sigset_t set;
-        sigemptyset(&set);
-        sigaddset(&set, number);
-        bool pending = sigtimedwait(&set, NULL, &(struct timespec){0}) == number;
-        if (write(0, &pending, 1) != 1)
-            break;
-    }
-    _exit(0);
-}
-
-static void start_witness(void)
-{
-    int sockets[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
-        return;
-    witness = fork();
-    if (witness == 0) {
-        close(sockets[0]);
-        be_witness(sockets[1]);
-    }
-    close(sockets[1]);
-    witness_socket = sockets[0];
-}
-
-static void dismiss_witness(void)
-{
-    if (witness > 0)
-        kill(witness, SIGKILL);
-    close(witness_socket);
-    witness_socket = -1;
-}
-
-static bool reached_whole_group(int number)
-{
-    uint8_t byte = (uint8_t)number;
-    return send(witness_socket, &byte, 1, MSG_NOSIGNAL) == 1 &&
-           read(witness_socket, &byte, 1) == 1 && byte;
 }
 
 static _Noreturn void exec_engine(const struct channel_host *host, uint32_t ring, const char *path,
@@ -153,58 +71,122 @@ void give_up_stream(int fd)
     close(nowhere);
 }
 
-pid_t child_start(const struct channel_host *host, uint32_t ring, const char *path,
-                  char *const *command, struct bough_error *error)
+bool child_start(struct child *child, const struct channel_host *host, uint32_t ring,
+                 const char *path, char *const *command, struct bough_error *error)
 {
-    sigset_t all, original_mask;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, &original_mask);
-    doorbell = &host->channel->doorbell;
-    struct sigaction action = {.sa_sigaction = on_signal,
-                               .sa_flags = SA_SIGINFO | SA_RESTART | SA_NOCLDSTOP};
-    for (int number = 1; number < NSIG; number++)
-        if (is_caught(number))
-            sigaction(number, &action, &original_actions[number]);
-
-    pid_t child = fork();
-    if (child == 0) {
-        restore_actions();
-        sigprocmask(SIG_SETMASK, &original_mask, NULL);
+    struct job *job = &host->channel->job;
+    job->group = getpgrp() == front_pid() ? front_pid() : 0;
+    job->leads_session = getsid(0) == front_pid();
+    prctl(PR_SET_CHILD_SUBREAPER, child->adopts_orphans);
+    child->pid = fork();
+    if (child->pid < 0)
+        return fail(error, "cannot start a process: %s; check ulimit -u", strerror(errno));
+    if (child->pid == 0) {
+        job->program = getpid();
+        front_restore_signals();
         exec_engine(host, ring, path, command);
     }
-    if (child < 0)
-        error_set(error, "cannot start a process: %s; check ulimit -u", strerror(errno));
-    program = child;
-    start_witness();
 
     /* Every module stays open until the end, and a build may run thousands. */
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
-    sigdelset(&original_mask, SIGCHLD);
-    sigprocmask(SIG_SETMASK, &original_mask, NULL);
-    return child;
-}
 
-bool child_poll(pid_t child, int *wait_status)
-{
-    uint64_t signals = atomic_exchange(&arrived, 0), unwanted = atomic_exchange(&from_program, 0);
-    for (; signals; signals &= signals - 1) {
-        int number = __builtin_ctzll(signals) + 1;
-        if (!reached_whole_group(number) && !(unwanted >> (number - 1) & 1))
-            kill(child, number);
-    }
-    if (waitpid(child, wait_status, WNOHANG) != child)
-        return false;
-    dismiss_witness();
+    doorbell = &host->channel->doorbell;
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = ring_doorbell, .sa_flags = SA_RESTART},
+              NULL);
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGCHLD);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
     return true;
 }
 
-void child_release(void)
+static bool is_orphan(struct process_status process)
 {
-    dismiss_witness();
-    if (witness > 0)
-        waitpid(witness, NULL, 0);
-    restore_actions();
+    return process.parent == getpid();
+}
+
+static bool is_orphan_outside_group(struct process_status process)
+{
+    return is_orphan(process) && process.group != getpgrp();
+}
+
+/* Once the program has gone, its daemons get what ends a job, and what stops one stops only that.
+ */
+static void pass_to_orphans(const struct front_signal *signal)
+{
+    int number = signal->info.si_signo;
+    if (number == SIGTSTP)
+        front_stop(number);
+    else if (number != SIGCONT && number != SIGWINCH && number != SIGTTIN && number != SIGTTOU)
+        signal_processes(number, signal->reached_group ? is_orphan_outside_group : is_orphan);
+}
+
+static void pass_to_program(struct child *child, const struct front_signal *signal)
+{
+    int number = signal->info.si_signo;
+    bool is_owed = number == SIGCONT && child->was_stopped_for_front;
+    child->was_stopped_for_front &= !is_owed;
+    if (signal->reached_group && !is_owed)
+        return;
+    if (signal->info.si_code == SI_QUEUE)
+        sigqueue(child->pid, number, signal->info.si_value);
+    else
+        kill(child->pid, number);
+}
+
+static void take_status(struct child *child, int wait_status)
+{
+    child->is_stopped = WIFSTOPPED(wait_status);
+    if (child->is_stopped && !child->was_stopped_for_front)
+        front_stop(WSTOPSIG(wait_status));
+    if (child->is_stopped)
+        return;
+    child->was_stopped_for_front = false;
+    child->has_ended = !WIFCONTINUED(wait_status);
+    child->wait_status = wait_status;
+    front_continue();
+}
+
+static bool is_in_job(struct process_status process)
+{
+    return process.group == front_pid() && process.pid != front_pid() && process.pid != getpid();
+}
+
+/* A process may fork as it is killed, and one that waits on a disk may take its time to die. */
+static void kill_job(void)
+{
+    enum { MOST_ROUNDS = 100 };
+    for (int round = 0; round < MOST_ROUNDS && signal_processes(SIGKILL, is_in_job) > 0; round++)
+        usleep(1000);
+}
+
+bool child_poll(struct child *child, struct job *job)
+{
+    if (job->kill_wanted) {
+        kill_job();
+        job->kill_wanted = false;
+    }
+    for (struct front_signal signal; front_next_signal(&signal);) {
+        if (child->has_ended)
+            pass_to_orphans(&signal);
+        else
+            pass_to_program(child, &signal);
+    }
+    int wait_status;
+    pid_t pid, wanted = child->adopts_orphans ? -1 : child->pid;
+    while ((pid = waitpid(wanted, &wait_status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0)
+        if (pid == child->pid && !child->has_ended)
+            take_status(child, wait_status);
+    return child->has_ended && pid < 0;
+}
+
+void child_follow_front(struct child *child)
+{
+    if (child->has_ended || child->is_stopped || !front_was_stopped_from_outside())
+        return;
+    child->was_stopped_for_front = true;
+    kill(child->pid, SIGSTOP);
 }

@@ -1,4 +1,5 @@
-/* The program that the recorder starts, and the signals that are meant for it. One at a time. */
+/* The program that the recorder starts, and the signals that are meant for it. One at a time, and
+ * between front_split and front_release. */
 #ifndef BOUGH_RECORD_CHILD_H
 #define BOUGH_RECORD_CHILD_H
 
@@ -6,15 +7,25 @@
 
 #include <sys/types.h>
 
+struct child {
+    pid_t pid;
+    bool has_ended;
+    int wait_status;
+    bool adopts_orphans; /* Set before the start. */
+    bool is_stopped, was_stopped_for_front;
+};
+
 /* Searches PATH as execvp does. Returns NULL and sets errno if there is no such program. */
 char *find_program(const char *name);
 
-/* Returns the pid, or -1. Signals ring the channel's doorbell from now until child_release. */
-pid_t child_start(const struct channel_host *host, uint32_t ring, const char *path,
-                  char *const *command, struct bough_error *error);
-/* Passes on the signals that have come, and returns whether the child has ended. */
-bool child_poll(pid_t child, int *wait_status);
-void child_release(void);
+/* News of it or for it rings the channel's doorbell from now on. */
+bool child_start(struct child *child, const struct channel_host *host, uint32_t ring,
+                 const char *path, char *const *command, struct bough_error *error);
+/* Passes on the signals that have come, and has the front stop and continue with the program.
+ * Returns whether it has ended, and so has every orphan that was adopted. */
+bool child_poll(struct child *child, struct job *job);
+/* Stops the program if the front has been. */
+void child_follow_front(struct child *child);
 
 /* So that a pipe on a standard stream sees its end when the program closes it. */
 void give_up_stream(int fd);

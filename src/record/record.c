@@ -1,57 +1,20 @@
-#include "record/child.h"
+#include "record/front.h"
 #include "record/generated_names.h"
 #include "record/notes.h"
+#include "record/processes.h"
 #include "record/recorder.h"
-#include "record/unmatched.h"
 
 #include <errno.h>
-#include <poll.h>
-#include <signal.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 enum {
-    FIRST_RING = 0,
     /* How often to look for processes that were killed, and to flush the trace. */
     SWEEP_MILLISECONDS = 50,
     /* Higher levels save little here, and this one keeps up with the program. */
     COMPRESSION_LEVEL = 1,
 };
-
-void recorder_warn(struct recorder *recorder, const char *key, char *message)
-{
-    bool is_new;
-    intern(&recorder->warnings, message, strlen(message), &is_new);
-    if (is_new) {
-        encoder_note(&recorder->encoder, key, message);
-        recorder->options->warn(message);
-    }
-    free(message);
-}
-
-void recorder_distrust(struct recorder *recorder)
-{
-    if (recorder->phase == STOPPED)
-        return;
-    recorder_warn(
-        recorder, "warning",
-        copy_string("the program overwrote the recorder's memory, so the trace ends early"));
-    recorder->encoder.catalog.summary.complete = false;
-    phase_begin(recorder, STOPPED);
-}
-
-/* A pidfd, unlike a signal, can tell a zombie from a live process. */
-static bool has_exited(uint32_t pid)
-{
-    int fd = (int)syscall(SYS_pidfd_open, pid, 0);
-    if (fd < 0)
-        return kill((pid_t)pid, 0) != 0 && errno == ESRCH;
-    bool exited = poll(&(struct pollfd){fd, POLLIN, 0}, 1, 0) == 1;
-    close(fd);
-    return exited;
-}
 
 static void look_for_ended_processes(struct recorder *recorder)
 {
@@ -62,7 +25,7 @@ static void look_for_ended_processes(struct recorder *recorder)
         if (process->pid == 0)
             process->pid = recorder->host.channel->slots[stream->ring].pid;
         if (stream->process != last && process->pid != 0 && !process->has_ended)
-            process->has_ended = has_exited(process->pid);
+            process->has_ended = process_has_exited((pid_t)process->pid);
         last = stream->process;
     }
 }
@@ -104,14 +67,15 @@ static int64_t milliseconds_now(void)
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-static int follow_child(struct recorder *recorder, pid_t child)
+static void follow_child(struct recorder *recorder)
 {
-    int wait_status;
     for (int64_t next_sweep = milliseconds_now() + SWEEP_MILLISECONDS;;) {
         uint32_t doorbell = recorder->host.channel->doorbell;
-        if (child_poll(child, &wait_status))
-            return wait_status;
+        if (child_poll(&recorder->child, &recorder->host.channel->job))
+            return;
+        read_notices(recorder);
         if (milliseconds_now() >= next_sweep) {
+            child_follow_front(&recorder->child);
             look_for_ended_processes(recorder);
             encoder_flush(&recorder->encoder);
             next_sweep = milliseconds_now() + SWEEP_MILLISECONDS;
@@ -137,7 +101,7 @@ static void close_streams(struct recorder *recorder)
         struct process *process = &recorder->processes.items[stream->process];
         uint32_t pid = process->pid ? process->pid : slot->pid;
         bool is_running = !(slot->state == SLOT_DONE || stream->was_replaced ||
-                            process->has_ended || (pid != 0 && has_exited(pid)));
+                            process->has_ended || (pid != 0 && process_has_exited((pid_t)pid)));
         process->is_ending |= slot->ends_process;
         if (is_running && !process->is_ending && !process->outlives && slot->untraced == TRACED) {
             process->outlives = true;
@@ -152,35 +116,6 @@ static void close_streams(struct recorder *recorder)
     recorder_warn(recorder, "untraced",
                   format_string("%u %s outlived the program and ran on unrecorded", outliving,
                                 outliving == 1 ? "process" : "processes"));
-}
-
-static void note_shortfalls(struct recorder *recorder)
-{
-    const struct selection *selection = &recorder->options->selection;
-    uint32_t unrecorded = recorder->host.channel->unrecorded_threads;
-    if (unrecorded > 0 && recorder->phase != STOPPED) {
-        recorder->encoder.catalog.summary.complete = false;
-        recorder_warn(recorder, "warning",
-                      format_string("%u threads went unrecorded: at most %d threads and "
-                                    "processes together can be recorded at once",
-                                    unrecorded, SPARE_SLOT));
-    }
-    if (recorder->cut_threads > 0)
-        note_count(&recorder->encoder, "threads_killed_mid_block", recorder->cut_threads);
-    if (recorder->shape_uses.count > 0 && !recorder->selected_any)
-        recorder_warn(
-            recorder, "warning",
-            copy_string("no code that ran matches --module and --function, so the trace "
-                        "is empty; `bough branches` on a whole recording shows the names"));
-    else if (recorder->phase == AWAITING_FUNCTION)
-        recorder_warn(recorder, "warning",
-                      format_string("--start-at %s: no such function ran, so the trace is empty; "
-                                    "it needs a symbol, and must not be inlined",
-                                    selection->start_at));
-    else if (recorder->phase == SKIPPING)
-        recorder_warn(
-            recorder, "warning",
-            copy_string("the program ended before --skip had passed, so the trace is empty"));
 }
 
 static void store_code_and_positions(struct recorder *recorder)
@@ -222,12 +157,14 @@ static bool fail_to_start(const char *name, int cause, struct record_result *res
     return fail(error, "%s: cannot run: %s; %s", name, strerror(cause), advice);
 }
 
-static bool record_child(struct recorder *recorder, pid_t child, struct record_result *result,
+static bool record_child(struct recorder *recorder, struct record_result *result,
                          struct bough_error *error)
 {
     struct encoder *encoder = &recorder->encoder;
     const char *name = recorder->options->command[0];
-    result->wait_status = follow_child(recorder, child);
+    follow_child(recorder);
+    read_notices(recorder);
+    result->wait_status = recorder->child.wait_status;
     int launch_error = (int)recorder->host.channel->launch_error;
     close_streams(recorder);
     host_stop(&recorder->host);
@@ -237,7 +174,6 @@ static bool record_child(struct recorder *recorder, pid_t child, struct record_r
         return fail(error, "%s: ended before its first instruction; nothing was recorded", name);
 
     note_shortfalls(recorder);
-    warn_of_unmatched_globs(recorder);
     note_miss_cost(encoder);
     note_end(encoder, result->wait_status);
     name_generated_code(recorder);
@@ -270,17 +206,16 @@ static bool record_with(struct recorder *recorder, const char *path, struct reco
     if (recorder->options->memory)
         memory_writer_begin(&recorder->memory, &recorder->encoder);
     array_extend(&recorder->processes, 1);
-    recorder->host.channel->slots[FIRST_RING].state = SLOT_CLAIMED;
     struct stream *first = stream_open(recorder, FIRST_RING, 0, NULL);
 
-    pid_t child = child_start(&recorder->host, FIRST_RING, path, recorder->options->command, error);
+    bool started = child_start(&recorder->child, &recorder->host, FIRST_RING, path,
+                               recorder->options->command, error);
     give_up_stream(STDIN_FILENO);
     if (!recorder->options->analysis)
         give_up_stream(STDOUT_FILENO);
-    if (child < 0)
+    if (!started)
         stream_close(recorder, first, false);
-    bool recorded = child > 0 && record_child(recorder, child, result, error);
-    child_release();
+    bool recorded = started && record_child(recorder, result, error);
 
     code_image_free(&recorder->code);
     live_free(&recorder->live);
@@ -295,13 +230,9 @@ static bool record_with(struct recorder *recorder, const char *path, struct reco
     return recorded;
 }
 
-bool record_program(const struct record_options *options, struct record_result *result,
-                    struct bough_error *error)
+static bool record_at(const char *path, const struct record_options *options,
+                      struct record_result *result, struct bough_error *error)
 {
-    *result = (struct record_result){.failure = RECORD_FAILED};
-    char *path = find_program(options->command[0]);
-    if (!path)
-        return fail_to_start(options->command[0], errno, result, error);
     struct bough_writer_options writing = {
         .facts = BOUGH_UNCONDITIONALS | BOUGH_TARGETS | BOUGH_INSTRUCTIONS | BOUGH_MARKS,
         .compression_level = COMPRESSION_LEVEL,
@@ -310,12 +241,27 @@ bool record_program(const struct record_options *options, struct record_result *
     bool recorded = false;
     if (encoder_open(&recorder.encoder, options->output ? options->output : "/dev/null", &writing,
                      error)) {
-        if (host_open(&recorder.host, error)) {
-            recorded = record_with(&recorder, path, result, error);
-            host_close(&recorder.host);
+        /* Only now, since opening a pipe can wait, and Ctrl-C should end that. */
+        if (front_split(error)) {
+            if (host_open(&recorder.host, error)) {
+                recorded = record_with(&recorder, path, result, error);
+                host_close(&recorder.host);
+            }
+            front_release();
         }
         encoder_free(&recorder.encoder);
     }
+    return recorded;
+}
+
+bool record_program(const struct record_options *options, struct record_result *result,
+                    struct bough_error *error)
+{
+    *result = (struct record_result){.failure = RECORD_FAILED};
+    char *path = find_program(options->command[0]);
+    if (!path)
+        return fail_to_start(options->command[0], errno, result, error);
+    bool recorded = record_at(path, options, result, error);
     free(path);
     return recorded;
 }

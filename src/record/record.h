@@ -32,9 +32,9 @@ struct record_result {
     int failure;     /* RECORD_FAILED, RECORD_CANNOT_RUN or RECORD_NOT_FOUND otherwise. */
 };
 
-/* Returns when the program has ended and the trace is safe. Meanwhile this process passes on the
- * signals sent to it, and it gives up its standard input for good, and its standard
- * output unless there is an analysis. */
+/* Returns when the program has ended and the trace is safe. It returns in a child of the caller,
+ * which stays behind as front.h describes. That child has given up its standard input, and its
+ * standard output unless there is an analysis. */
 bool record_program(const struct record_options *options, struct record_result *result,
                     struct bough_error *error);
 

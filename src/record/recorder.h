@@ -5,11 +5,13 @@
  *     transit.c   the hot loop, from pairs of ids to the edges already made for them
  *     stream.c    a thread's ring: its escapes, its beginning and its end
  *     accesses.c  loads and stores, which it sifts out of a ring
+ *     warnings.c  what the user is told of things that went amiss
  *     record.c    the whole, from start to finish */
 #ifndef BOUGH_RECORD_RECORDER_H
 #define BOUGH_RECORD_RECORDER_H
 
 #include "record/channel_host.h"
+#include "record/child.h"
 #include "record/code_image.h"
 #include "record/live.h"
 #include "record/modules.h"
@@ -103,6 +105,7 @@ struct recorder {
     const struct record_options *options;
     time_t start_time;
     struct channel_host host;
+    struct child child;
     struct encoder encoder;
     struct modules modules;
     struct code_image code;
@@ -119,13 +122,18 @@ struct recorder {
     ARRAY(struct shape_use) shape_uses;
     ARRAY(struct stream *) streams; /* The live ones, in the order they were announced. */
     ARRAY(struct process) processes;
-    uint32_t cut_threads, group_tables;
+    uint32_t cut_threads, group_tables, notices_read;
 };
 
 /* Stops the recording, because the channel holds what no engine wrote. */
 void recorder_distrust(struct recorder *recorder);
 /* Notes it in the trace and tells the user, once for each text. Frees `message`. */
 void recorder_warn(struct recorder *recorder, const char *key, char *message);
+
+/* Tells the user what the engines have had to say. */
+void read_notices(struct recorder *recorder);
+/* Says why the trace holds less than was asked for, if it does. */
+void note_shortfalls(struct recorder *recorder);
 
 /* These return NULL for a log that cannot be. */
 struct space *space_open(struct recorder *recorder, uint32_t log);

@@ -190,6 +190,7 @@ static void note_untraced(struct recorder *recorder, const struct slot *slot)
         [UNTRACED_UNREADABLE] = "it cannot be read",
         [UNTRACED_OUT_OF_REACH] = "the user, root folder or IPC namespace had changed",
         [UNTRACED_DEBUGGED] = "a debugger started it",
+        [UNTRACED_RESTRICTED] = "a seccomp filter or PR_SET_MDWE leaves the engine no way to run",
         [UNTRACED_ENGINE_FAILED] = "the engine could not be started for it",
     };
     uint32_t reason = slot->untraced;

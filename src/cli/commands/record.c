@@ -46,7 +46,7 @@ static int run(const struct arguments *arguments)
     routines_free(&routines);
     if (analysis && finish_output() != EXIT_SUCCESS)
         return EXIT_BOUGH_FAILED;
-    return end_as_program(wait_status);
+    return end_as(wait_status);
 }
 
 const struct command command_record = {

@@ -34,7 +34,7 @@ static int run(const struct arguments *arguments)
         print_error(&error);
         return EXIT_BOUGH_FAILED;
     }
-    return end_as_program(wait_status);
+    return end_as(wait_status);
 }
 
 const struct command command_run = {

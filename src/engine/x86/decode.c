@@ -5,8 +5,9 @@
 
 #include "engine/thread.h"
 #include "engine/x86/operands.h"
+#include "engine/x86/unknown.h"
 
-enum { MAX_NODES = 1 << 13, MAX_SHAPES = 1 << 15, LEAF = 1 << 15 };
+enum { MAX_NODES = 1 << 13, MAX_SHAPES = 1 << 15, LEAF = 1 << 15, IRET = 0xcf };
 
 static uint16_t (*nodes)[256]; /* 0, a node, or LEAF plus a shape. */
 static struct shape *shapes;
@@ -43,8 +44,10 @@ static uint8_t form_of(const struct decoded *decoded)
     const ZydisDecodedInstruction *instruction = &decoded->instruction;
     const ZydisDecodedOperand *first = &decoded->operands[0];
     bool direct = instruction->raw.imm[0].is_relative;
+    if (instruction->meta.category == ZYDIS_CATEGORY_RET && instruction->opcode == IRET)
+        return FORM_FAR_RETURN;
     if (instruction->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR)
-        return FORM_UNSUPPORTED;
+        return instruction->mnemonic == ZYDIS_MNEMONIC_RET ? FORM_FAR_RETURN : FORM_UNSUPPORTED;
     switch (instruction->mnemonic) {
     case ZYDIS_MNEMONIC_JMP:
         return direct ? BRANCH_JUMP : BRANCH_INDIRECT_JUMP;
@@ -66,9 +69,6 @@ static uint8_t form_of(const struct decoded *decoded)
     case ZYDIS_MNEMONIC_HLT:
     case ZYDIS_MNEMONIC_UD2:
         return FORM_TRAP;
-    case ZYDIS_MNEMONIC_IRET:
-    case ZYDIS_MNEMONIC_IRETD:
-    case ZYDIS_MNEMONIC_IRETQ:
     case ZYDIS_MNEMONIC_SYSENTER:
     case ZYDIS_MNEMONIC_LGS:
         return FORM_UNSUPPORTED;
@@ -183,14 +183,14 @@ static void remember(const uint8_t *bytes, const ZydisDecodedInstruction *instru
 static struct shape decode_with_zydis(const uint8_t *bytes, size_t available)
 {
     struct decoded decoded;
-    struct shape shape = {.form = FORM_INVALID};
+    struct shape shape = {.form = FORM_INCOMPLETE};
     zydis_enter();
     ZyanStatus status = zydis_decode(bytes, available, &decoded);
     if (ZYAN_SUCCESS(status)) {
         shape = shape_of(&decoded);
         remember(bytes, &decoded.instruction, shape);
-    } else if (status == ZYDIS_STATUS_NO_MORE_DATA) {
-        shape.form = FORM_INCOMPLETE;
+    } else if (status != ZYDIS_STATUS_NO_MORE_DATA) {
+        shape = shape_of_unknown(bytes, available);
     }
     zydis_leave();
     return shape;
@@ -209,6 +209,15 @@ struct shape decode(const uint8_t *bytes, size_t available)
             break;
     }
     return (struct shape){.form = FORM_INCOMPLETE};
+}
+
+void describe_instruction(char *text, uint64_t pc)
+{
+    enum { SHOWN = 6 };
+    uint8_t byte;
+    for (size_t i = 0; i < SHOWN && read_code(&byte, pc + i, 1); i++)
+        text = append_text(append_hex(append_hex(text, byte >> 4), byte & 15), " ");
+    append_hex(append_text(text, "... at 0x"), pc);
 }
 
 static bool encode_without_gs(const struct decoded *decoded, struct gs_rewrite *rewrite)

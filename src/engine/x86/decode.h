@@ -15,7 +15,8 @@ enum form {
     FORM_TRANSACTION, /* xbegin */
     FORM_READ_GS,
     FORM_WRITE_GS,
-    FORM_UNSUPPORTED, /* Far transfers, and loads of the %gs selector. */
+    FORM_FAR_RETURN,  /* And iret. */
+    FORM_UNSUPPORTED, /* Far jumps and calls, and loads of the %gs selector. */
     FORM_INVALID,
     FORM_INCOMPLETE, /* It runs past the bytes that were given. */
 };
@@ -52,6 +53,9 @@ struct gs_rewrite {
 /* Call while %fs is still the engine's. */
 void decode_init(void);
 struct shape decode(const uint8_t *bytes, size_t available);
+
+/* Appends its first bytes and its address, in at most 64 characters. Needs no lock. */
+void describe_instruction(char *text, uint64_t pc);
 
 bool rewrite_gs_operand(const uint8_t *bytes, size_t length, struct gs_rewrite *rewrite);
 

@@ -42,10 +42,14 @@ static size_t fetch(struct source *source, uint64_t origin, size_t have, size_t 
         const struct region *region = region_to_run(address);
         if (!(region->flags & REGION_EXECUTABLE))
             break;
+        source->is_cut_short =
+            guest_serves_faults && region->mapping == 0 && address >= source->touched;
+        if (source->is_cut_short)
+            break;
         source->may_change |= (region->flags & (REGION_WRITABLE | REGION_SHARED)) != 0;
         /* A page at a time, since a failed copy need not have got as far as it could. */
         size_t size = MIN(wanted - have, PAGE - address % PAGE);
-        if (!read_guest(source->bytes + have, address, size))
+        if (!read_code(source->bytes + have, address, size))
             break;
         have += size;
     }
@@ -123,9 +127,11 @@ static uint64_t scan_piece(struct source *source, uint64_t pc, struct tally *tal
     return 0;
 }
 
-void scan_block(struct source *source, uint64_t pc, uint64_t stack_pointer)
+void scan_block(struct source *source, uint64_t pc, uint64_t stack_pointer, uint64_t touched)
 {
     struct tally tally = {0};
+    source->touched = touched;
+    source->is_cut_short = false;
     source->pc = pc;
     source->mapping = region_at(pc)->mapping;
     source->may_change = all_code_may_change;

@@ -9,6 +9,8 @@ struct source {
     uint64_t pc;
     uint32_t mapping;
     bool may_change; /* It lies in writable or shared memory. */
+    uint64_t touched;
+    bool is_cut_short; /* By `touched`. */
     /* The instructions stand end to end in `bytes`. A direct jump or call that is not the last is a
      * leap. With no instructions, `size` is how many bytes could be fetched. */
     size_t size, count;
@@ -16,8 +18,9 @@ struct source {
     struct shape shapes[MAX_BLOCK_INSTRUCTIONS];
 };
 
-/* Needs the engine's lock. */
-void scan_block(struct source *source, uint64_t pc, uint64_t stack_pointer);
+/* Needs the engine's lock. If the guest serves page faults itself, the thread that does so may need
+ * that lock; so generated code is then read only below `touched`, where it is known to be there. */
+void scan_block(struct source *source, uint64_t pc, uint64_t stack_pointer, uint64_t touched);
 
 /* A branch's displacement, or the bytes that a return pops. */
 static inline int32_t branch_immediate(const uint8_t *bytes, struct shape shape)

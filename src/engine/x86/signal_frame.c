@@ -1,14 +1,12 @@
 #include "engine/signals.h"
 
 #include "engine/channel.h"
+#include "engine/native.h"
 #include "engine/syscalls.h"
 #include "engine/x86/switch.h"
 
 enum { RED_ZONE = 128, VECTOR_ALIGNMENT = 64, LEGACY_VECTOR_SIZE = 512, VECTOR_SIZE_NOTE = 464 };
-/* The flags that a handler may change by editing its context: AC, OF, DF, TF, SF, ZF, AF, PF and
- * CF. */
-enum { EDITABLE_FLAGS = 0x40dd5 };
-#define USER_SEGMENTS (0x33 | 0x2bll << 48)
+#define USER_SEGMENTS (USER_CODE_SEGMENT | (greg_t)USER_DATA_SEGMENT << 48)
 
 struct signal_frame {
     uint64_t return_address;
@@ -68,8 +66,8 @@ static bool write_frame(struct thread *thread, const struct signal_action *actio
     frame.context.mask = signals->mask_is_temporary ? signals->lasting_mask : signals->mask;
     frame.context.machine.gregs[REG_OLDMASK] = (greg_t)frame.context.mask;
     return *address && action->flags & ACTION_HAS_RESTORER &&
-           write_guest(vectors, real->machine.fpregs, vector_size) &&
-           write_guest(*address, &frame, sizeof frame);
+           copy_despite_keys((void *)vectors, real->machine.fpregs, vector_size) &&
+           copy_despite_keys((void *)*address, &frame, sizeof frame);
 }
 
 bool enter_handler(struct thread *thread, struct signal_action action, const siginfo_t *info,
@@ -117,6 +115,8 @@ long emulate_sigreturn(struct system_call *call)
     struct signal_context context;
     if (!read_guest(&context, thread->registers[RSP], sizeof context))
         signals_kill(SIGSEGV, NULL);
+    if ((uint16_t)(context.machine.gregs[REG_CSGSFS] | 3) != USER_CODE_SEGMENT)
+        return ask_to_go_native(thread, "returned from a signal into code that is not 64-bit");
     if (signals_set_real_mask(UINT64_MAX) == CALL_NOT_STARTED)
         return CALL_NOT_STARTED;
     ring_write_cut(thread, call->block_instructions);

@@ -89,6 +89,24 @@ enter_cache:
     mov %gs:THREAD_CURSOR, %r11
     jmp *%gs:THREAD_RESUME
 
+function resume_natively
+    push $USER_DATA_SEGMENT
+    pushq THREAD_REGISTER(4)(%rdi)
+    pushq THREAD_FLAGS(%rdi)
+    push $USER_CODE_SEGMENT
+    push %rsi
+    mov THREAD_REGISTER(0)(%rdi), %rax
+    mov THREAD_REGISTER(1)(%rdi), %rcx
+    mov THREAD_REGISTER(2)(%rdi), %rdx
+    mov THREAD_REGISTER(3)(%rdi), %rbx
+    mov THREAD_REGISTER(5)(%rdi), %rbp
+    mov THREAD_REGISTER(6)(%rdi), %rsi
+    .irp n, 8, 9, 10, 11, 12, 13, 14, 15
+    mov THREAD_REGISTER(\n)(%rdi), %r\n
+    .endr
+    mov THREAD_REGISTER(7)(%rdi), %rdi
+    iretq
+
 function call_on_engine_stack
     mov %gs:THREAD_STACK_TOP, %rsp
     xchg %rdi, %rsi

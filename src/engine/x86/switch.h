@@ -27,6 +27,8 @@ extern const char guarded_copy_access[], guarded_copy_stop[];
 long clone_call(long number, const uint64_t arguments[6], void (*start)(struct thread *),
                 struct thread *child);
 _Noreturn void unmap_and_exit(void *memory, size_t size, long status);
+/* Loads the guest's registers and goes on at its own code. */
+_Noreturn void resume_natively(const struct thread *thread, uint64_t pc);
 /* Has the kernel load a context, as if returning from a handler. */
 _Noreturn void load_context(const void *context);
 /* The kernel's way to handle_signal, and back. */

@@ -30,6 +30,7 @@ struct builder {
     size_t leap_count;
 
     /* The instruction in hand. */
+    size_t index;
     const uint8_t *bytes;
     struct shape shape;
     uint64_t end; /* The guest's next instruction. */
@@ -78,6 +79,15 @@ static void emit_exit(struct builder *builder, int condition, enum exit_kind kin
     give_r11_to(builder, false);
     builder->at = emit_jump(builder->at, condition);
     cache_add_exit(builder->at, kind, target, variant);
+}
+
+/* Leaves the instruction in hand to the engine. */
+static void emit_handover(struct builder *builder, enum exit_kind kind)
+{
+    give_r11_to(builder, false);
+    builder->at = emit_jump(builder->at, ALWAYS);
+    cache_add_exit(builder->at, kind, builder->end - builder->shape.length,
+                   (uint8_t)builder->index);
 }
 
 static void borrow(struct builder *builder, unsigned reg)
@@ -131,9 +141,7 @@ static void emit_through_gs(struct builder *builder, const uint8_t *bytes, struc
     if (!rewrite_gs_operand(bytes, shape.length, &rewrite)) {
         /* What follows is never reached, but has to agree on where r11 is. */
         bool r11_was_guest = builder->r11_is_guest;
-        give_r11_to(builder, false);
-        builder->at = emit_jump(builder->at, ALWAYS);
-        cache_add_exit(builder->at, EXIT_UNSUPPORTED, 0, 0);
+        emit_handover(builder, EXIT_UNSUPPORTED);
         builder->r11_is_guest = r11_was_guest;
         return;
     }
@@ -250,28 +258,33 @@ static void emit_transfer(struct builder *builder, uint64_t target, bool is_last
     }
 }
 
-static void emit_branch(struct builder *builder, size_t index)
+static void note_branch(struct builder *builder, enum branch_form form, int32_t displacement)
 {
     struct shape shape = builder->shape;
-    bool direct = shape.form <= BRANCH_CALL;
-    int32_t displacement = direct ? immediate(builder) : 0;
     builder->record.branches[builder->record.branch_count++] = (struct block_branch){
         .displacement = displacement,
         .offset = (int32_t)(builder->end - shape.length - builder->record.pc),
-        .index = (uint8_t)index,
-        .form = shape.form,
+        .index = (uint8_t)builder->index,
+        .form = form,
         .length = shape.length,
         .opcode = shape.opcode,
     };
-    if (shape.form == BRANCH_CONDITIONAL)
+}
+
+static void emit_branch(struct builder *builder)
+{
+    uint8_t form = builder->shape.form;
+    int32_t displacement = form <= BRANCH_CALL ? immediate(builder) : 0;
+    note_branch(builder, form, displacement);
+    if (form == BRANCH_CONDITIONAL)
         emit_conditional(builder, builder->end + (uint64_t)displacement);
     else
         emit_transfer(builder, builder->end + (uint64_t)displacement,
-                      index + 1 == builder->record.instructions);
+                      builder->index + 1 == builder->record.instructions);
 }
 
 /* Returns whether control can go on to the next instruction. */
-static bool emit_translation(struct builder *builder, size_t index)
+static bool emit_translation(struct builder *builder)
 {
     stage_accesses(builder);
     switch (builder->shape.form) {
@@ -291,15 +304,20 @@ static bool emit_translation(struct builder *builder, size_t index)
         builder->at = emit_32(EMIT(builder->at, "\xb8"), 0);
         emit_exit(builder, ALWAYS, EXIT_DIRECT, builder->end + (uint64_t)immediate(builder));
         return false;
+    case FORM_FAR_RETURN:
+        note_branch(builder, BRANCH_INDIRECT_JUMP, 0);
+        emit_handover(builder, EXIT_FAR_RETURN);
+        return false;
     case FORM_UNSUPPORTED:
-        emit_exit(builder, ALWAYS, EXIT_UNSUPPORTED, 0);
+        emit_handover(builder, EXIT_UNSUPPORTED);
         return false;
     case FORM_INVALID:
+        builder->recovery->is_undecodable = true;
         give_r11_to(builder, false);
         builder->at = EMIT(builder->at, "\x0f\x0b"); /* ud2 */
         return false;
     default:
-        emit_branch(builder, index);
+        emit_branch(builder);
         return builder->shape.form == BRANCH_CONDITIONAL;
     }
 }
@@ -312,11 +330,12 @@ static void emit_body(struct builder *builder, const struct source *source,
     builder->bytes = source->bytes;
     for (size_t i = 0; i < source->count; i++) {
         const uint8_t *start = builder->at;
+        builder->index = i;
         builder->shape = source->shapes[i];
         builder->end += builder->shape.length;
         builder->recovery = &recoveries[i];
         recoveries[i] = (struct recovery){.guest_length = builder->shape.length};
-        falls_through = emit_translation(builder, i);
+        falls_through = emit_translation(builder);
         recoveries[i].host_length = (uint16_t)(builder->at - start);
         builder->bytes += builder->shape.length;
     }
@@ -334,10 +353,12 @@ static uint64_t fingerprint_of(const struct source *source, uint8_t variant)
     return mix_bytes(mix_hash(mix_hash(0, source->pc), kind), source->bytes, source->size);
 }
 
-struct block *translate(uint64_t pc, uint8_t variant, uint64_t stack_pointer)
+struct block *translate(uint64_t pc, uint8_t variant, uint64_t stack_pointer, uint64_t touched)
 {
     struct source source;
-    scan_block(&source, pc, stack_pointer);
+    scan_block(&source, pc, stack_pointer, touched);
+    if (source.count == 0 && source.is_cut_short)
+        return NULL;
     uint64_t fingerprint = fingerprint_of(&source, variant);
     struct block *block = cache_revive(pc, fingerprint);
     if (block)

@@ -27,10 +27,11 @@ $(OUT)/link_static:     LINK = -fno-PIE -static
 $(OUT)/link_static_pie: LINK = -static-pie
 $(OUT)/link_nopie:      LINK = -fno-PIE -no-pie
 $(OUT)/insn_address:    LINK = -no-pie
-$(OUT)/exact_interp:    LINK = -fno-PIE -no-pie
+$(OUT)/exact_interp $(OUT)/exact_generated: LINK = -fno-PIE -no-pie
 $(OUT)/exact_virtual:   LINK = -pie -static-libstdc++ -static-libgcc
 $(OUT)/backtrace:       LINK = -pie -rdynamic
-$(OUT)/jit_alias:       LINK = -pie -z execstack
+$(OUT)/jit_alias $(OUT)/mem_personality: LINK = -pie -z execstack
+$(OUT)/mem_layout:      LINK = -fno-PIE -no-pie -mcmodel=medium
 $(OUT)/stepper:         LINK = -pie -lZydis
 $(OUT)/nostdlib $(OUT)/exact_counts: LINK = -nostdlib -static
 

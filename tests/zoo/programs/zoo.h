@@ -64,6 +64,20 @@ static inline unsigned char *map_pages(size_t pages, int protection)
     return (unsigned char *)p;
 }
 
+/* Writes a function of six bytes that returns `value`. */
+static inline void put_constant(unsigned char *code, int value)
+{
+    code[0] = 0xb8;
+    memcpy(code + 1, &value, sizeof value);
+    code[5] = 0xc3;
+}
+
+static inline int call_code(const void *code)
+{
+    __asm__ volatile("" : : "r"(code) : "memory");
+    return ((int (*)(void))code)();
+}
+
 #else
 /* clang-format off */
 /* Fails unless condition code cc holds. Changes neither flags nor registers. */
