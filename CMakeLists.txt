@@ -70,9 +70,10 @@ target_link_libraries(libbough PRIVATE library_objects)
 set_target_properties(libbough PROPERTIES OUTPUT_NAME bough VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 # All that computes. The compiler needs no more.
-sources_in(analyses_sources src/symbols src/graph src/plugins src/predict src/analysis)
+sources_in(analyses_sources src/symbols src/graph src/plugins src/predict src/timing src/analysis)
 add_library(analyses STATIC ${analyses_sources} $<TARGET_OBJECTS:library_objects>)
-target_link_libraries(analyses PUBLIC hosted PkgConfig::TOOL_LIBRARIES iberty ${CMAKE_DL_LIBS})
+find_library(ZYDIS_LIBRARY Zydis REQUIRED)
+target_link_libraries(analyses PUBLIC ${ZYDIS_LIBRARY} hosted PkgConfig::TOOL_LIBRARIES iberty ${CMAKE_DL_LIBS})
 if(BOUGH_QUICK_START)
   target_link_libraries(analyses PUBLIC libarchive.a nettle zstd z bz2 lzma lz4)
   target_link_options(analyses PUBLIC LINKER:--gc-sections)

@@ -1,44 +1,10 @@
 #include "analysis/branches.h"
 
+#include "analysis/census.h"
 #include "symbols/site_cells.h"
 #include "trace/catalog.h"
 
 #include <string.h>
-
-struct tally {
-    ARRAY(uint64_t) by_event;
-};
-
-static bool tally_batch(void *context, const struct bough_batch *batch)
-{
-    struct tally *tally = context;
-    uint64_t *by_event = array_extend(&tally->by_event, 2 * (size_t)batch->site_count);
-    for (size_t i = 0; i < batch->count; i++)
-        by_event[batch->events[i]]++;
-    return true;
-}
-
-struct bough_counts *count_branches(struct subject *subject, struct bough_error *error)
-{
-    const struct bough_counts *stored = bough_reader_counts(subject->reader);
-    if (stored && !subject->filter.thread && !subject->filter.process) {
-        size_t count = subject_site_count(subject);
-        return memcpy(allocate(count, sizeof *stored), stored, count * sizeof *stored);
-    }
-    struct tally tally = {0};
-    struct scan scan = {BOUGH_UNCONDITIONALS, .take = tally_batch, .context = &tally};
-    struct bough_counts *counts = NULL;
-    if (subject_scan(subject, &scan, error)) {
-        counts = allocate(subject_site_count(subject), sizeof *counts);
-        for (uint32_t site = 0; site < tally.by_event.count / 2; site++) {
-            counts[site].taken = tally.by_event.items[bough_event(site, true)];
-            counts[site].executed =
-                counts[site].taken + tally.by_event.items[bough_event(site, false)];
-        }
-    }
-    free(tally.by_event.items);
-    return counts;
-}
 
 const char *site_kind_name(const struct bough_site *site)
 {
@@ -87,9 +53,9 @@ static const struct column columns[] = {
 bool tabulate_edge_profile(struct subject *subject, bool all, struct table *table,
                            struct bough_error *error)
 {
-    struct bough_counts *counts = count_branches(subject, error);
-    if (!counts)
+    if (!take_census(subject, 0, error))
         return false;
+    const struct bough_counts *counts = subject->census.counts;
     uint32_t *ranked = allocate(subject_site_count(subject), sizeof *ranked);
     size_t count = 0;
     uint64_t executed = 0;
@@ -119,6 +85,5 @@ bool tabulate_edge_profile(struct subject *subject, bool all, struct table *tabl
         site_cells_free(&site);
     }
     free(ranked);
-    free(counts);
     return true;
 }

@@ -5,9 +5,6 @@
 #include "analysis/subject.h"
 #include "base/table.h"
 
-/* An entry per site, over the selected streams; free it. Decodes the trace only if it must. */
-struct bough_counts *count_branches(struct subject *subject, struct bough_error *error);
-
 /* `all` adds jumps, calls and returns to the conditional branches. */
 bool tabulate_edge_profile(struct subject *subject, bool all, struct table *table,
                            struct bough_error *error);

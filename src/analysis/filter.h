@@ -9,6 +9,7 @@
  * in one of the functions. */
 struct filter {
     struct globs modules, functions;
+    struct globs regions; /* Functions, each with all that it calls. */
     uint32_t process, thread;
 };
 

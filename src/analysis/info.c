@@ -1,6 +1,6 @@
 #include "analysis/info.h"
 
-#include "analysis/branches.h"
+#include "analysis/census.h"
 #include "base/interner.h"
 #include "trace/catalog.h"
 
@@ -62,15 +62,12 @@ static void add_stream_counts(const struct subject *subject, struct table *table
     table_summary(table, "untraced_processes", cell_count(summary->untraced_processes));
 }
 
-static void add_summary(const struct subject *subject, const struct totals *totals,
-                        struct table *table)
+static void add_summary(struct subject *subject, const struct totals *totals, struct table *table)
 {
     static const char *const kind_keys[] = {"jumps", "calls", "returns"};
     const struct bough_summary *summary = bough_reader_summary(subject->reader);
-    /* Instructions are not counted by site, so no figure would match these filters. */
-    bool by_site = filter_picks_sites(&subject->filter);
     table_summary(table, "conditional_branches", cell_count(totals->conditionals));
-    table_summary(table, "instructions", cell_nonzero(by_site ? 0 : subject_instructions(subject)));
+    table_summary(table, "instructions", cell_nonzero(selected_instructions(subject)));
     add_stream_counts(subject, table);
     table_summary(table, "complete", cell_flag(summary->complete));
     table_summary(table, "format", cell_text(summary->format));
@@ -140,9 +137,9 @@ static void add_threads(const struct subject *subject, struct table *table)
 bool tabulate_info(struct subject *subject, enum info_rows rows, struct table *table,
                    struct bough_error *error)
 {
-    struct bough_counts *counts = count_branches(subject, error);
-    if (!counts)
+    if (!take_census(subject, filter_picks_sites(&subject->filter) ? BOUGH_INSTRUCTIONS : 0, error))
         return false;
+    const struct bough_counts *counts = subject->census.counts;
     struct totals whole = {0};
     ARRAY(struct totals) modules = {0};
     for (uint32_t site = 0; site < subject_site_count(subject); site++) {
@@ -161,6 +158,5 @@ bool tabulate_info(struct subject *subject, enum info_rows rows, struct table *t
     else if (rows == INFO_THREADS)
         add_threads(subject, table);
     free(modules.items);
-    free(counts);
     return true;
 }

@@ -1,13 +1,14 @@
 #include "analysis/replay.h"
+#include "analysis/pass.h"
 
 static bool selects(void *subject, uint32_t site)
 {
     return subject_selects(subject, site);
 }
 
-static bool take_batch(void *routines, const struct bough_batch *batch)
+static bool take_slice(void *routines, const struct slice *slice)
 {
-    routines_take(routines, batch);
+    routines_take(routines, &slice->batch);
     return true;
 }
 
@@ -20,8 +21,8 @@ bool routines_replay(struct routines *routines, struct subject *subject, struct 
             subject->name);
     routines->selects = selects;
     routines->selector = subject;
-    struct scan scan = {.facts = routines_facts(routines), .take = take_batch, .context = routines};
-    if (!subject_scan(subject, &scan, error))
+    struct consumer consumer = {routines_facts(routines), take_slice, .context = routines};
+    if (!run_pass_for(subject, consumer, error))
         return false;
     routines_finish(routines, subject->locator);
     return true;

@@ -1,6 +1,5 @@
 #include "analysis/subject.h"
-
-#include "trace/steps.h"
+#include "symbols/source_files.h"
 
 #include <sched.h>
 #include <string.h>
@@ -22,6 +21,7 @@ void subject_init(struct subject *subject, const char *name, struct bough_reader
                                 .locator = locator_open(reader),
                                 .filter = *filter,
                                 .workers = cores > 1 ? cores : 0};
+    subject->functions = (struct function_table){.reader = reader, .locator = subject->locator};
 }
 
 void subject_close(struct subject *subject)
@@ -29,7 +29,71 @@ void subject_close(struct subject *subject)
     locator_close(subject->locator);
     bough_reader_close(subject->reader);
     free(subject->verdicts.items);
+    free(subject->spans.items);
+    design_free(subject->core);
+    if (subject->code)
+        code_free(subject->code);
+    free(subject->code);
+    function_table_free(&subject->functions);
+    free(subject->census.counts);
+    free(subject->census.instructions);
+    free(subject->census.chunk_conditionals.items);
+    free(subject->census.by_event.items);
+    free(subject->census.by_site.items);
     *subject = (struct subject){0};
+}
+
+const struct design *subject_core(struct subject *subject)
+{
+    if (!subject->core)
+        subject->core = design_parse_core(NULL, NULL, &(struct bough_error){0});
+    return subject->core;
+}
+
+bool subject_load_code(struct subject *subject, struct bough_error *error)
+{
+    if (subject->code)
+        return true;
+    subject->code = allocate(1, sizeof *subject->code);
+    return code_load(subject->code, subject->reader, error);
+}
+
+bool subject_is_timed(const struct subject *subject)
+{
+    const unsigned needed = BOUGH_UNCONDITIONALS | BOUGH_TARGETS | BOUGH_INSTRUCTIONS;
+    return subject->code && subject->code->ranges.count > 0 &&
+           (bough_reader_summary(subject->reader)->facts & needed) == needed;
+}
+
+bool subject_has_caches(const struct subject *subject)
+{
+    return subject_note(subject, "caches") != NULL;
+}
+
+/* Also where it has no branch. */
+static bool ran_inlined(struct subject *subject, const char *glob)
+{
+    if (!subject_load_code(subject, &(struct bough_error){0}))
+        return false;
+    for (size_t i = 0; i < subject->code->lines.count; i++)
+        for (const struct bough_frame *frame = subject->code->lines.items[i].frame;
+             frame && frame->inlined_at; frame = frame->inlined_at)
+            if (symbol_matches(glob, frame->function))
+                return true;
+    return false;
+}
+
+char *advise_on_absent_function(struct subject *subject, const char *glob)
+{
+    char *advice = advise_on_function(subject->locator, glob);
+    if (!advice)
+        return NULL;
+    char *text = strstr(advice, "inlined") ? format_string("never ran as a function: %s", advice)
+                 : ran_inlined(subject, glob)
+                     ? copy_string("was inlined everywhere; name its caller, or mark it noinline")
+                     : format_string("never ran; %s", advice);
+    free(advice);
+    return text;
 }
 
 bool subject_selects(struct subject *subject, uint32_t site)
@@ -66,6 +130,12 @@ const struct bough_site *subject_site(const struct subject *subject, uint32_t si
     return &bough_reader_sites(subject->reader, &count)[site];
 }
 
+bool site_is_in_library(const struct subject *subject, uint32_t site)
+{
+    const char *module = locator_address(subject->locator, site).module;
+    return is_library_module(module) || strcmp(module, "[vdso]") == 0;
+}
+
 uint32_t subject_site_count(const struct subject *subject)
 {
     uint32_t count;
@@ -85,6 +155,8 @@ const char *subject_note(const struct subject *subject, const char *key)
 static struct bough_stream selected_totals(const struct subject *subject)
 {
     const struct bough_summary *summary = bough_reader_summary(subject->reader);
+    if (subject_is_cut(subject))
+        return subject->census.totals;
     if ((!subject->filter.thread && !subject->filter.process) || summary->threads <= 1)
         return (struct bough_stream){.instructions = summary->instructions,
                                      .conditionals = summary->conditionals};
@@ -115,66 +187,4 @@ int subject_compare_sites(const struct subject *subject, uint32_t a, uint32_t b)
     if (left != right)
         return left < right ? -1 : 1;
     return (a > b) - (a < b);
-}
-
-static bool no_such_stream(const struct subject *subject, bool thread, struct bough_error *error)
-{
-    return fail(error, "%s: has no %s %u; 'bough info --threads' lists them", subject->name,
-                thread ? "thread" : "process",
-                thread ? subject->filter.thread : subject->filter.process);
-}
-
-static bool check_streams(const struct subject *subject, struct bough_error *error)
-{
-    const struct bough_summary *summary = bough_reader_summary(subject->reader);
-    const struct filter *filter = &subject->filter;
-    if (!summary->totals_known)
-        return true;
-    if (filter->thread > summary->threads || filter->process > summary->processes)
-        return no_such_stream(subject, filter->thread > summary->threads, error);
-    const struct bough_stream *stream =
-        filter->thread ? bough_reader_stream(subject->reader, filter->thread - 1) : NULL;
-    if (stream && !subject_selects_stream(subject, stream))
-        return fail(error, "%s: thread %u is in process %u; drop --process", subject->name,
-                    stream->thread, stream->process);
-    return true;
-}
-
-bool subject_scan(struct subject *subject, const struct scan *scan, struct bough_error *error)
-{
-    if (!check_streams(subject, error))
-        return false;
-    struct bough_pass_options options = {.size = sizeof options,
-                                         .facts = scan->facts,
-                                         .thread = subject->filter.thread,
-                                         .process = subject->filter.process,
-                                         .workers = subject->workers,
-                                         .chunks = scan->chunks,
-                                         .chunk_count = scan->chunk_count};
-    struct bough_pass *pass =
-        (scan->by_steps ? open_pass_of_steps : bough_pass_open)(subject->reader, &options, error);
-    if (!pass)
-        return false;
-    bool is_native = bough_reader_chunk(subject->reader, 0) != NULL;
-    uint64_t total = is_native ? subject_conditionals(subject) : 0, done = 0;
-    const struct bough_batch *batch;
-    bool read, empty = true;
-    while ((read = bough_pass_next(pass, &batch, error)) && batch &&
-           scan->take(scan->context, batch)) {
-        empty = false;
-        if (!is_native)
-            done += batch->count;
-        else if (batch->starts_chunk)
-            done += bough_reader_chunk(subject->reader, batch->chunk)->conditionals;
-        if (subject->progress)
-            subject->progress(done, total);
-    }
-    bough_pass_close(pass);
-    if (subject->progress)
-        subject->progress(1, 1);
-    const struct filter *filter = &subject->filter;
-    /* A format of one stream does not read on, and so learns no totals, if asked for another. */
-    if (read && empty && !is_native && !batch && (filter->thread > 1 || filter->process > 1))
-        return no_such_stream(subject, filter->thread > 1, error);
-    return read && check_streams(subject, error);
 }

@@ -1,6 +1,7 @@
 #include "base/table.h"
 
 #include "base/memory.h"
+#include "base/say.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -42,8 +43,12 @@ bool table_omits_row(struct table *table)
     return full;
 }
 
-void table_row(struct table *table, const struct cell *cells)
+void table_add_row(struct table *table, const struct cell *cells, size_t count)
 {
+    if (count != table->column_count) {
+        say("a row of %zu cells for %zu columns; please report this", count, table->column_count);
+        abort();
+    }
     if (table_omits_row(table))
         return;
     table->operations->row(table, cells);

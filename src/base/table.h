@@ -31,11 +31,12 @@ struct cell {
 };
 
 enum column_flag {
-    COLUMN_FOR_PEOPLE = 1,   /* Only in text. */
-    COLUMN_FOR_PROGRAMS = 2, /* Only in CSV and JSON. */
-    COLUMN_ELASTIC = 4,      /* Text may be shortened to fit the terminal. */
-    COLUMN_BELOW = 8,        /* In text, a line of its own under the row. */
-    COLUMN_PLAIN = 16,       /* In text, numbers are labels: no separators between thousands. */
+    COLUMN_FOR_PEOPLE = 1,                                   /* Only in text. */
+    COLUMN_FOR_PROGRAMS = 2,                                 /* Only in CSV and JSON. */
+    COLUMN_ABSENT = COLUMN_FOR_PEOPLE | COLUMN_FOR_PROGRAMS, /* Nowhere. */
+    COLUMN_ELASTIC = 4, /* Text may be shortened to fit the terminal. */
+    COLUMN_BELOW = 8,   /* In text, a line of its own under the row. */
+    COLUMN_PLAIN = 16,  /* In text, numbers are labels: no separators between thousands. */
 };
 
 struct column {
@@ -74,8 +75,11 @@ void table_remark(struct table *table, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 /* The columns must outlive the table. */
 void table_columns(struct table *table, const struct column *columns, size_t count);
-/* Takes a cell per column. Rows past the limit are only counted. */
-void table_row(struct table *table, const struct cell *cells);
+/* Ends the program unless there is a cell per column. Rows past the limit are only counted. */
+void table_add_row(struct table *table, const struct cell *cells, size_t count);
+/* The same for an array of cells, which it counts. */
+#define table_row(table, ...)                                                                      \
+    table_add_row(table, __VA_ARGS__, sizeof(__VA_ARGS__) / sizeof(struct cell))
 /* Ends a group of rows; the next has a limit of its own. */
 void table_end_group(struct table *table);
 

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/messages.h"
+#include "predict/cpus.h"
 #include "symbols/source_files.h"
 
 #include <ctype.h>
@@ -23,6 +24,9 @@ enum {
     OPTION_PARTIAL,
     OPTION_MODULE,
     OPTION_FUNCTION,
+    OPTION_WITHIN,
+    OPTION_CPU,
+    OPTION_EXACT,
     OPTION_PROCESS,
     OPTION_THREAD,
     OPTION_HELP,
@@ -30,7 +34,7 @@ enum {
 
 static const struct argp_option table_options[] = {
     {NULL, 0, NULL, 0, "Output:", 10},
-    {"format", OPTION_FORMAT, "FORMAT", 0, "text (the default), csv or json", 0},
+    {"format", OPTION_FORMAT, "FORMAT", 0, "text (the default), csv, json or markdown", 0},
     {"top", OPTION_TOP, "N", 0, "Rows of text to show (20; 0 for all). CSV and JSON hold all", 0},
     {"source-map", OPTION_SOURCE_MAP, "OLD=NEW", 0,
      "Sources that were built in folder OLD are now in NEW; may be repeated", 0},
@@ -52,8 +56,22 @@ static const struct argp_option filter_options[] = {
     {"module", OPTION_MODULE, "GLOB", 0, "Only modules whose name matches; may be repeated", 0},
     {"function", OPTION_FUNCTION, "GLOB", 0, "Only functions whose name matches; may be repeated",
      0},
+    {"within", OPTION_WITHIN, "GLOB", 0,
+     "Only these functions, with all that they call; may be repeated", 0},
     {"process", OPTION_PROCESS, "N", 0, "Only the Nth process, counting from 1", 0},
     {"thread", OPTION_THREAD, "N", 0, "Only the Nth thread, counting from 1", 0},
+    {0},
+};
+
+static const struct argp_option core_options[] = {
+    {NULL, 0, NULL, 0, "The model:", 9},
+    {"cpu", OPTION_CPU, "NAME", 0, "The core to model: " CPU_NAMES, 0},
+    {"predictor", 'p', "SPEC", 0, "Simulate this predictor in place of the core's own", 0},
+    {0},
+};
+
+static const struct argp_option sampling_options[] = {
+    {"exact", OPTION_EXACT, NULL, 0, "Simulate all of a long trace, not windows of it", 9},
     {0},
 };
 
@@ -165,14 +183,32 @@ double parse_amount(const char *option, const char *value, const char *unit)
     return amount;
 }
 
+enum metric parse_metric(const char *option, const char *value)
+{
+    enum metric metric;
+    if (!metric_named(value, &metric))
+        usage_error("%s takes cycles, instructions, mispredicts, l1d_misses or ll_misses, not '%s'",
+                    option, value);
+    return metric;
+}
+
+const struct cpu *parse_cpu(const char *value)
+{
+    if (!cpu_named(value))
+        usage_error("--cpu takes one of %s, not '%s'", CPU_NAMES, value);
+    return cpu_named(value);
+}
+
 static enum table_format parse_format(const char *value)
 {
-    static const char *const names[] = {
-        [FORMAT_TEXT] = "text", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"};
+    static const char *const names[] = {[FORMAT_TEXT] = "text",
+                                        [FORMAT_CSV] = "csv",
+                                        [FORMAT_JSON] = "json",
+                                        [FORMAT_MARKDOWN] = "markdown"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strcmp(value, names[i]) == 0)
             return (enum table_format)i;
-    usage_error("--format takes text, csv or json, not '%s'", value);
+    usage_error("--format takes text, csv, json or markdown, not '%s'", value);
 }
 
 static int print_help(const struct argp *argp)
@@ -219,6 +255,18 @@ static error_t take_shared_option(int key, char *value, struct argp_state *state
         return 0;
     case OPTION_FUNCTION:
         globs_add(&parsed.filter.functions, value);
+        return 0;
+    case OPTION_WITHIN:
+        globs_add(&parsed.filter.regions, value);
+        return 0;
+    case OPTION_CPU:
+        parsed.cpu = parse_cpu(value)->name;
+        return 0;
+    case 'p':
+        parsed.predictor = value;
+        return 0;
+    case OPTION_EXACT:
+        parsed.exact = true;
         return 0;
     case OPTION_PROCESS:
         parsed.filter.process = (uint32_t)parse_count("--process", value, 1, UINT32_MAX);
@@ -280,6 +328,8 @@ int run_command(const struct command *command, int argc, char **argv)
         {TAKES_TABLE_OPTIONS, {.options = table_options, .parser = take_shared_option}},
         {TAKES_INPUT_OPTIONS, {.options = input_options, .parser = take_shared_option}},
         {TAKES_FILTERS, {.options = filter_options, .parser = take_shared_option}},
+        {MODELS_CORE, {.options = core_options, .parser = take_shared_option}},
+        {SAMPLES_RUN, {.options = sampling_options, .parser = take_shared_option}},
         {0, {.options = help_options, .parser = take_shared_option}},
     };
     struct argp_child children[COUNT_OF(groups) + 1] = {{0}};
@@ -308,6 +358,7 @@ int run_command(const struct command *command, int argc, char **argv)
     guard_operands();
     if (!(command->traits & (RUNS_PROGRAM | FORWARDS_WORDS)))
         signal(SIGXFSZ, SIG_IGN); /* So that the write fails, with a message. */
+    will_load(parsed.predictor);
     return command->run(&parsed);
 }
 

@@ -4,6 +4,7 @@
 #define BOUGH_CLI_COMMAND_H
 
 #include "analysis/filter.h"
+#include "analysis/profile/costs.h"
 #include "formats/guard.h"
 #include "report/render/render.h"
 
@@ -18,7 +19,7 @@ enum { FIRST_LONG_OPTION = 0x100 };
 enum command_trait {
     TAKES_TABLE_OPTIONS = 1, /* --format, --top */
     TAKES_INPUT_OPTIONS = 2, /* --from, --columns, --decimal, --partial */
-    TAKES_FILTERS = 4,       /* --module, --function, --process, --thread */
+    TAKES_FILTERS = 4,       /* --module, --function, --within, --process, --thread */
     /* Options end at the first operand, and bad usage is EXIT_BOUGH_FAILED. */
     RUNS_PROGRAM = 8,
     /* Another program parses its words, which all become operands. Only --help is taken, if first.
@@ -26,6 +27,8 @@ enum command_trait {
     FORWARDS_WORDS = 16,
     /* An output may replace an operand, so the command guards those itself. */
     UPDATES_OPERANDS = 32,
+    MODELS_CORE = 64,  /* -p, --cpu */
+    SAMPLES_RUN = 128, /* --exact */
     VIEWS_TRACE = TAKES_TABLE_OPTIONS | TAKES_INPUT_OPTIONS | TAKES_FILTERS,
 };
 
@@ -36,6 +39,8 @@ struct arguments {
     const char *from;    /* NULL to recognise the format. */
     unsigned open_flags; /* enum bough_open_flag */
     struct filter filter;
+    const char *predictor, *cpu; /* NULL for the defaults. */
+    bool exact;
     char **operands; /* Ends with NULL. */
     int operand_count;
 };
@@ -64,6 +69,10 @@ _Noreturn void usage_error(const char *format, ...) __attribute__((format(printf
 uint64_t parse_count(const char *option, const char *value, uint64_t least, uint64_t most);
 /* The same for a number from 0 to a billion that may have a fraction, and `unit` after it. */
 double parse_amount(const char *option, const char *value, const char *unit);
+
+/* A metric by its name, or a usage error that names `option`. */
+enum metric parse_metric(const char *option, const char *value);
+const struct cpu *parse_cpu(const char *value);
 
 /* A command calls these for each file, but its operands, before any work. They exit if a file
  * could be lost; see formats/guard.h. A NULL path is ignored. */

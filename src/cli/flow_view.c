@@ -17,7 +17,7 @@ bool open_profiled(struct profiled_trace *trace, const struct arguments *argumen
     *trace = (struct profiled_trace){0};
     struct program *program = &trace->program;
     if (!open_subject(&trace->subject, arguments, path, error) ||
-        !program_build(program, &trace->subject, NULL, error) ||
+        !program_build(program, &trace->subject, false, error) ||
         !(policies ? profile_with_policies(program, policies, max_paths, error)
                    : profile_paths(program, &(struct walk_options){.max_paths = max_paths}, error)))
         return false;

@@ -9,8 +9,8 @@ static uint64_t top_of(const struct arguments *arguments)
     return arguments->top_given ? arguments->render.top : REPORT_TOP;
 }
 
-static bool print_table(const struct findings *findings, const struct arguments *arguments,
-                        FILE *out, struct bough_error *error)
+static bool print_table(struct findings *findings, const struct arguments *arguments, FILE *out,
+                        struct bough_error *error)
 {
     struct render_options render = arguments->render;
     render.top = top_of(arguments);
@@ -20,45 +20,37 @@ static bool print_table(const struct findings *findings, const struct arguments 
 }
 
 /* `page` is NULL if none is wanted. */
-static bool analyse(struct subject *subject, struct miss_model *model,
-                    const struct arguments *arguments, const struct report_request *request,
-                    struct output *page, FILE *out, struct bough_error *error)
+static bool analyse(struct subject *subject, const struct arguments *arguments, struct output *page,
+                    FILE *out, struct bough_error *error)
 {
-    struct sampler sampler;
-    sampler_init(&sampler, &default_granularities);
-    struct phase_lengths lengths = {0};
-    phase_lengths_listen(&lengths, &sampler);
+    enum table_format format = arguments->render.format;
     struct findings_options options = {
-        request->exact, request->miss_nanoseconds,
-        arguments->render.format == FORMAT_TEXT ? top_of(arguments) : 0, page ? &sampler : NULL};
-    if (page && options.wanted)
-        options.wanted = MAX(options.wanted, PAGE_FINDINGS);
+        format == FORMAT_CSV || format == FORMAT_JSON ? 0 : top_of(arguments),
+        {.exact = arguments->exact}};
+    struct page_facts facts = {0};
+    if (page)
+        page_facts_request(&facts, &options);
     struct findings findings;
-    bool done = gather_findings(&findings, subject, model, &options, error) &&
-                (!page || write_report_page(page, &findings, &sampler, &lengths, error)) &&
+    bool done = gather_findings(&findings, subject, &options, error) &&
+                (!page || write_report_page(page, &findings, &facts, error)) &&
                 (!out || print_table(&findings, arguments, out, error));
     if (done)
         warn_if_nothing_selected(subject);
+    page_facts_free(&facts);
     findings_free(&findings);
-    sampler_free(&sampler);
-    phase_lengths_free(&lengths);
     return done;
 }
 
 bool print_report(const struct arguments *arguments, const struct report_request *request,
                   FILE *out, struct bough_error *error)
 {
-    struct miss_model *model = miss_model_open(request->predictor, error);
-    if (!model)
-        return false;
     struct subject subject;
     struct output page = {.fd = -1};
-    bool done =
-        open_subject(&subject, arguments, request->trace_path, error) &&
-        (!request->html_path || page_open(&page, request->html_path, error)) &&
-        analyse(&subject, model, arguments, request, request->html_path ? &page : NULL, out, error);
+    bool done = open_subject(&subject, arguments, request->trace_path, error);
+    subject.miss_nanoseconds = request->miss_nanoseconds;
+    done = done && (!request->html_path || page_open(&page, request->html_path, error)) &&
+           analyse(&subject, arguments, request->html_path ? &page : NULL, out, error);
     output_close(&page);
     subject_close(&subject);
-    model->close(model);
     return done;
 }

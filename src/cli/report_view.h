@@ -7,8 +7,7 @@
 
 struct report_request {
     const char *trace_path;
-    const char *html_path, *predictor; /* May be NULL. */
-    bool exact;
+    const char *html_path; /* May be NULL. */
     double miss_nanoseconds;
 };
 

@@ -1,17 +1,50 @@
 #include "cli/view.h"
 
+#include "analysis/census.h"
 #include "cli/messages.h"
+
+/* Totals and windows must be known before any view's pass. */
+static bool check_cut(struct subject *subject, struct bough_error *error)
+{
+    if (!subject_is_cut(subject))
+        return true;
+    if (!take_census(subject, BOUGH_INSTRUCTIONS, error))
+        return false;
+    for (size_t i = 0; i < subject->filter.regions.count; i++) {
+        const char *glob = subject->filter.regions.items[i];
+        char *advice = advise_on_absent_function(subject, glob);
+        if (advice)
+            error_set(error, "%s: --within '%s' %s", subject->name, glob, advice);
+        free(advice);
+        if (advice)
+            return false;
+    }
+    return true;
+}
 
 bool open_subject(struct subject *subject, const struct arguments *arguments, const char *path,
                   struct bough_error *error)
 {
     *subject = (struct subject){0};
-    struct bough_reader *reader = open_trace(arguments, path, error);
-    if (!reader)
+    struct design *core = design_parse_core(arguments->predictor, arguments->cpu, error);
+    struct bough_reader *reader = core ? open_trace(arguments, path, error) : NULL;
+    if (!reader) {
+        design_free(core);
         return false;
+    }
     subject_init(subject, path, reader, &arguments->filter);
+    subject->core = core;
     subject->progress = progress_show;
-    return true;
+    if (check_cut(subject, error))
+        return true;
+    subject_close(subject);
+    return false;
+}
+
+bool check_metric(const struct subject *subject, enum metric metric, struct bough_error *error)
+{
+    return metric < METRIC_L1D_MISSES || metric == METRIC_COUNT || subject_has_caches(subject) ||
+           fail(error, "%s: has no %s; record it with --cache", subject->name, metric_name(metric));
 }
 
 void warn_if_nothing_selected(struct subject *subject)

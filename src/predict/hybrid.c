@@ -35,7 +35,7 @@ static bool settle(struct design *design, struct bough_error *error)
             return fail(error, "%s does not predict each branch's direction; choose another part",
                         parts[i]->name);
         design->storage_bits += parts[i]->storage_bits;
-        design->facts |= parts[i]->facts;
+        design->facts |= parts[i]->facts & ~BOUGH_MARKS;
         design->required_facts |= parts[i]->required_facts;
         design->hides_storage |= parts[i]->hides_storage;
     }
@@ -65,6 +65,13 @@ static void *create(const struct design *design, struct bough_error *error)
         }
     }
     return hybrid;
+}
+
+static void begin(void *state, const struct stream_start *start)
+{
+    struct hybrid *hybrid = state;
+    predictor_begin(hybrid->parts[0], start);
+    predictor_begin(hybrid->parts[1], start);
 }
 
 static size_t run(void *state, const struct view *view, uint32_t *misses)
@@ -106,5 +113,6 @@ const struct model hybrid_model = {
     .release = release,
     .create = create,
     .destroy = destroy,
+    .begin = begin,
     .run = run,
 };

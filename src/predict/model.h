@@ -50,9 +50,11 @@ struct design {
 
     /* These are set by `settle`. */
     uint64_t storage_bits;
+    enum scope scope;               /* The model's, unless it changes that. */
     unsigned facts, required_facts; /* Those it reads if the trace has them; those it must have. */
     bool hides_storage, uses_hindsight;
     bool ignores_histories; /* It does not read the view's `histories`. */
+    bool reads_only_batch;  /* Nor anything else of the view but its `batch`. */
     bool can_run_alone;
     void *shared; /* The model's own. */
 };
@@ -66,7 +68,8 @@ struct model {
     void (*release)(void *shared); /* May be NULL. */
     void *(*create)(const struct design *design, struct bough_error *error);
     void (*destroy)(void *state); /* NULL if the state is one allocation. */
-    /* As predictor_run. */
+    void (*begin)(void *state, const struct stream_start *start); /* May be NULL. */
+    /* As predictor_run. There are marks only if the design asked for them. */
     size_t (*run)(void *state, const struct view *view, uint32_t *misses);
     /* In place of `run`, for a whole stream that has only the facts that the design asked for. */
     struct tally (*run_alone)(void *state, const struct bough_batch *batch);
@@ -83,7 +86,7 @@ extern const struct model always_model, never_model, backward_model, profile_mod
     gshare_model, two_level_model, hybrid_model, tournament_model, ncsu_hybrid_model, agree_model,
     bimode_model, yags_model, perceptron_model, hashed_perceptron_model, tage_model,
     tage_sc_l_model, champsim_bimodal_model, champsim_gshare_model, btb_model, ras_model,
-    indirect_model, plugin_model;
+    indirect_model, core_model, plugin_model;
 
 /* Both end with NULL, or a NULL name. */
 extern const struct model *const models[];
@@ -92,6 +95,8 @@ extern const struct preset presets[];
 /* For predictors that share a view. */
 size_t predictor_run_view(struct predictor *predictor, const struct view *view, uint32_t *misses);
 
+/* The events from `first` on, up to `most`, before the next mark. */
+size_t events_before_mark(const struct bough_batch *batch, size_t first, size_t most);
 /* For a design that `can_run_alone`. */
 struct tally predictor_run_alone(struct predictor *predictor, const struct bough_batch *batch);
 

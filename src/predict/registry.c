@@ -18,6 +18,7 @@ const struct model *const models[] = {
     &hashed_perceptron_model,
     &tage_model,
     &tage_sc_l_model,
+    &core_model,
     &btb_model,
     &ras_model,
     &indirect_model,
@@ -28,6 +29,9 @@ const struct model *const models[] = {
 };
 
 const struct preset presets[] = {
+    {"core-directions", &core_model, "scores=directions", "core's direction predictor"},
+    {"core-indirect", &core_model, "scores=indirect", "core's predictor of indirect targets"},
+    {"core-returns", &core_model, "scores=returns", "core's return stack"},
     {"gag", &two_level_model, "", "one history, one table"},
     {"gas", &two_level_model, "bits=12,history=8", "one history, a table per set of branches"},
     {"gselect", &two_level_model, "bits=12,history=8", "address bits beside global history: GAs"},

@@ -168,6 +168,7 @@ struct design *design_with_defaults(const struct model *model, const char *setti
 {
     struct design *design = allocate(1, sizeof *design);
     design->model = model;
+    design->scope = model->scope;
     for (size_t i = 0; model->keys[i].name; i++)
         design->values[i] = model->keys[i].fallback;
     char *text = format_string(":%s", settings ? settings : "");

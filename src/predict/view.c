@@ -62,6 +62,8 @@ void view_load(struct view *view, const struct bough_batch *batch, size_t first,
         .thread = batch->thread,
         .process = batch->process,
     };
+    if (use == VIEW_ONLY_BATCH)
+        return;
     if (use == VIEW_ONLY_CONDITIONALS && !view->positions_are_identity)
         for (uint32_t i = 0; i < VIEW_SIZE; i++)
             view->positions[i] = i;

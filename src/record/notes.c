@@ -103,6 +103,7 @@ void note_miss_cost(struct encoder *encoder)
     double nanoseconds = conditionals >= LEAST_CONDITIONALS ? time_a_miss_in_nanoseconds() : 0;
     if (nanoseconds > 0)
         note_count(encoder, "miss_picoseconds", (uint64_t)(nanoseconds * 1000));
+    note_count(encoder, "cycle_picoseconds", (uint64_t)(time_a_cycle_in_nanoseconds() * 1000));
 }
 
 void note_end(struct encoder *encoder, int wait_status)

@@ -1,12 +1,18 @@
 #include "report/advice.h"
 
+#include "analysis/clock.h"
 #include "base/text.h"
+#include "symbols/names.h"
 #include "symbols/site_cells.h"
+#include "symbols/source_files.h"
 
 #include <math.h>
 
-/* Branchless code costs a cycle or two on every execution, so it cannot win at lower miss rates. */
+/* Without the code to try it on: branchless code costs a cycle or two on every execution, so it
+ * cannot win at lower miss rates. */
 static const double well_predicted = 0.02, worth_removing = 0.08;
+/* Of the executions, for one outcome to be called rare. */
+static const double rare = 0.15;
 
 bool predicts_well(const struct finding *finding)
 {
@@ -18,7 +24,7 @@ bool is_negligible(const struct findings *findings, const struct finding *findin
 {
     enum { FEWEST_MISSES = 100 };
     bool minor = finding->mispredicts * 400 < findings->mispredicts;
-    double share = time_share(findings, finding->mispredicts);
+    double share = time_share(findings, finding->cycles);
     return finding->mispredicts < FEWEST_MISSES || (minor && (isnan(share) || share < 0.001));
 }
 
@@ -32,7 +38,42 @@ char *describe_line(struct locator *locator, uint32_t id)
     return text;
 }
 
-static char *describe_phases(const struct finding *finding)
+const struct bough_frame *own_frame(const struct bough_frame *frame)
+{
+    while (frame && frame->inlined_at && is_library_source(frame->file))
+        frame = frame->inlined_at;
+    return frame;
+}
+
+char *describe_call(struct locator *locator, uint32_t call)
+{
+    const struct bough_frame *frame = own_frame(locator_position(locator, call).frame);
+    struct site_cells site = site_cells_of(locator, call);
+    char *name = short_name(frame && *frame->function ? frame->function
+                                                      : locator_function(locator, call).name);
+    char *text = frame && frame->line
+                     ? format_string("%s (%s:%u)", name, base_name(frame->file), frame->line)
+                     : format_string("%s (%s)", name, site.where);
+    site_cells_free(&site);
+    free(name);
+    return text;
+}
+
+/* A branch instruction may test the source's condition or its opposite, so "taken" is not said. */
+static char *describe_split(struct locator *locator, const struct caller_split *split)
+{
+    char *first = describe_call(locator, split->calls[0]),
+         *second = describe_call(locator, split->calls[1]);
+    bool way = split->taken[0] > split->taken[1];
+    char *text = format_string("It goes one way %.0f%% of the time under %s, and %.0f%% under %s.",
+                               100 * (way ? split->taken[0] : 1 - split->taken[0]), first,
+                               100 * (way ? split->taken[1] : 1 - split->taken[1]), second);
+    free(first);
+    free(second);
+    return text;
+}
+
+static char *describe_changes(const struct finding *finding)
 {
     const struct pattern *pattern = &finding->verdict.pattern;
     double place = pattern->first_change * (double)finding->executed;
@@ -47,6 +88,18 @@ static char *describe_phases(const struct finding *finding)
                          "its misses fall near the changes, in %.0f%% of its executions.",
                          with_commas(pattern->changes).text, first.text,
                          100 * pattern->misses_at_changes, 100 * pattern->time_at_changes);
+}
+
+static char *describe_phases(struct locator *locator, const struct finding *finding)
+{
+    char *changes = describe_changes(finding);
+    if (finding->verdict.callers.calls[0] == NO_SITE)
+        return changes;
+    char *split = describe_split(locator, &finding->verdict.callers);
+    char *text = format_string("%s %s", changes, split);
+    free(changes);
+    free(split);
+    return text;
 }
 
 static char *describe_leaders(struct locator *locator, const struct leaders *leaders)
@@ -75,7 +128,11 @@ char *describe_cause(const struct findings *findings, const struct finding *find
     case CAUSE_BIASED:
         return format_string("It goes one way %.1f%% of the time.", usual);
     case CAUSE_PHASED:
-        return describe_phases(finding);
+        return describe_phases(findings->subject->locator, finding);
+    case CAUSE_BY_CALLER:
+        return describe_split(findings->subject->locator, &verdict->callers);
+    case CAUSE_UNSAMPLED:
+        return copy_string("The windows held too little of it to say why.");
     case CAUSE_LOOP_EXIT:
         return format_string("It ends a loop, once in %.1f executions%s.", 1 / verdict->exit_share,
                              of_copy);
@@ -102,12 +159,38 @@ char *describe_cause(const struct findings *findings, const struct finding *find
     return copy_string("Too few of its executions were seen to say why.");
 }
 
-static const char *remedy_for_noise(double miss_rate)
+/* Where the model has the code, it has tried both. */
+static bool branchless_wins(const struct findings *findings, const struct finding *finding)
 {
-    return miss_rate >= worth_removing
-               ? "Make it branchless (a select, a mask, an unconditional store), or sort or "
-                 "partition the data by this condition"
-               : "Keep the branch, and make the rare case rarer or gather it for a pass of its own";
+    if (findings->profile.is_timed)
+        return finding->branchless_saving > finding->saving / 5;
+    return (double)finding->mispredicts >= worth_removing * (double)finding->executed;
+}
+
+static const char make_branchless[] =
+    "Make it branchless (a select, a mask, an unconditional store)";
+
+static const char *remedy_for_noise(const struct findings *findings, const struct finding *finding)
+{
+    if (branchless_wins(findings, finding))
+        return make_branchless;
+    if (finding->verdict.pattern.minority < rare)
+        return "Make the rare case rarer, or gather it for a pass of its own; keep the branch";
+    return "Sort or partition the data by this condition, and keep the branch";
+}
+
+bool is_allocator(const char *function)
+{
+    static const char *const names[] = {
+        "malloc",       "calloc",          "realloc",        "free",          "cfree",
+        "operator new", "operator delete", "posix_memalign", "aligned_alloc", "memalign"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *found = strstr(function, names[i]);
+        if (found && (found == function || found[-1] == '_') &&
+            strchr("([.@", found[strlen(names[i])]))
+            return true;
+    }
+    return false;
 }
 
 static const char *remedy_for_indirect(enum bough_kind kind)
@@ -120,15 +203,16 @@ static const char *remedy_for_indirect(enum bough_kind kind)
                                   "look the result up in a table";
 }
 
-static const char *remedy(const struct findings *findings, const struct finding *finding,
-                          double miss_rate)
+static const char *remedy_for_cause(const struct findings *findings, const struct finding *finding)
 {
     const struct pattern *pattern = &finding->verdict.pattern;
     switch (finding->verdict.cause) {
     case CAUSE_PHASED:
         if (pattern->misses_at_changes >= MAX(0.5, 1.5 * pattern->time_at_changes))
             return "Make its phases longer, by batching or sorting the work";
-        return remedy_for_noise(miss_rate);
+        break;
+    case CAUSE_BY_CALLER:
+        return "Give each caller a copy of its own, by inlining or specialising the function";
     case CAUSE_LOOP_EXIT:
         return "Make the trip count regular: pad to a fixed length, take several items a step, or "
                "group work of equal length";
@@ -141,31 +225,70 @@ static const char *remedy(const struct findings *findings, const struct finding 
     case CAUSE_INDIRECT:
         return remedy_for_indirect(kind_of(findings, finding));
     case CAUSE_COLD:
-        return "Record a longer run, or try --exact";
+        return "Record a longer run";
+    case CAUSE_UNSAMPLED:
+        return "Try --exact";
     case CAUSE_BIASED:
-        return remedy_for_noise(0);
     case CAUSE_RANDOM:
         break;
     }
-    return remedy_for_noise(miss_rate);
+    return remedy_for_noise(findings, finding);
 }
 
-char *advise(const struct findings *findings, const struct finding *finding)
+bool needs_remedy(const struct findings *findings, const struct finding *finding)
 {
-    double miss_rate = (double)finding->mispredicts / (double)finding->executed;
-    double share = time_share(findings, finding->mispredicts);
+    return !finding->verdict.memorised && !predicts_well(finding) &&
+           !is_negligible(findings, finding);
+}
+
+/* Nobody can change a branch in someone else's library, but they can change their call. */
+char *describe_remedy(struct findings *findings, const struct finding *finding)
+{
+    struct caller_share caller = callers_worst(&findings->evidence.callers, finding->site);
+    if (caller.call == NO_SITE || !is_foreign(&findings->evidence.callers, finding->site))
+        return copy_string(remedy_for_cause(findings, finding));
+    char *call = describe_call(findings->subject->locator, caller.call);
+    char *callee = short_name(findings->subject->functions.list.items[caller.entry].name);
+    char *text =
+        format_string(is_allocator(callee)
+                          ? "It is the allocator's, under %s: allocate less often in %s, by "
+                            "reusing memory or taking it from an arena"
+                          : "It is inside %s: call that less often in %s, or on more regular data",
+                      callee, call);
+    free(call);
+    free(callee);
+    return text;
+}
+
+char *describe_saving(const struct findings *findings, const struct finding *finding,
+                      const char *remedy)
+{
+    bool was_tried = findings->profile.is_timed && strcmp(remedy, make_branchless) == 0;
+    double cycles = was_tried ? finding->branchless_saving : finding->saving;
+    double milliseconds = cycles * cycle_nanoseconds(findings->subject) / 1e6,
+           share = time_share(findings, cycles);
+    const char *lead = was_tried                    ? "that saves about"
+                       : findings->profile.is_timed ? "never missing it would save about"
+                                                    : "saves at most";
+    int decimals = milliseconds < 1 ? 3 : 1;
+    if (isnan(share))
+        return format_string("%s %.*f ms.", lead, decimals, milliseconds);
+    return format_string("%s %.*f ms, %.1f%% of the run.", lead, decimals, milliseconds,
+                         100 * share);
+}
+
+char *advise(struct findings *findings, const struct finding *finding)
+{
     if (finding->verdict.memorised)
         return copy_string("It predicts well only because its input repeats and is memorised: "
                            "measure with longer or fresh input.");
-    if (predicts_well(finding))
-        return copy_string("It predicts well: leave it.");
-    if (is_negligible(findings, finding))
-        return copy_string("It costs too little to matter: leave it.");
-    const char *action = remedy(findings, finding, miss_rate);
-    double milliseconds = (double)finding->mispredicts * findings->miss_nanoseconds / 1e6;
-    int decimals = milliseconds < 1 ? 3 : 1;
-    if (isnan(share))
-        return format_string("%s; saves at most %.*f ms.", action, decimals, milliseconds);
-    return format_string("%s; saves at most %.*f ms, %.1f%% of the run.", action, decimals,
-                         milliseconds, 100 * share);
+    if (!needs_remedy(findings, finding))
+        return copy_string(predicts_well(finding) ? "It predicts well: leave it."
+                                                  : "It costs too little to matter: leave it.");
+    char *remedy = describe_remedy(findings, finding),
+         *saving = describe_saving(findings, finding, remedy);
+    char *text = format_string("%s; %s", remedy, saving);
+    free(remedy);
+    free(saving);
+    return text;
 }

@@ -1,6 +1,7 @@
 #include "report/dump.h"
 
 #include "analysis/branches.h"
+#include "analysis/pass.h"
 #include "trace/catalog.h"
 
 #include <inttypes.h>
@@ -78,8 +79,9 @@ static uint64_t target_of(const struct bough_batch *batch, size_t index)
                           : batch->sites[bough_event_site(batch->events[index])].target;
 }
 
-static bool write_lines(void *context, const struct bough_batch *batch)
+static bool write_lines(void *context, const struct slice *slice)
 {
+    const struct bough_batch *batch = &slice->batch;
     struct dump *dump = context;
     array_extend(&dump->prefixes, batch->site_count);
     char *end = dump->buffer;
@@ -105,8 +107,9 @@ static bool write_lines(void *context, const struct bough_batch *batch)
     return !ferror(dump->out);
 }
 
-static bool add_rows(void *context, const struct bough_batch *batch)
+static bool add_rows(void *context, const struct slice *slice)
 {
+    const struct bough_batch *batch = &slice->batch;
     struct dump *dump = context;
     array_extend(&dump->prefixes, batch->site_count);
     for (size_t i = 0; i < batch->count; i++) {
@@ -141,10 +144,11 @@ bool dump_events(struct subject *subject, bool all, FILE *out, struct table *tab
     dump->only_module = only_selected_module(subject);
     if (table)
         table_columns(table, columns, COUNT_OF(columns));
-    struct scan scan = {.facts = all ? BOUGH_UNCONDITIONALS | BOUGH_TARGETS | BOUGH_MARKS : 0,
-                        .take = table ? add_rows : write_lines,
-                        .context = dump};
-    bool done = subject_scan(subject, &scan, error);
+    struct consumer consumer = {.needs =
+                                    all ? BOUGH_UNCONDITIONALS | BOUGH_TARGETS | BOUGH_MARKS : 0,
+                                .take = table ? add_rows : write_lines,
+                                .context = dump};
+    bool done = run_pass_for(subject, consumer, error);
     free(dump->prefixes.items);
     free(dump);
     return done;

@@ -1,17 +1,21 @@
 #include "report/report.h"
 
 #include "analysis/branches.h"
+#include "analysis/clock.h"
+#include "analysis/profile/views.h"
 #include "base/text.h"
 #include "report/advice.h"
+#include "report/verdict.h"
+#include "symbols/names.h"
 #include "symbols/site_cells.h"
 
 #include <math.h>
 #include <string.h>
 
-static struct cell cell_time_share(const struct findings *findings, uint64_t mispredicts)
+static struct cell cell_time_share(const struct findings *findings, double cycles)
 {
-    return findings->run_nanoseconds ? cell_share(time_share(findings, mispredicts), 1)
-                                     : cell_none();
+    double share = time_share(findings, cycles);
+    return isnan(share) ? cell_none() : cell_share(share, 1);
 }
 
 static size_t count_memorised(const struct findings *findings, const struct finding **hottest)
@@ -28,44 +32,22 @@ static size_t count_memorised(const struct findings *findings, const struct find
 
 void summarise_findings(const struct findings *findings, struct table *table)
 {
-    const struct simulation *simulation = &findings->simulation;
+    const struct cost_profile *profile = &findings->profile;
     const struct finding *hottest = NULL;
-    double mispredicts = (double)findings->mispredicts;
+    double mispredicts = (double)findings->mispredicts,
+           lost = profile->total.of[METRIC_MISPREDICTION];
     table_summary(table, "command", cell_text(subject_note(findings->subject, "command")));
-    table_summary(table, "model", cell_text(findings->model->name));
-    table_summary(table, "instructions", cell_nonzero(findings->instructions));
+    table_summary(table, "model", cell_text(design_name(findings->subject->core)));
+    table_summary(table, "instructions",
+                  cell_nonzero(cost_of(&profile->total, METRIC_INSTRUCTIONS)));
     table_summary(table, "conditional_branches", cell_count(findings->conditionals));
     table_summary(table, "mispredicts", cell_count(findings->mispredicts));
-    table_summary(table, "mpki", cell_number(1000 * mispredicts / (double)findings->instructions));
-    table_summary(table, "time_share", cell_time_share(findings, findings->mispredicts));
-    table_summary(table, "miss_ns", cell_number(findings->miss_nanoseconds));
-    table_summary(table, "sampled", cell_flag(simulation->windows > 0));
-    table_summary(table, "windows", cell_count(simulation->windows));
-    table_summary(table, "sampling_error", cell_share(simulation->error, 1));
+    table_summary(table, "mpki",
+                  cell_number(1000 * mispredicts / profile->total.of[METRIC_INSTRUCTIONS]));
+    table_summary(table, "time_share", cell_time_share(findings, lost));
+    table_summary(table, "miss_ns", cell_number(miss_nanoseconds(findings->subject)));
     table_summary(table, "memorised_branches", cell_count(count_memorised(findings, &hottest)));
-}
-
-static void remark_on_totals(const struct findings *findings, struct table *table)
-{
-    const char *command = subject_note(findings->subject, "command");
-    if (command)
-        table_remark(table, "%s", command);
-    double mispredicts = (double)findings->mispredicts;
-    if (findings->instructions)
-        table_remark(table,
-                     "%s mispredictions in %s instructions (%.2f per thousand): about %.1f ms, an "
-                     "estimated %.0f%% of the run's time.",
-                     with_commas(findings->mispredicts).text,
-                     with_commas(findings->instructions).text,
-                     1000 * mispredicts / (double)findings->instructions,
-                     mispredicts * findings->miss_nanoseconds / 1e6,
-                     100 * time_share(findings, findings->mispredicts));
-    else
-        table_remark(table,
-                     "%s mispredictions in %s conditional branches. The trace does not count "
-                     "instructions, so their share of the time is unknown.",
-                     with_commas(findings->mispredicts).text,
-                     with_commas(findings->conditionals).text);
+    summarise_model(profile, table);
 }
 
 /* Names the module of the costliest finding that has no line. */
@@ -79,6 +61,8 @@ static void remark_on_symbols(const struct findings *findings, size_t shown, str
         if (finding->mispredicts * 100 < findings->mispredicts)
             return;
         if (!module || *module->path == '[' ||
+            locator_has_unread_lines(subject->locator,
+                                     subject_site(subject, finding->site)->module) ||
             locator_position(subject->locator, finding->site).frame ||
             strstr(locator_symbol(subject->locator, finding->site), "@plt"))
             continue;
@@ -92,14 +76,7 @@ static void remark_on_symbols(const struct findings *findings, size_t shown, str
 
 void remark_on_findings(const struct findings *findings, size_t shown, struct table *table)
 {
-    const struct simulation *simulation = &findings->simulation;
-    if (simulation->windows)
-        table_remark(table,
-                     "Sampled: %zu windows, %.1f%% of the run. The total's sampling error is "
-                     "±%.0f%%, a branch's is larger, and a program with much code reads high; "
-                     "--exact simulates it all.",
-                     simulation->windows, 100 * simulation->simulated_share,
-                     ceil(100 * simulation->error));
+    remark_on_model(&findings->profile, table);
     if (!bough_reader_summary(findings->subject->reader)->complete)
         table_remark(table, "The trace is incomplete; 'bough info' says why.");
     const struct finding *hottest = NULL;
@@ -115,21 +92,12 @@ void remark_on_findings(const struct findings *findings, size_t shown, struct ta
     remark_on_symbols(findings, shown, table);
 }
 
-/* The innermost frame outside the system's headers, or failing that the outermost. */
-static const struct bough_frame *own_frame(const struct bough_frame *frame)
-{
-    while (frame && frame->inlined_at && strncmp(frame->file, "/usr/", 5) == 0 &&
-           strstr(frame->file, "/include/"))
-        frame = frame->inlined_at;
-    return frame;
-}
-
 static char *describe_caller(const struct findings *findings, struct sources *sources,
                              struct caller_share caller)
 {
     struct locator *locator = findings->subject->locator;
     const struct bough_frame *frame = own_frame(locator_position(locator, caller.call).frame);
-    double share = 100 * (double)caller.misses / (double)caller.all_misses;
+    double share = 100 * caller.part / caller.whole;
     char *text;
     if (frame && frame->line) {
         char *quote = sources_quote(sources, frame->file, frame->line, caller.call);
@@ -147,7 +115,7 @@ static char *describe_caller(const struct findings *findings, struct sources *so
 
 char *describe_context(const struct findings *findings, struct sources *sources, uint32_t site)
 {
-    struct caller_share caller = callers_worst(findings->simulation.callers, site);
+    struct caller_share caller = callers_worst(&findings->evidence.callers, site);
     if (caller.call != NO_SITE)
         return describe_caller(findings, sources, caller);
     const struct bough_frame *frame = locator_position(findings->subject->locator, site).frame;
@@ -162,10 +130,11 @@ char *describe_context(const struct findings *findings, struct sources *sources,
 
 static const struct column people_columns[] = {
     {"misses", 0, NULL},
+    {"error", 0, ""},
     {"time", 0, NULL},
     {"missed", 0, NULL},
     {"cause", 0, NULL},
-    {"taken over time", 0, NULL},
+    {"bias over time", 0, NULL},
     {"where", 0, NULL},
     {"function", COLUMN_ELASTIC, NULL},
     {"source", COLUMN_BELOW, NULL},
@@ -173,29 +142,61 @@ static const struct column people_columns[] = {
     {"advice", COLUMN_BELOW, NULL},
 };
 
-static void add_finding(const struct findings *findings, const struct finding *finding,
-                        struct sources *sources, struct table *table)
+/* Up to its first aside. */
+static size_t gist_length(const char *remedy)
+{
+    size_t length = strcspn(remedy, ":,(");
+    return length - (remedy[length] == '(');
+}
+
+/* A remedy is spelled out once. */
+static char *advise_briefly(struct findings *findings, const struct finding *finding,
+                            struct interner *remedies)
+{
+    if (!needs_remedy(findings, finding))
+        return advise(findings, finding);
+    char *remedy = describe_remedy(findings, finding),
+         *saving = describe_saving(findings, finding, remedy);
+    bool is_new;
+    intern(remedies, remedy, strlen(remedy), &is_new);
+    char *text =
+        is_new ? format_string("%s; %s", remedy, saving)
+               : format_string("%.*s, as above; %s", (int)gist_length(remedy), remedy, saving);
+    free(remedy);
+    free(saving);
+    return text;
+}
+
+static void add_finding(struct findings *findings, const struct finding *finding,
+                        struct sources *sources, struct interner *remedies, struct table *table)
 {
     struct site_cells site = site_cells_of(findings->subject->locator, finding->site);
     char *source =
         site.line ? sources_quote(sources, site.file, site.line, finding->site) : copy_string("");
     char *context = describe_context(findings, sources, finding->site);
-    char *why = describe_cause(findings, finding), *advice = advise(findings, finding);
+    char *why = describe_cause(findings, finding),
+         *advice = advise_briefly(findings, finding, remedies);
     char *words = format_string("→ %s %s", why, advice);
     struct sparkline sparkline = timeline_sparkline(&finding->verdict.timeline);
-    table_row(table, (struct cell[]){cell_count(finding->mispredicts),
-                                     cell_time_share(findings, finding->mispredicts),
-                                     cell_share(finding->mispredicts, finding->executed),
-                                     cell_text(cause_name(finding->verdict.cause)),
-                                     cell_text(sparkline.text), cell_text(site.where),
-                                     cell_text(site.short_function), cell_text(source),
-                                     cell_text(context), cell_text(words)});
+    char *function = short_name(locator_function(findings->subject->locator, finding->site).name);
+    char error[32];
+    snprintf(error, sizeof error, "±%.0f%%",
+             ceil(100 * finding->error / (double)MAX(finding->mispredicts, 1)));
+    table_row(table,
+              (struct cell[]){cell_count(finding->mispredicts),
+                              cell_text(findings->profile.windows ? error : NULL),
+                              cell_time_share(findings, finding->cycles),
+                              cell_share(finding->mispredicts, finding->executed),
+                              cell_text(cause_name(finding->verdict.cause)),
+                              cell_text(sparkline.text), cell_text(site.where), cell_text(function),
+                              cell_text(source), cell_text(context), cell_text(words)});
     site_cells_free(&site);
     free(source);
     free(context);
     free(why);
     free(advice);
     free(words);
+    free(function);
 }
 
 /* Other tools rank these high, so their absence from the list needs a word. */
@@ -224,20 +225,22 @@ static void remark_on_free_branches(const struct findings *findings, size_t show
     free(list);
 }
 
-static void tabulate_for_people(const struct findings *findings, bool brief, struct table *table)
+static void tabulate_for_people(struct findings *findings, bool brief, struct table *table)
 {
     size_t count = findings->list.count, shown = table->limit ? MIN(table->limit, count) : count;
     while (brief && shown > 1 && is_negligible(findings, &findings->list.items[shown - 1]))
         table->limit = --shown;
     struct sources sources = {.subject = findings->subject};
-    remark_on_totals(findings, table);
-    remark_on_findings(findings, shown, table);
+    struct interner remedies = {0};
+    tabulate_verdict(findings, table);
     table_columns(table, people_columns, COUNT_OF(people_columns));
     for (size_t i = 0; i < count; i++)
         if (!table_omits_row(table))
-            add_finding(findings, &findings->list.items[i], &sources, table);
+            add_finding(findings, &findings->list.items[i], &sources, &remedies, table);
     table_end_group(table);
     remark_on_free_branches(findings, shown, table);
+    remark_on_findings(findings, shown, table);
+    interner_free(&remedies);
     sources_free(&sources);
 }
 
@@ -255,6 +258,8 @@ static const struct column program_columns[] = {
     {"copies", 0, NULL},
     {"called_from", 0, NULL},
     PLACE_COLUMNS,
+    {"mispredicts_error", 0, NULL},
+    {"saving_cycles", 0, NULL},
 };
 
 /* A site, and the source branch that it is a copy of. */
@@ -274,16 +279,30 @@ static int by_own_cost(const void *left, const void *right)
     return (a->site > b->site) - (a->site < b->site);
 }
 
-static void add_copy(const struct findings *findings, const struct copy_row *row,
-                     struct table *table)
+static char *describe_own_line(struct locator *locator, uint32_t site)
+{
+    const struct bough_frame *frame =
+        site == NO_SITE ? NULL : own_frame(locator_position(locator, site).frame);
+    return frame && frame->line ? format_string("%s:%u", frame->file, frame->line)
+                                : describe_line(locator, site);
+}
+
+static void add_copy(struct findings *findings, const struct copy_row *row, struct table *table)
 {
     struct locator *locator = findings->subject->locator;
     const struct finding *finding = row->finding;
-    struct bough_counts counts = findings->simulation.counts[row->site];
+    struct bough_counts counts = findings->judge.counts[row->site];
+    double cycles =
+        row->mispredicts ? site_costs(&findings->profile, row->site).of[METRIC_MISPREDICTION] : 0;
+    double saving =
+        finding->saving * (double)row->mispredicts / (double)MAX(finding->mispredicts, 1);
     struct site_cells site = site_cells_of(locator, row->site);
-    char *leader = describe_line(locator, finding->verdict.leaders.sites[0]);
+    const struct verdict *verdict = &finding->verdict;
+    char *leader =
+        describe_line(locator, verdict->cause == CAUSE_CORRELATED ? verdict->leaders.sites[0]
+                                                                  : verdict->callers.calls[0]);
     char *caller =
-        describe_line(locator, callers_worst(findings->simulation.callers, row->site).call);
+        describe_own_line(locator, callers_worst(&findings->evidence.callers, row->site).call);
     char *why = describe_cause(findings, finding), *advice = advise(findings, finding);
     table_row(table,
               (struct cell[]){SITE_CELLS(site), cell_count(counts.executed),
@@ -291,8 +310,10 @@ static void add_copy(const struct findings *findings, const struct copy_row *row
                               cell_text(cause_name(finding->verdict.cause)), cell_text(leader),
                               cell_text(advice), cell_text(why), cell_count(counts.taken),
                               cell_text(site_kind_name(subject_site(findings->subject, row->site))),
-                              cell_time_share(findings, row->mispredicts),
-                              cell_count(finding->copies), cell_text(caller), PLACE_CELLS(site)});
+                              cell_time_share(findings, cycles), cell_count(finding->copies),
+                              cell_text(caller), PLACE_CELLS(site),
+                              cell_count((uint64_t)ceil(findings->profile.misses[row->site].error)),
+                              cell_count((uint64_t)llround(saving))});
     site_cells_free(&site);
     free(leader);
     free(caller);
@@ -300,17 +321,16 @@ static void add_copy(const struct findings *findings, const struct copy_row *row
     free(advice);
 }
 
-static void tabulate_for_programs(const struct findings *findings, struct table *table)
+static void tabulate_for_programs(struct findings *findings, struct table *table)
 {
     const struct copy *copies = findings->judge.copies.sites;
-    struct copy_row *rows = allocate(findings->simulation.site_count, sizeof *rows);
+    struct copy_row *rows = allocate(findings->profile.site_count, sizeof *rows);
     size_t count = 0;
     for (size_t i = 0; i < findings->list.count; i++) {
         const struct finding *finding = &findings->list.items[i];
         for (uint32_t id = copies[finding->site].original; id != NO_SITE; id = copies[id].next)
             if (subject_selects(findings->subject, id))
-                rows[count++] =
-                    (struct copy_row){id, findings->simulation.mispredicts[id], finding};
+                rows[count++] = (struct copy_row){id, site_misses(&findings->profile, id), finding};
     }
     qsort(rows, count, sizeof *rows, by_own_cost);
     summarise_findings(findings, table);
@@ -320,7 +340,7 @@ static void tabulate_for_programs(const struct findings *findings, struct table 
     free(rows);
 }
 
-void tabulate_report(const struct findings *findings, bool brief, struct table *table)
+void tabulate_report(struct findings *findings, bool brief, struct table *table)
 {
     if (table->for_people)
         tabulate_for_people(findings, brief, table);

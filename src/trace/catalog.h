@@ -8,6 +8,8 @@
 
 enum { MAX_SITES = 1 << 26, MAX_INLINE_DEPTH = 1024 };
 
+#define NO_SITE UINT32_MAX
+
 #define NOTE_TIME_FORMAT "%Y-%m-%dT%H:%M:%SZ"
 
 struct note {
@@ -66,6 +68,13 @@ static inline bool site_is_conditional(const struct bough_site *site)
 static inline bool site_is_mark(const struct bough_site *site)
 {
     return site->kind >= BOUGH_SIGNAL;
+}
+
+/* Whether a pass that asks for these facts gives a site's events. */
+static inline bool facts_include(unsigned facts, const struct bough_site *site)
+{
+    return site_is_conditional(site) ||
+           facts & (site_is_mark(site) ? BOUGH_MARKS : BOUGH_UNCONDITIONALS);
 }
 
 /* A mark is no branch, whatever a caller or a file says. */

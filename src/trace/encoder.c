@@ -2,6 +2,7 @@
 
 #include "trace/functions.h"
 #include "trace/positions.h"
+#include "trace/site_instructions.h"
 
 #include <string.h>
 #include <zlib.h>
@@ -283,6 +284,11 @@ void encoder_finish(struct encoder *encoder)
         write_packed_section(encoder, SECTION_FUNCTIONS, &functions);
     }
     write_counts(encoder);
+    if (encoder->catalog.summary.facts & BOUGH_INSTRUCTIONS) {
+        byte_array instructions = {0};
+        put_site_instructions(&instructions, encoder);
+        write_packed_section(encoder, SECTION_INSTRUCTIONS, &instructions);
+    }
     const struct bough_summary *summary = &encoder->catalog.summary;
     put_number(&encoder->payload, encoder->sections);
     put_number(&encoder->payload, summary->complete ? 0 : END_INCOMPLETE);

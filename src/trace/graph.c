@@ -58,12 +58,6 @@ void graph_free(struct graph *graph)
     free(graph->steps.items);
 }
 
-static bool wanted(const struct bough_site *site, unsigned facts)
-{
-    return site_is_conditional(site) ||
-           facts & (site_is_mark(site) ? BOUGH_MARKS : BOUGH_UNCONDITIONALS);
-}
-
 /* Fills hop `index`, whose events start at `first_event`. Returns how many it has. */
 static uint32_t lay_hop(struct route *route, const struct graph *graph,
                         const struct catalog *catalog, const struct edge *edge, size_t index,
@@ -74,7 +68,7 @@ static uint32_t lay_hop(struct route *route, const struct graph *graph,
         const struct step *step = &graph->steps.items[edge->first_step + i];
         instructions += step->distance;
         distance += step->distance;
-        if (!wanted(&catalog->sites.items[bough_event_site(step->event)], route->facts))
+        if (!facts_include(route->facts, &catalog->sites.items[bough_event_site(step->event)]))
             continue;
         if (route->tails) {
             route->targets[next] = step->target;

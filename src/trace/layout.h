@@ -25,6 +25,7 @@ enum section_tag {
     SECTION_POSITIONS = SECTION_TAG('P', 'O', 'S', 'N'),
     SECTION_FUNCTIONS = SECTION_TAG('F', 'U', 'N', 'C'),
     SECTION_COUNTS = SECTION_TAG('C', 'N', 'T', 'S'),
+    SECTION_INSTRUCTIONS = SECTION_TAG('I', 'N', 'S', 'N'),
     SECTION_MEMORY = SECTION_TAG('M', 'E', 'M', 'O'),
     SECTION_GRAPH = SECTION_TAG('G', 'R', 'P', 'H'),
     SECTION_END = SECTION_TAG('D', 'O', 'N', 'E'),

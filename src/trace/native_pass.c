@@ -1,5 +1,6 @@
-/* A pass over a native trace. Its chunks are dealt round-robin to lanes, each decoding into a short
- * queue, and the caller takes from the lanes in turn. Without workers it runs the one lane itself.
+/* A pass over a native trace. Its chunks are dealt round-robin to workers, each decoding into a
+ * short queue, and the caller takes from the workers in turn. Without threads it is the one worker
+ * itself.
  */
 #include "base/error.h"
 #include "trace/decoder.h"
@@ -7,14 +8,14 @@
 #include <inttypes.h>
 
 enum {
-    MAX_LANES = 4,
+    MAX_WORKERS = 4,
     QUEUE_LENGTH = 4,
     /* Small enough for the nearest caches; but a hand-over between threads costs microseconds. */
     OWN_BATCH_EVENTS = 4096,
     HANDED_BATCH_EVENTS = 65536,
 };
 
-struct lane {
+struct worker {
     struct native_pass *pass;
     struct decoder decoder;
     size_t next_turn; /* Its next place in the pass's list of chunks. */
@@ -34,69 +35,71 @@ struct native_pass {
     struct bough_pass base;
     ARRAY(uint64_t) chunks;
     size_t turn;
-    struct lane *lent; /* The lane whose oldest batch the caller holds. */
+    struct worker *lent; /* The worker whose oldest batch the caller holds. */
     uint32_t thread;
     uint64_t tail, instructions_next;
-    size_t lane_count;
-    struct lane lanes[MAX_LANES];
+    size_t worker_count;
+    struct worker workers[MAX_WORKERS];
 };
 
-static bool decode_next(struct lane *lane, struct decoded *out)
+static bool decode_next(struct worker *worker, struct decoded *out)
 {
-    if (!lane->inside_chunk &&
-        !decoder_start(&lane->decoder, lane->pass->chunks.items[lane->next_turn], &lane->error))
+    if (!worker->inside_chunk &&
+        !decoder_start(&worker->decoder, worker->pass->chunks.items[worker->next_turn],
+                       &worker->error))
         return false;
-    if (!decoder_fill(&lane->decoder, out, &lane->error))
+    if (!decoder_fill(&worker->decoder, out, &worker->error))
         return false;
-    lane->inside_chunk = !out->ends_chunk;
+    worker->inside_chunk = !out->ends_chunk;
     if (out->ends_chunk)
-        lane->next_turn += lane->pass->lane_count;
+        worker->next_turn += worker->pass->worker_count;
     return true;
 }
 
-static void *run_lane(void *argument)
+static void *run_worker(void *argument)
 {
-    struct lane *lane = argument;
-    pthread_mutex_lock(&lane->lock);
-    while (!lane->cancelled && !lane->failed && lane->next_turn < lane->pass->chunks.count) {
-        if (lane->filled - lane->released == QUEUE_LENGTH) {
-            pthread_cond_wait(&lane->changed, &lane->lock);
+    struct worker *worker = argument;
+    pthread_mutex_lock(&worker->lock);
+    while (!worker->cancelled && !worker->failed &&
+           worker->next_turn < worker->pass->chunks.count) {
+        if (worker->filled - worker->released == QUEUE_LENGTH) {
+            pthread_cond_wait(&worker->changed, &worker->lock);
             continue;
         }
-        pthread_mutex_unlock(&lane->lock);
-        bool decoded = decode_next(lane, &lane->queue[lane->filled % QUEUE_LENGTH]);
-        pthread_mutex_lock(&lane->lock);
-        lane->failed = !decoded;
-        lane->filled += decoded;
-        pthread_cond_signal(&lane->changed);
+        pthread_mutex_unlock(&worker->lock);
+        bool decoded = decode_next(worker, &worker->queue[worker->filled % QUEUE_LENGTH]);
+        pthread_mutex_lock(&worker->lock);
+        worker->failed = !decoded;
+        worker->filled += decoded;
+        pthread_cond_signal(&worker->changed);
     }
-    pthread_mutex_unlock(&lane->lock);
+    pthread_mutex_unlock(&worker->lock);
     return NULL;
 }
 
-static struct decoded *borrow_batch(struct lane *lane)
+static struct decoded *borrow_batch(struct worker *worker)
 {
-    if (!lane->has_thread) {
-        lane->failed = lane->failed || !decode_next(lane, &lane->queue[0]);
-        return lane->failed ? NULL : &lane->queue[0];
+    if (!worker->has_thread) {
+        worker->failed = worker->failed || !decode_next(worker, &worker->queue[0]);
+        return worker->failed ? NULL : &worker->queue[0];
     }
-    pthread_mutex_lock(&lane->lock);
-    while (lane->filled == lane->released && !lane->failed)
-        pthread_cond_wait(&lane->changed, &lane->lock);
-    bool ready = lane->filled > lane->released;
-    pthread_mutex_unlock(&lane->lock);
-    lane->pass->lent = ready ? lane : NULL;
-    return ready ? &lane->queue[lane->released % QUEUE_LENGTH] : NULL;
+    pthread_mutex_lock(&worker->lock);
+    while (worker->filled == worker->released && !worker->failed)
+        pthread_cond_wait(&worker->changed, &worker->lock);
+    bool ready = worker->filled > worker->released;
+    pthread_mutex_unlock(&worker->lock);
+    worker->pass->lent = ready ? worker : NULL;
+    return ready ? &worker->queue[worker->released % QUEUE_LENGTH] : NULL;
 }
 
-static void release_batch(struct lane *lane)
+static void release_batch(struct worker *worker)
 {
-    pthread_mutex_lock(&lane->lock);
-    lane->released++;
-    bool has_room = lane->filled - lane->released <= QUEUE_LENGTH / 2;
-    pthread_mutex_unlock(&lane->lock);
+    pthread_mutex_lock(&worker->lock);
+    worker->released++;
+    bool has_room = worker->filled - worker->released <= QUEUE_LENGTH / 2;
+    pthread_mutex_unlock(&worker->lock);
     if (has_room)
-        pthread_cond_signal(&lane->changed);
+        pthread_cond_signal(&worker->changed);
 }
 
 /* Completes what a decoder cannot know without the batch before. */
@@ -127,10 +130,10 @@ bool native_next_batch(struct bough_pass *base, const struct bough_batch **batch
     pass->lent = NULL;
     if (pass->turn == pass->chunks.count)
         return true;
-    struct lane *lane = &pass->lanes[pass->turn % pass->lane_count];
-    struct decoded *decoded = borrow_batch(lane);
+    struct worker *worker = &pass->workers[pass->turn % pass->worker_count];
+    struct decoded *decoded = borrow_batch(worker);
     if (!decoded) {
-        *error = lane->error;
+        *error = worker->error;
         return false;
     }
     join_batch(pass, decoded);
@@ -192,16 +195,18 @@ struct bough_pass *native_open_pass(struct bough_reader *reader,
     struct native_reader *native = (struct native_reader *)reader;
     const struct route *route = shared_route(native, options->facts);
     bool threaded = options->workers > 0 && pass->chunks.count > 1;
-    pass->lane_count = threaded ? MIN(options->workers, MAX_LANES) : 1;
-    for (size_t i = 0; i < pass->lane_count; i++) {
-        struct lane *lane = &pass->lanes[i];
-        *lane = (struct lane){pass, .next_turn = i, .lock = PTHREAD_MUTEX_INITIALIZER,
-                              .changed = PTHREAD_COND_INITIALIZER};
-        decoder_init(&lane->decoder, native, route);
+    pass->worker_count = threaded ? MIN(options->workers, MAX_WORKERS) : 1;
+    for (size_t i = 0; i < pass->worker_count; i++) {
+        struct worker *worker = &pass->workers[i];
+        *worker = (struct worker){pass, .next_turn = i, .lock = PTHREAD_MUTEX_INITIALIZER,
+                                  .changed = PTHREAD_COND_INITIALIZER};
+        decoder_init(&worker->decoder, native, route);
         for (size_t k = 0; k < (threaded ? QUEUE_LENGTH : 1); k++)
-            decoded_init(&lane->queue[k], route, threaded ? HANDED_BATCH_EVENTS : OWN_BATCH_EVENTS);
-        /* A lane that gets no thread is run by the caller. */
-        lane->has_thread = threaded && pthread_create(&lane->thread, NULL, run_lane, lane) == 0;
+            decoded_init(&worker->queue[k], route,
+                         threaded ? HANDED_BATCH_EVENTS : OWN_BATCH_EVENTS);
+        /* A worker that gets no thread is run by the caller. */
+        worker->has_thread =
+            threaded && pthread_create(&worker->thread, NULL, run_worker, worker) == 0;
     }
     return &pass->base;
 }
@@ -209,18 +214,18 @@ struct bough_pass *native_open_pass(struct bough_reader *reader,
 void native_close_pass(struct bough_pass *base)
 {
     struct native_pass *pass = (struct native_pass *)base;
-    for (size_t i = 0; i < pass->lane_count; i++) {
-        struct lane *lane = &pass->lanes[i];
-        if (lane->has_thread) {
-            pthread_mutex_lock(&lane->lock);
-            lane->cancelled = true;
-            pthread_mutex_unlock(&lane->lock);
-            pthread_cond_signal(&lane->changed);
-            pthread_join(lane->thread, NULL);
+    for (size_t i = 0; i < pass->worker_count; i++) {
+        struct worker *worker = &pass->workers[i];
+        if (worker->has_thread) {
+            pthread_mutex_lock(&worker->lock);
+            worker->cancelled = true;
+            pthread_mutex_unlock(&worker->lock);
+            pthread_cond_signal(&worker->changed);
+            pthread_join(worker->thread, NULL);
         }
-        decoder_free(&lane->decoder);
+        decoder_free(&worker->decoder);
         for (size_t k = 0; k < QUEUE_LENGTH; k++)
-            decoded_free(&lane->queue[k]);
+            decoded_free(&worker->queue[k]);
     }
     free(pass->chunks.items);
     free(pass);

@@ -71,7 +71,7 @@ load viewing
     refuses 2 'only one of' bough phases --list --cdf t
     refuses 2 "'--no\x0ape'" bough phases $'--no\npe' t
     refuses 2 'requires an argument' bough branches t --top
-    refuses 2 'text, csv or json' bough info --format xml t
+    refuses 2 'text, csv, json or markdown' bough info --format xml t
     refuses 2 'one trace' bough dump t t
     refuses 2 'no thread 2' bough branches --thread 2 t
     refuses 2 trace.bough bough info

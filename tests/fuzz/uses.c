@@ -4,7 +4,7 @@
 #include "analysis/branches.h"
 #include "analysis/correlation/correlation_view.h"
 #include "analysis/correlation/training.h"
-#include "analysis/diff/diff.h"
+#include "analysis/diff/views.h"
 #include "analysis/info.h"
 #include "analysis/memory/memory_phases.h"
 #include "analysis/paths/contest.h"
@@ -12,16 +12,18 @@
 #include "analysis/paths/walker.h"
 #include "analysis/phases/phase_misses.h"
 #include "analysis/phases/phases.h"
-#include "analysis/phases/program/program_phases.h"
+#include "analysis/phases/program/program_views.h"
+#include "analysis/profile/function_views.h"
 #include "formats/convert.h"
+#include "report/annotate.h"
 #include "report/dump.h"
 #include "report/export/export.h"
+#include "report/export/viewers.h"
 #include "report/render/render.h"
 #include "report/report.h"
 
 struct use {
     struct subject subject;
-    struct miss_model *model;
     struct table *table;
     uint32_t variant;
     struct bough_error error;
@@ -61,17 +63,44 @@ static bool memory_phases(struct use *use)
 static bool phases_and_misses(struct use *use)
 {
     if (use->variant % 2)
-        return tabulate_phase_misses(&use->subject, &granularities, use->model, use->table,
-                                     &use->error);
-    return tabulate_program_phases(&use->subject, use->model, &(struct cluster_options){0},
-                                   granularities.sizes[0], use->table, NULL, &use->error);
+        return tabulate_phase_misses(&use->subject, &granularities, use->table, &use->error);
+    struct program_phases phases;
+    bool done = find_program_phases(&phases, &use->subject, &(struct cluster_options){0},
+                                    granularities.sizes[0], &use->error);
+    if (done)
+        tabulate_program_phases(&phases, use->table);
+    program_phases_free(&phases);
+    return done;
+}
+
+static bool functions(struct use *use)
+{
+    static viewer_writer *const writers[] = {write_callgrind, write_folded_stacks, write_pprof};
+    struct cost_profile profile;
+    unsigned view = use->variant % 10, parts = PROFILE_CONTEXTS | PROFILE_CODE;
+    parts |= view == 6                           ? PROFILE_CALL_SITES | PROFILE_JUMPS
+             : view < 6 && use->variant % 4 == 0 ? PROFILE_INLINED
+                                                 : 0;
+    bool done = profile_costs(&profile, &use->subject, &(struct profile_request){.parts = parts},
+                              &use->error);
+    if (done && view <= VIEW_BOTTOM_UP)
+        done = tabulate_functions(
+            &profile, &(struct function_view_options){.view = view, .least_share = 0.01},
+            use->table, &use->error);
+    else if (done && view < 6 + COUNT_OF(writers))
+        writers[view - 6](nowhere(), &profile, METRIC_COUNT);
+    else if (done)
+        done = tabulate_disassembly(&profile, use->table, &use->error);
+    cost_profile_free(&profile);
+    return done;
 }
 
 static bool report(struct use *use)
 {
     struct findings findings;
-    bool done = gather_findings(&findings, &use->subject, use->model,
-                                &(struct findings_options){.exact = use->variant % 2}, &use->error);
+    bool done =
+        gather_findings(&findings, &use->subject,
+                        &(struct findings_options){.profile.exact = use->variant % 2}, &use->error);
     if (done)
         tabulate_report(&findings, false, use->table);
     findings_free(&findings);
@@ -81,10 +110,10 @@ static bool report(struct use *use)
 static bool diff(struct use *use)
 {
     struct diff diff;
-    bool done = compare_runs(&diff, &use->subject, &use->subject, use->model,
-                             granularities.sizes[0], &use->error);
+    bool done = compare_runs(&diff, &use->subject, &use->subject, granularities.sizes[0],
+                             use->variant % 3 == DIFF_BY_LINE, &use->error);
     if (done)
-        tabulate_diff(&diff, use->table);
+        tabulate_diff_rows(&diff, use->variant % 3, METRIC_CYCLES, use->table);
     diff_free(&diff);
     return done;
 }
@@ -93,7 +122,7 @@ static bool paths(struct use *use)
 {
     struct program program;
     struct policies policies = {.options = {.threshold = 2, .period = 9, .cache = 3, .unroll = 2}};
-    bool done = program_build(&program, &use->subject, NULL, &use->error) &&
+    bool done = program_build(&program, &use->subject, false, &use->error) &&
                 profile_with_policies(&program, &policies, DEFAULT_MAX_PATHS, &use->error);
     if (done) {
         struct flows flows = judge_flows(&program);
@@ -121,8 +150,7 @@ static bool correlate(struct use *use)
 
 static bool export(struct use *use)
 {
-    static profile_writer *const writers[] = {write_bolt_profile, write_sample_profile,
-                                              write_callgrind_profile};
+    static profile_writer *const writers[] = {write_bolt_profile, write_sample_profile};
     return writers[use->variant % COUNT_OF(writers)](nowhere(), &use->subject,
                                                      &(struct coverage){0}, &use->error);
 }
@@ -143,8 +171,8 @@ static bool convert_it(struct use *use)
 void use_trace(const char *path, const char *format, uint32_t choice)
 {
     static bool (*const uses[])(struct use *) = {
-        info,  dump,      branches, phases,     memory_phases, phases_and_misses, report, diff,
-        paths, correlate, export,   convert_it, paths};
+        info,  dump,      branches, phases,     memory_phases, phases_and_misses, report,   diff,
+        paths, correlate, export,   convert_it, paths,         functions,         functions};
     struct use use = {.variant = choice / COUNT_OF(uses)};
     struct bough_reader *reader = bough_reader_open(path, format, BOUGH_OPEN_PARTIAL, &use.error);
     if (!reader) {
@@ -153,7 +181,6 @@ void use_trace(const char *path, const char *format, uint32_t choice)
     }
     subject_init(&use.subject, path, reader, &(struct filter){0});
     use.subject.workers = 0;
-    use.model = miss_model_open(NULL, &use.error);
     use.table = table_for(choice >> 16);
     if (uses[choice % COUNT_OF(uses)](&use)) {
         close_table(use.table);
@@ -161,6 +188,5 @@ void use_trace(const char *path, const char *format, uint32_t choice)
         check_refusal(&use.error);
         render_abandon(use.table);
     }
-    use.model->close(use.model);
     subject_close(&use.subject);
 }

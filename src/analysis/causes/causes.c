@@ -20,32 +20,42 @@ static const double strong_phases = 0.5, weak_phases = 0.12;
  */
 static const double explained = 0.3;
 
+/* A share in the windows that is off by this much of the true one tells nothing. */
+static const double unlike = 0.6;
+
 const char *cause_name(enum cause cause)
 {
-    static const char *const names[] = {"cold",     "biased",     "phased", "loop-exit",
-                                        "periodic", "correlated", "random", "indirect"};
+    static const char *const names[] = {
+        [CAUSE_COLD] = "cold",           [CAUSE_BIASED] = "biased",
+        [CAUSE_PHASED] = "phased",       [CAUSE_LOOP_EXIT] = "loop-exit",
+        [CAUSE_PERIODIC] = "periodic",   [CAUSE_CORRELATED] = "correlated",
+        [CAUSE_RANDOM] = "random",       [CAUSE_INDIRECT] = "indirect",
+        [CAUSE_BY_CALLER] = "by-caller", [CAUSE_UNSAMPLED] = ""};
     return names[cause];
 }
 
-void judge_init(struct judge *judge, const struct subject *subject,
-                const struct simulation *simulation)
+void judge_init(struct judge *judge, const struct cost_profile *profile,
+                const struct excerpt *excerpt)
 {
+    const struct subject *subject = profile->subject;
     unsigned needed = BOUGH_UNCONDITIONALS | BOUGH_TARGETS;
     *judge = (struct judge){.subject = subject,
-                            .simulation = simulation,
-                            .copies = find_copies(subject, simulation->counts),
+                            .profile = profile,
+                            .counts = subject->census.counts,
+                            .excerpt = excerpt,
+                            .copies = find_copies(subject, subject->census.counts),
                             .knows_loops =
                                 (bough_reader_summary(subject->reader)->facts & needed) == needed,
-                            .inverted = allocate(simulation->site_count, sizeof *judge->inverted)};
+                            .inverted = allocate(profile->site_count, sizeof *judge->inverted)};
     uint32_t count;
     const struct bough_site *sites = bough_reader_sites(subject->reader, &count);
-    flow_graph_build(&judge->graph, sites, simulation->counts, judge->knows_loops ? count : 0);
+    flow_graph_build(&judge->graph, sites, judge->counts, judge->knows_loops ? count : 0);
 }
 
 void judge_prepare(struct judge *judge, const bool *wanted)
 {
-    const struct excerpt *excerpt = &judge->simulation->excerpt;
-    uint32_t count = judge->simulation->site_count;
+    const struct excerpt *excerpt = judge->excerpt;
+    uint32_t count = judge->profile->site_count;
     free(judge->first_place);
     free(judge->places);
     uint32_t *first = judge->first_place = allocate((size_t)count + 1, sizeof *first);
@@ -77,7 +87,7 @@ void judge_free(struct judge *judge)
 
 static struct history history_of(const struct judge *judge, uint32_t site)
 {
-    return (struct history){&judge->simulation->excerpt, judge->places + judge->first_place[site],
+    return (struct history){judge->excerpt, judge->places + judge->first_place[site],
                             judge->first_place[site + 1] - judge->first_place[site], NULL};
 }
 
@@ -89,7 +99,7 @@ static double minority_of(struct bough_counts counts)
 /* The share of a site's executions that leave a loop, or 0 if it is not a loop's exit. */
 static double exit_share(const struct judge *judge, uint32_t site)
 {
-    struct bough_counts counts = judge->simulation->counts[site];
+    struct bough_counts counts = judge->counts[site];
     struct loop_exit exit = flow_graph_exit(&judge->graph, subject_site(judge->subject, site));
     uint64_t exits = exit.when_taken ? counts.taken : counts.executed - counts.taken;
     double share = (double)exits / (double)counts.executed;
@@ -107,6 +117,14 @@ static bool looks_like_loop(const struct pattern *pattern, struct bough_counts c
            chance_pairs > 10;
 }
 
+static enum cause explain_phases(const struct judge *judge, const struct history *history,
+                                 struct verdict *verdict)
+{
+    verdict->callers = split_by_caller(history, call_stack_tree(judge->profile->pass.stack), 0,
+                                       (1 - explained) * verdict->pattern.phase_strength);
+    return CAUSE_PHASED;
+}
+
 static enum cause explain(const struct judge *judge, const struct history *history,
                           struct verdict *verdict)
 {
@@ -114,16 +132,20 @@ static enum cause explain(const struct judge *judge, const struct history *histo
     double strength = pattern->changes > 0 ? pattern->phase_strength : 0;
     double enough = explained * pattern->local_minority;
     if (strength >= strong_phases)
-        return CAUSE_PHASED;
+        return explain_phases(judge, history, verdict);
     if (pattern->minority < surely_biased)
         return CAUSE_BIASED;
+    verdict->callers =
+        split_by_caller(history, call_stack_tree(judge->profile->pass.stack), enough, INFINITY);
+    if (verdict->callers.calls[0] != NO_SITE)
+        return CAUSE_BY_CALLER;
     if (pattern->own_history_misses <= enough)
         return CAUSE_PERIODIC;
     verdict->leaders = find_leaders(history, &judge->copies, enough);
     if (verdict->leaders.sites[0] != NO_SITE)
         return CAUSE_CORRELATED;
     if (strength >= weak_phases)
-        return CAUSE_PHASED;
+        return explain_phases(judge, history, verdict);
     return pattern->minority < nearly_biased ? CAUSE_BIASED : CAUSE_RANDOM;
 }
 
@@ -138,8 +160,10 @@ static bool is_memorised(const struct pattern *pattern, double miss_rate)
 static struct verdict judge_history(const struct judge *judge, const struct history *history,
                                     struct bough_counts counts, uint64_t misses, double exits)
 {
-    struct verdict verdict = {
-        .executed = counts.executed, .leaders.sites = {NO_SITE, NO_SITE}, .exit_share = exits};
+    struct verdict verdict = {.executed = counts.executed,
+                              .leaders.sites = {NO_SITE, NO_SITE},
+                              .callers.calls = {NO_SITE, NO_SITE},
+                              .exit_share = exits};
     if (counts.executed < FEWEST_EXECUTIONS)
         return verdict;
     if (history->count >= FEWEST_EXECUTIONS)
@@ -149,7 +173,13 @@ static struct verdict judge_history(const struct judge *judge, const struct hist
         verdict.pattern.minority = minority;
         verdict.cause = exits > 0                  ? CAUSE_LOOP_EXIT
                         : minority < nearly_biased ? CAUSE_BIASED
-                                                   : CAUSE_COLD;
+                                                   : CAUSE_UNSAMPLED;
+        return verdict;
+    }
+    /* The windows must show the branch much as the whole run does. */
+    if (exits == 0 && judge->profile->windows &&
+        fabs(verdict.pattern.minority - minority) > unlike * minority + surely_biased) {
+        verdict.cause = CAUSE_UNSAMPLED;
         return verdict;
     }
     verdict.memorised = is_memorised(&verdict.pattern, (double)misses / (double)counts.executed);
@@ -184,21 +214,20 @@ static void merge_places(uint32_t *places, size_t count, const struct history *m
 /* Jump threading leaves copies that each go one way: only together do they show the source's. */
 static struct verdict judge_together(struct judge *judge, uint32_t original)
 {
-    const struct simulation *simulation = judge->simulation;
     ARRAY(uint32_t) places = {0};
     struct bough_counts sum = {0};
     uint64_t misses = 0;
     for (uint32_t site = original; site != NO_SITE; site = judge->copies.sites[site].next) {
-        struct bough_counts counts = simulation->counts[site];
+        struct bough_counts counts = judge->counts[site];
         bool inverted = judge->inverted[site] = is_inverted(judge, site, original);
         sum.executed += counts.executed;
         sum.taken += inverted ? counts.executed - counts.taken : counts.taken;
-        misses += simulation->mispredicts[site];
+        misses += site_misses(judge->profile, site);
         struct history own = history_of(judge, site);
         size_t before = places.count;
         merge_places(array_extend(&places, before + own.count), before, &own);
     }
-    struct history history = {&simulation->excerpt, places.items, places.count, judge->inverted};
+    struct history history = {judge->excerpt, places.items, places.count, judge->inverted};
     struct verdict verdict = judge_history(judge, &history, sum, misses, 0);
     free(places.items);
     return verdict;
@@ -207,17 +236,16 @@ static struct verdict judge_together(struct judge *judge, uint32_t original)
 /* The costliest copy that goes both ways often enough to be judged alone, or NO_SITE. */
 static uint32_t telling_copy(const struct judge *judge, uint32_t original)
 {
-    const struct simulation *simulation = judge->simulation;
     uint64_t executed = 0;
     for (uint32_t site = original; site != NO_SITE; site = judge->copies.sites[site].next)
-        executed += simulation->counts[site].executed;
+        executed += judge->counts[site].executed;
     uint32_t best = NO_SITE;
     for (uint32_t site = original; site != NO_SITE; site = judge->copies.sites[site].next) {
-        struct bough_counts counts = simulation->counts[site];
+        struct bough_counts counts = judge->counts[site];
         bool tells = counts.executed >= MAX(FEWEST_EXECUTIONS, executed / 50) &&
                      (minority_of(counts) >= surely_biased || exit_share(judge, site) > 0);
-        if (tells &&
-            (best == NO_SITE || simulation->mispredicts[site] > simulation->mispredicts[best]))
+        if (tells && (best == NO_SITE ||
+                      site_misses(judge->profile, site) > site_misses(judge->profile, best)))
             best = site;
     }
     return best;
@@ -225,16 +253,16 @@ static uint32_t telling_copy(const struct judge *judge, uint32_t original)
 
 struct verdict judge_branch(struct judge *judge, uint32_t site)
 {
-    const struct simulation *simulation = judge->simulation;
     if (!site_is_conditional(subject_site(judge->subject, site)))
-        return (struct verdict){CAUSE_INDIRECT, simulation->counts[site].executed,
-                                .leaders.sites = {NO_SITE, NO_SITE}};
+        return (struct verdict){CAUSE_INDIRECT, judge->counts[site].executed,
+                                .leaders.sites = {NO_SITE, NO_SITE},
+                                .callers.calls = {NO_SITE, NO_SITE}};
     uint32_t original = judge->copies.sites[site].original;
     if (judge->copies.sites[original].next != NO_SITE)
         site = telling_copy(judge, original);
     if (site == NO_SITE)
         return judge_together(judge, original);
     struct history history = history_of(judge, site);
-    return judge_history(judge, &history, simulation->counts[site], simulation->mispredicts[site],
+    return judge_history(judge, &history, judge->counts[site], site_misses(judge->profile, site),
                          exit_share(judge, site));
 }

@@ -2,10 +2,11 @@
 #ifndef BOUGH_ANALYSIS_CAUSES_CAUSES_H
 #define BOUGH_ANALYSIS_CAUSES_CAUSES_H
 
+#include "analysis/causes/by_caller.h"
 #include "analysis/causes/flow_graph.h"
 #include "analysis/causes/leader.h"
 #include "analysis/causes/pattern.h"
-#include "analysis/causes/simulation.h"
+#include "analysis/profile/profile.h"
 
 enum cause {
     CAUSE_COLD,
@@ -16,6 +17,8 @@ enum cause {
     CAUSE_CORRELATED,
     CAUSE_RANDOM,
     CAUSE_INDIRECT,
+    CAUSE_BY_CALLER,
+    CAUSE_UNSAMPLED, /* It ran often enough, but not in the windows. It has no name. */
 };
 
 const char *cause_name(enum cause cause);
@@ -25,14 +28,17 @@ struct verdict {
     uint64_t executed; /* By the copies that the pattern describes. */
     struct pattern pattern;
     struct leaders leaders;
-    double exit_share; /* Of a loop exit's executions. */
-    bool memorised;    /* It predicts well only because a long, irregular sequence repeats. */
+    struct caller_split callers; /* That decide it, or that tell its phases apart. */
+    double exit_share;           /* Of a loop exit's executions. */
+    bool memorised; /* It predicts well only because a long, irregular sequence repeats. */
     struct timeline timeline;
 };
 
 struct judge {
     const struct subject *subject;
-    const struct simulation *simulation;
+    const struct cost_profile *profile;
+    const struct bough_counts *counts;
+    const struct excerpt *excerpt;
     struct copies copies;
     struct flow_graph graph;
     bool knows_loops; /* Whether the trace has the jumps and targets that show them. */
@@ -41,9 +47,9 @@ struct judge {
     uint32_t *first_place, *places;
 };
 
-/* The subject and the simulation, which must have kept its evidence, outlive the judge. */
-void judge_init(struct judge *judge, const struct subject *subject,
-                const struct simulation *simulation);
+/* The profile, and the excerpt of its pass, outlive the judge. */
+void judge_init(struct judge *judge, const struct cost_profile *profile,
+                const struct excerpt *excerpt);
 /* Gathers the evidence on the sites marked in `wanted`, in one sweep, dropping any earlier. */
 void judge_prepare(struct judge *judge, const bool *wanted);
 /* All copies of the site must have been prepared. Free the verdict's timeline. */

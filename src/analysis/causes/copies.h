@@ -3,7 +3,8 @@
 #ifndef BOUGH_ANALYSIS_CAUSES_COPIES_H
 #define BOUGH_ANALYSIS_CAUSES_COPIES_H
 
-#include "analysis/callers.h"
+#include "analysis/subject.h"
+#include "trace/catalog.h"
 
 struct copy {
     uint32_t original; /* The first copy's site, which stands for them all. */

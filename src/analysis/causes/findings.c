@@ -1,5 +1,6 @@
 #include "analysis/causes/findings.h"
 
+#include "analysis/clock.h"
 #include "trace/catalog.h"
 
 #include <math.h>
@@ -19,18 +20,21 @@ static int by_cost(const void *left, const void *right, void *subject)
 
 static void add_source_branch(struct findings *findings, uint32_t original)
 {
-    const struct simulation *simulation = &findings->simulation;
+    const struct cost_profile *profile = &findings->profile;
     struct finding finding = {.site = NO_SITE};
     for (uint32_t site = original; site != NO_SITE;
          site = findings->judge.copies.sites[site].next) {
         if (!subject_selects(findings->subject, site))
             continue;
         finding.copies++;
-        finding.executed += simulation->counts[site].executed;
-        finding.taken += simulation->counts[site].taken;
-        finding.mispredicts += simulation->mispredicts[site];
+        finding.executed += findings->judge.counts[site].executed;
+        finding.taken += findings->judge.counts[site].taken;
+        finding.mispredicts += site_misses(profile, site);
+        finding.error = hypot(finding.error, profile->misses[site].error);
+        finding.cycles +=
+            site_misses(profile, site) ? site_costs(profile, site).of[METRIC_MISPREDICTION] : 0;
         if (finding.site == NO_SITE ||
-            simulation->mispredicts[site] > simulation->mispredicts[finding.site])
+            site_misses(profile, site) > site_misses(profile, finding.site))
             finding.site = site;
     }
     if (finding.site == NO_SITE)
@@ -41,35 +45,15 @@ static void add_source_branch(struct findings *findings, uint32_t original)
         findings->conditionals += finding.executed;
 }
 
-/* The report's clock: a processor that loses 25 cycles to a miss, and otherwise runs two
- * instructions a cycle. It runs at 2.5 GHz unless the trace says what a miss took. */
-enum { INSTRUCTIONS_PER_MISS = 50, DEFAULT_MISS_NANOSECONDS = 10 };
-
-static double recorded_miss_nanoseconds(const struct subject *subject)
+static void rank(struct findings *findings)
 {
-    const char *note = subject_note(subject, "miss_picoseconds");
-    double nanoseconds = note ? (double)strtoull(note, NULL, 10) / 1000 : 0;
-    /* Outside this range the timing ran in an emulator, or was disturbed. */
-    return nanoseconds >= 1 && nanoseconds <= 50 ? nanoseconds : DEFAULT_MISS_NANOSECONDS;
-}
-
-static void rank(struct findings *findings, double instruction_nanoseconds)
-{
-    const struct simulation *simulation = &findings->simulation;
-    uint64_t all_mispredicts = 0;
-    for (uint32_t site = 0; site < simulation->site_count; site++) {
-        all_mispredicts += simulation->mispredicts[site];
+    for (uint32_t site = 0; site < findings->profile.site_count; site++)
         if (findings->judge.copies.sites[site].original == site &&
-            simulation_scores(simulation, findings->subject, findings->model, site))
+            profile_scores(&findings->profile, site))
             add_source_branch(findings, site);
-    }
     if (findings->list.items)
         qsort_r(findings->list.items, findings->list.count, sizeof(struct finding), by_cost,
                 findings->subject);
-    findings->instructions = subject_instructions(findings->subject);
-    if (findings->instructions)
-        findings->run_nanoseconds = (double)findings->instructions * instruction_nanoseconds +
-                                    (double)all_mispredicts * findings->miss_nanoseconds;
 }
 
 bool is_hot_and_learnt(const struct findings *findings, const struct finding *finding)
@@ -79,10 +63,35 @@ bool is_hot_and_learnt(const struct findings *findings, const struct finding *fi
            finding->executed >= subject_conditionals(findings->subject) / HOT_RARITY;
 }
 
+/* Timing the run again is too slow for each of a large program's cheap branches. */
+static void find_savings(const struct findings *findings, struct finding *finding)
+{
+    enum { MOST_COPIES = 32, TRIED_RARITY = 1000 };
+    struct subject *subject = findings->subject;
+    finding->saving = finding->cycles;
+    finding->branchless_saving = NAN;
+    if (!findings->profile.is_timed || finding->mispredicts * TRIED_RARITY < findings->mispredicts)
+        return;
+    const struct copy *copies = findings->judge.copies.sites;
+    uint32_t sites[MOST_COPIES];
+    size_t count = 0;
+    for (uint32_t site = copies[finding->site].original; site != NO_SITE && count < MOST_COPIES;
+         site = copies[site].next)
+        if (site_misses(&findings->profile, site) > 0)
+            sites[count++] = site;
+    struct what_if trial = {&findings->evidence.timed, design_cpu(subject->core),
+                            timed_penalty(subject)};
+    double each = saving_if_predicted(&trial, sites, count);
+    finding->saving = isnan(each) ? finding->cycles : fmax(each, 0) * (double)finding->mispredicts;
+    if (site_is_conditional(subject_site(subject, finding->site)))
+        finding->branchless_saving =
+            saving_if_branchless(&trial, finding->site) * (double)finding->mispredicts;
+}
+
 static void judge_wanted(struct findings *findings, size_t count)
 {
     const struct copy *copies = findings->judge.copies.sites;
-    bool *wanted = allocate(findings->simulation.site_count, sizeof *wanted);
+    bool *wanted = allocate(findings->profile.site_count, sizeof *wanted);
     for (size_t i = 0; i < findings->list.count; i++) {
         struct finding *finding = &findings->list.items[i];
         finding->judged = count == 0 || i < count || is_hot_and_learnt(findings, finding);
@@ -96,26 +105,33 @@ static void judge_wanted(struct findings *findings, size_t count)
         struct finding *finding = &findings->list.items[i];
         if (!finding->judged)
             continue;
+        find_savings(findings, finding);
         finding->verdict = judge_branch(&findings->judge, finding->site);
         finding->verdict.memorised =
             finding->verdict.memorised && is_hot_and_learnt(findings, finding);
     }
 }
 
-bool gather_findings(struct findings *findings, struct subject *subject, struct miss_model *model,
+static bool join(void *context, struct pass *pass, struct bough_error *error)
+{
+    struct findings *findings = context;
+    const struct profile_request *asked = &findings->options.profile;
+    evidence_join(&findings->evidence, pass);
+    return !asked->join || asked->join(asked->context, pass, error);
+}
+
+bool gather_findings(struct findings *findings, struct subject *subject,
                      const struct findings_options *options, struct bough_error *error)
 {
-    double recorded_nanoseconds = recorded_miss_nanoseconds(subject);
-    *findings =
-        (struct findings){.subject = subject,
-                          .model = model,
-                          .miss_nanoseconds = options->miss_nanoseconds ? options->miss_nanoseconds
-                                                                        : recorded_nanoseconds};
-    struct simulation_options simulation = {options->exact, true, options->sampler};
-    if (!simulate(&findings->simulation, subject, model, &simulation, error))
+    *findings = (struct findings){.subject = subject, .options = *options};
+    struct profile_request request = options->profile;
+    request.join = join;
+    request.context = findings;
+    if (!profile_costs(&findings->profile, subject, &request, error))
         return false;
-    judge_init(&findings->judge, subject, &findings->simulation);
-    rank(findings, recorded_nanoseconds / INSTRUCTIONS_PER_MISS);
+    callers_conclude(&findings->evidence.callers);
+    judge_init(&findings->judge, &findings->profile, &findings->evidence.excerpt);
+    rank(findings);
     judge_wanted(findings, options->wanted);
     return true;
 }
@@ -126,12 +142,11 @@ void findings_free(struct findings *findings)
         free(findings->list.items[i].verdict.timeline.points.items);
     free(findings->list.items);
     judge_free(&findings->judge);
-    simulation_free(&findings->simulation);
+    evidence_free(&findings->evidence);
+    cost_profile_free(&findings->profile);
 }
 
-double time_share(const struct findings *findings, uint64_t mispredicts)
+double time_share(const struct findings *findings, double cycles)
 {
-    if (findings->run_nanoseconds == 0)
-        return NAN;
-    return (double)mispredicts * findings->miss_nanoseconds / findings->run_nanoseconds;
+    return subject_instructions(findings->subject) ? cycles / findings->profile.run_cycles : NAN;
 }

@@ -52,9 +52,7 @@ static void take_survey(struct survey *survey, const struct history *history,
     uint32_t places[PROBES] = {0};
     survey->probes = MIN(history->count, PROBES);
     for (size_t probe = 0; probe < survey->probes; probe++) {
-        size_t first = probe * history->count / survey->probes;
-        size_t size = (probe + 1) * history->count / survey->probes - first;
-        size_t index = first + (hash_bytes(&probe, sizeof probe) >> 32) % size;
+        size_t index = history_probe(history, probe, survey->probes);
         survey->outcomes[probe] = history_taken(history, index);
         places[probe] = history->places[index];
     }

@@ -5,10 +5,9 @@
 #ifndef BOUGH_ANALYSIS_CORRELATION_PROFILE_H
 #define BOUGH_ANALYSIS_CORRELATION_PROFILE_H
 
-#include "base/interner.h"
+#include "analysis/stack/functions.h"
 #include "graph/trees.h"
 
-#define NO_FUNCTION UINT32_MAX
 #define NO_CALL UINT32_MAX
 
 enum { DEFAULT_DEPTH = 8, MAX_PROFILE_ROWS = 8000000 };

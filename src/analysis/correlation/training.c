@@ -4,12 +4,10 @@
 
 #include "analysis/correlation/successions.h"
 #include "analysis/correlation/windows.h"
-#include "analysis/miss_model.h"
+#include "analysis/pass.h"
 #include "base/text.h"
 #include "symbols/site_cells.h"
 #include "trace/layout.h"
-
-enum { DEEPEST_STACK = 1 << 16 };
 
 #define NO_DECISION UINT32_MAX
 
@@ -23,7 +21,8 @@ struct site_role {
 struct frame {
     const struct traced_function *function;
     uint32_t history, crossing;
-    uint32_t call; /* Its slot in the frame below, if it could be inlined there. */
+    uint32_t call, caller; /* Its slot in that frame, if it could be inlined there. */
+    bool is_open;
     struct path_cursor path;
 };
 
@@ -31,12 +30,13 @@ struct trainer {
     struct profile *profile;
     struct subject *subject;
     struct traced_code code;
-    struct miss_model *model; /* Only for traces from the compiler. */
     struct window_counter own, crossing;
     struct succession_counter successions;
     ARRAY(struct site_role) roles;
-    ARRAY(struct frame) stack;
-    ARRAY(uint8_t) missed;
+    ARRAY(struct frame) frames; /* By the call stack's numbers. */
+    /* The call just made: its frame and its slot. */
+    bool has_called;
+    uint32_t caller, call;
 };
 
 static uint32_t define_decision(struct trainer *trainer, uint32_t site,
@@ -80,40 +80,35 @@ static struct site_role learn_role(struct trainer *trainer, const struct bough_s
     return role;
 }
 
-static struct frame *push_frame(struct trainer *trainer, const struct traced_function *function,
-                                bool is_entry)
+static struct frame *frame_at(struct trainer *trainer, struct whereabouts place,
+                              const struct traced_function *function, bool starts_stream)
 {
-    if (trainer->stack.count == DEEPEST_STACK) {
-        trainer->stack.count /= 2;
-        memmove(trainer->stack.items, trainer->stack.items + trainer->stack.count,
-                trainer->stack.count * sizeof *trainer->stack.items);
-    }
+    struct frame *frame = &array_extend(&trainer->frames, place.frame + 1)[place.frame];
+    bool has_called = trainer->has_called;
+    trainer->has_called = false;
+    if (!place.opens_frame && frame->is_open && frame->function == function)
+        return frame;
+    bool is_entry = place.opens_frame && (has_called || place.enters || starts_stream);
     uint32_t id = function ? function->id : NO_FUNCTION;
-    struct frame *frame = array_push(&trainer->stack);
-    *frame = (struct frame){function, windows_start(&trainer->own, id, is_entry), .call = NO_CALL,
+    *frame = (struct frame){function,
+                            windows_start(&trainer->own, id, is_entry),
+                            .call = is_entry && has_called ? trainer->call : NO_CALL,
+                            .caller = trainer->caller,
+                            .is_open = true,
                             .path.is_lost = !is_entry};
     if (function && function->graph.inlinable_calls.count > 0)
         frame->crossing = windows_start(&trainer->crossing, id, is_entry);
     return frame;
 }
 
-/* Exceptions and longjmp skip returns, so frames of other functions may lie on top. */
-static struct frame *frame_of(struct trainer *trainer, const struct traced_function *function)
-{
-    while (trainer->stack.count > 0 &&
-           trainer->stack.items[trainer->stack.count - 1].function != function)
-        trainer->stack.count--;
-    return trainer->stack.count > 0 ? &trainer->stack.items[trainer->stack.count - 1]
-                                    : push_frame(trainer, function, false);
-}
-
-static void take_call(struct trainer *trainer, const struct site_role *role, uint64_t target)
+static void take_call(struct trainer *trainer, const struct frame *frame,
+                      const struct site_role *role, uint64_t target)
 {
     uint32_t slot;
     const struct traced_function *callee = traced_function_at(&trainer->code, target, &slot);
-    if (role->function)
-        frame_of(trainer, role->function);
-    push_frame(trainer, callee, true)->call = role->is_inlinable ? role->slot : NO_CALL;
+    trainer->has_called = true;
+    trainer->caller = (uint32_t)(frame - trainer->frames.items);
+    trainer->call = role->is_inlinable ? role->slot : NO_CALL;
     if (callee)
         trainer->profile->functions.items[callee->id].entries++;
 }
@@ -123,11 +118,12 @@ static void take_edge(struct trainer *trainer, struct frame *frame, uint32_t edg
     frame->history = windows_take(&trainer->own, frame->history, edge);
     if (frame->function && frame->function->graph.inlinable_calls.count > 0)
         frame->crossing = windows_take(&trainer->crossing, frame->crossing, edge);
-    if (frame->call != NO_CALL && frame > trainer->stack.items) {
+    if (frame->call != NO_CALL) {
+        struct frame *caller = &trainer->frames.items[frame->caller];
         struct profile_edge inside = *profile_edge(trainer->profile, edge);
         inside.call = frame->call;
-        frame[-1].crossing = windows_take(&trainer->crossing, frame[-1].crossing,
-                                          profile_add_edge(trainer->profile, inside));
+        caller->crossing = windows_take(&trainer->crossing, caller->crossing,
+                                        profile_add_edge(trainer->profile, inside));
     }
 }
 
@@ -146,10 +142,9 @@ static uint32_t way_to(const struct site_role *role, uint64_t target)
     return way;
 }
 
-static void take_jump(struct trainer *trainer, const struct site_role *role, bool is_conditional,
-                      bool taken, uint64_t target)
+static void take_jump(struct trainer *trainer, struct frame *frame, const struct site_role *role,
+                      bool is_conditional, bool taken, uint64_t target)
 {
-    struct frame *frame = frame_of(trainer, role->function);
     uint64_t way = is_conditional ? !taken : role->function ? way_to(role, target) : target;
     if (role->function) {
         if (!role->leaves_block || way >= role->function->cfg.blocks.items[role->block].edge_count)
@@ -165,49 +160,43 @@ static void take_jump(struct trainer *trainer, const struct site_role *role, boo
                                          (struct profile_edge){way, role->decision, NO_CALL}));
 }
 
-static void take_return(struct trainer *trainer, const struct site_role *role)
-{
-    struct frame *frame = frame_of(trainer, role->function);
-    if (role->function)
-        successions_take(&trainer->successions, role->function, &frame->path, role->block, 0);
-    trainer->stack.count--;
-}
-
 static bool is_full(const struct trainer *trainer)
 {
     return trainer->own.steps.count + trainer->crossing.steps.count > MAX_PROFILE_ROWS;
 }
 
-static bool take_batch(void *context, const struct bough_batch *batch)
+static bool take_slice(void *context, const struct slice *slice)
 {
+    const struct bough_batch *batch = &slice->batch;
     struct trainer *trainer = context;
-    uint8_t *missed = array_extend(&trainer->missed, batch->count);
-    if (trainer->model)
-        trainer->model->run(trainer->model, batch, missed);
-    if (batch->starts_stream) {
-        trainer->stack.count = 0;
-        push_frame(trainer, NULL, true);
-    }
+    trainer->has_called &= !slice->follows_gap;
     struct site_role *roles = array_extend(&trainer->roles, batch->site_count);
     for (size_t i = 0; i < batch->count; i++) {
         uint32_t id = bough_event_site(batch->events[i]);
         const struct bough_site *site = &batch->sites[id];
+        if (site_is_mark(site)) {
+            trainer->has_called = false;
+            continue;
+        }
         if (!roles[id].is_known)
             roles[id] = learn_role(trainer, site, id);
         const struct site_role *role = &roles[id];
+        struct frame *frame =
+            frame_at(trainer, slice->places[i], role->function, batch->starts_stream && i == 0);
         uint64_t target = batch->targets ? batch->targets[i] : 0;
         bool is_conditional = site->flags & BOUGH_CONDITIONAL;
         bool taken = bough_event_taken(batch->events[i]);
         if (is_conditional && role->decision != NO_DECISION) {
             trainer->profile->decisions.items[role->decision].executed++;
-            trainer->profile->decisions.items[role->decision].mispredicts += missed[i];
+            trainer->profile->decisions.items[role->decision].mispredicts +=
+                slice->missed && slice->missed[i];
         }
         if (role->decision != NO_DECISION || role->leaves_block)
-            take_jump(trainer, role, is_conditional, taken, target);
+            take_jump(trainer, frame, role, is_conditional, taken, target);
         if (site->kind == BOUGH_CALL && taken)
-            take_call(trainer, role, target);
-        else if (site->kind == BOUGH_RETURN && taken)
-            take_return(trainer, role);
+            take_call(trainer, frame, role, target);
+        else if (site->kind == BOUGH_RETURN && taken && role->function)
+            successions_take(&trainer->successions, role->function, &frame->path, role->block, 0);
     }
     return !is_full(trainer);
 }
@@ -219,24 +208,18 @@ bool profile_train(struct profile *profile, struct subject *subject, uint32_t de
     struct trainer trainer = {profile, subject, .own = {depth, .kind = ROW_WINDOW},
                               .crossing = {depth, .kind = ROW_CROSSING}};
     bool done = traced_code_read(&trainer.code, subject, profile, error);
-    if (done && trainer.code.functions.count > 0) {
-        trainer.model = core_model_open();
-        done = trainer.model->begin_trace(trainer.model, bough_reader_summary(subject->reader),
-                                          subject->name, error);
-    }
-    struct scan scan = {BOUGH_UNCONDITIONALS | BOUGH_TARGETS, .take = take_batch,
-                        .context = &trainer};
-    done = done && subject_scan(subject, &scan, error) &&
-           (!is_full(&trainer) || fail(error, "%s: more than %s distinct histories; lower -k",
-                                       subject->name, with_commas(MAX_PROFILE_ROWS).text));
+    /* Only the compiler's optimiser reads the misses. */
+    unsigned needs = NEEDS_STACK | (trainer.code.functions.count > 0 ? NEEDS_MISSES : 0);
+    done =
+        done &&
+        run_pass_for(subject, (struct consumer){needs, take_slice, .context = &trainer}, error) &&
+        (!is_full(&trainer) || fail(error, "%s: more than %s distinct histories; lower -k",
+                                    subject->name, with_commas(MAX_PROFILE_ROWS).text));
     windows_finish(&trainer.own, profile);
     windows_finish(&trainer.crossing, profile);
     successions_finish(&trainer.successions, profile);
-    if (trainer.model)
-        trainer.model->close(trainer.model);
     traced_code_free(&trainer.code);
     free(trainer.roles.items);
-    free(trainer.stack.items);
-    free(trainer.missed.items);
+    free(trainer.frames.items);
     return done;
 }

@@ -2,7 +2,7 @@
 
 #include "analysis/causes/copies.h"
 #include "base/text.h"
-#include "symbols/site_cells.h"
+#include "trace/steps.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -10,13 +10,13 @@
 static void add_source_branch(struct diff_side *side, const struct copies *copies,
                               uint32_t original)
 {
-    const struct bough_counts *counts = side->simulation.counts;
+    const struct bough_counts *counts = side->match.subject->census.counts;
     struct compared_branch branch = {.site = NO_SITE, .partner = UNMATCHED};
     for (uint32_t site = original; site != NO_SITE; site = copies->sites[site].next) {
         if (!subject_selects(side->match.subject, site))
             continue;
         branch.executed += counts[site].executed;
-        branch.mispredicts += side->simulation.mispredicts[site];
+        branch.mispredicts += site_misses(&side->profile, site);
         if (branch.site == NO_SITE || counts[site].executed > counts[branch.site].executed)
             branch.site = site;
         const struct phase_totals *phases = sampler_totals(&side->sampler, site, 0);
@@ -28,18 +28,43 @@ static void add_source_branch(struct diff_side *side, const struct copies *copie
         *array_push(&side->match.branches) = branch;
 }
 
-static bool measure(struct diff_side *side, struct subject *subject, struct miss_model *model,
-                    uint32_t granularity, struct bough_error *error)
+static uint32_t *count_targets(const struct subject *subject)
+{
+    uint32_t *targets = allocate(subject_site_count(subject), sizeof *targets);
+    struct interner pairs = {0};
+    size_t count;
+    const struct step *steps = reader_steps(subject->reader, &count);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t pair[] = {bough_event_site(steps[i].event), steps[i].target};
+        bool is_new = false;
+        if (subject_site(subject, (uint32_t)pair[0])->flags & BOUGH_INDIRECT)
+            intern(&pairs, pair, sizeof pair, &is_new);
+        targets[pair[0]] += is_new;
+    }
+    interner_free(&pairs);
+    return targets;
+}
+
+static bool join(void *sampler, struct pass *pass, struct bough_error *error)
+{
+    (void)error;
+    pass_add(pass, sampler_consumer(sampler));
+    return true;
+}
+
+static bool measure(struct diff_side *side, struct subject *subject, uint32_t granularity,
+                    bool with_lines, struct bough_error *error)
 {
     side->match.subject = subject;
     sampler_init(&side->sampler, &(struct granularities){{granularity}, 1});
-    struct simulation_options options = {.exact = true, .sampler = &side->sampler};
-    if (!simulate(&side->simulation, subject, model, &options, error))
+    struct profile_request request = {with_lines ? PROFILE_CODE : 0, .exact = true, .join = join,
+                                      .context = &side->sampler};
+    if (!profile_costs(&side->profile, subject, &request, error))
         return false;
-    struct copies copies = find_copies(subject, side->simulation.counts);
-    for (uint32_t site = 0; site < side->simulation.site_count; site++)
-        if (copies.sites[site].original == site &&
-            simulation_scores(&side->simulation, subject, model, site))
+    side->targets = count_targets(subject);
+    struct copies copies = find_copies(subject, subject->census.counts);
+    for (uint32_t site = 0; site < side->profile.site_count; site++)
+        if (copies.sites[site].original == site && profile_scores(&side->profile, site))
             add_source_branch(side, &copies, site);
     free(copies.sites);
     return true;
@@ -74,11 +99,11 @@ static void add_row(struct diff *diff, const struct compared_branch *before,
 }
 
 bool compare_runs(struct diff *diff, struct subject *before, struct subject *after,
-                  struct miss_model *model, uint32_t granularity, struct bough_error *error)
+                  uint32_t granularity, bool with_lines, struct bough_error *error)
 {
     *diff = (struct diff){0};
-    if (!measure(&diff->before, before, model, granularity, error) ||
-        !measure(&diff->after, after, model, granularity, error))
+    if (!measure(&diff->before, before, granularity, with_lines, error) ||
+        !measure(&diff->after, after, granularity, with_lines, error))
         return false;
     struct match_side *earlier = &diff->before.match, *later = &diff->after.match;
     match_branches(earlier, later);
@@ -98,7 +123,8 @@ bool compare_runs(struct diff *diff, struct subject *before, struct subject *aft
 static void free_side(struct diff_side *side)
 {
     free(side->match.branches.items);
-    simulation_free(&side->simulation);
+    cost_profile_free(&side->profile);
+    free(side->targets);
     sampler_free(&side->sampler);
 }
 
@@ -109,10 +135,46 @@ void diff_free(struct diff *diff)
     free(diff->rows.items);
 }
 
-bool diff_exceeds(const struct diff *diff, double percent)
+uint64_t side_total(const struct diff_side *side, enum metric metric)
 {
-    double before = (double)diff->before.mispredicts;
-    return 100 * ((double)diff->after.mispredicts - before) > percent * before;
+    return metric == METRIC_MISPREDICTS ? side->mispredicts : cost_of(&side->profile.total, metric);
+}
+
+bool diff_exceeds(const struct diff *diff, enum metric metric, double percent)
+{
+    double before = (double)side_total(&diff->before, metric);
+    return 100 * ((double)side_total(&diff->after, metric) - before) > percent * before;
+}
+
+place_list diff_places(const struct diff *diff, bool by_line, enum metric metric)
+{
+    const struct cost_profile *profiles[SIDES] = {&diff->before.profile, &diff->after.profile};
+    return (by_line ? compare_lines : compare_functions)(profiles, metric);
+}
+
+/* Writes the words of `list` that `other` lacks. */
+static void write_missing(FILE *out, char sign, const char *list, const char *other)
+{
+    char *padded = format_string(" %s ", other);
+    for (size_t length; *list; list += length + strspn(list + length, " ")) {
+        length = strcspn(list, " ");
+        char *word = format_string(" %.*s ", (int)length, list);
+        if (!strstr(padded, word))
+            fprintf(out, "%s%c%.*s", ftell(out) ? " " : "", sign, (int)length, list);
+        free(word);
+    }
+    free(padded);
+}
+
+char *features_that_differ(const struct subject *before, const struct subject *after)
+{
+    const char *a = subject_note(before, "cpu_features"), *b = subject_note(after, "cpu_features");
+    if (!a || !b || strcmp(a, b) == 0)
+        return NULL;
+    struct draft draft;
+    write_missing(draft_begin(&draft), '+', b, a);
+    write_missing(draft.stream, '-', a, b);
+    return draft_finish(&draft);
 }
 
 bool cpus_differ(const struct subject *before, const struct subject *after)
@@ -137,120 +199,4 @@ bool c_libraries_differ(const struct subject *before, const struct subject *afte
 {
     const char *a = c_library_build(before), *b = c_library_build(after);
     return a && b && strcmp(a, b) != 0;
-}
-
-static void remark_on_change(struct table *table, const char *what, uint64_t before, uint64_t after)
-{
-    char percent[32] = "";
-    if (before > 0)
-        snprintf(percent, sizeof percent, " (%+.1f%%)", 100 * ((double)after / (double)before - 1));
-    table_remark(table, "%-16s%s → %s%s", what, with_commas(before).text, with_commas(after).text,
-                 percent);
-}
-
-static void summarise(const struct diff *diff, struct table *table)
-{
-    const struct diff_side *before = &diff->before, *after = &diff->after;
-    uint64_t old_instructions = subject_instructions(before->match.subject);
-    uint64_t new_instructions = subject_instructions(after->match.subject);
-    if (table->for_people) {
-        remark_on_change(table, "mispredictions", before->mispredicts, after->mispredicts);
-        if (old_instructions && new_instructions)
-            remark_on_change(table, "instructions", old_instructions, new_instructions);
-        table_remark(table, "%-16s%s of %s → %s of %s, at granularity %u", "phased branches",
-                     with_commas(before->phased).text, with_commas(before->eligible).text,
-                     with_commas(after->phased).text, with_commas(after->eligible).text,
-                     before->sampler.granularities.sizes[0]);
-        return;
-    }
-    table_summary(table, "old_mispredicts", cell_count(before->mispredicts));
-    table_summary(table, "new_mispredicts", cell_count(after->mispredicts));
-    table_summary(table, "change_share",
-                  cell_share((double)after->mispredicts - (double)before->mispredicts,
-                             (double)before->mispredicts));
-    table_summary(table, "old_instructions", cell_nonzero(old_instructions));
-    table_summary(table, "new_instructions", cell_nonzero(new_instructions));
-    table_summary(table, "granularity", cell_count(before->sampler.granularities.sizes[0]));
-    table_summary(table, "old_phased_share", cell_share(before->phased, before->eligible));
-    table_summary(table, "new_phased_share", cell_share(after->phased, after->eligible));
-}
-
-static const struct column columns[] = {
-    SITE_COLUMNS,
-    {"change", COLUMN_FOR_PEOPLE, NULL},
-    {"old_mispredicts", 0, "old misses"},
-    {"new_mispredicts", 0, "new misses"},
-    {"old_phases", COLUMN_FOR_PROGRAMS, NULL},
-    {"new_phases", COLUMN_FOR_PROGRAMS, NULL},
-    {"old_executed", COLUMN_FOR_PROGRAMS, NULL},
-    {"new_executed", COLUMN_FOR_PROGRAMS, NULL},
-    {"old_taken_share", COLUMN_FOR_PROGRAMS, NULL},
-    {"new_taken_share", COLUMN_FOR_PROGRAMS, NULL},
-    {"old_line", COLUMN_FOR_PROGRAMS, NULL},
-    {"status", COLUMN_FOR_PROGRAMS, NULL},
-    {"taken", COLUMN_FOR_PEOPLE, NULL},
-    {"phases", COLUMN_FOR_PEOPLE, NULL},
-    PLACE_COLUMNS,
-};
-
-struct figures {
-    uint64_t mispredicts, executed, phases;
-    struct cell taken_share;
-    char taken_text[8], phases_text[24];
-};
-
-static struct figures figures_of(const struct diff_side *side, const struct compared_branch *branch)
-{
-    struct figures figures = {.taken_text = "-", .phases_text = "-"};
-    if (!branch)
-        return figures;
-    figures.mispredicts = branch->mispredicts;
-    figures.executed = branch->executed;
-    struct bough_counts counts = side->simulation.counts[branch->site];
-    figures.taken_share = cell_share(counts.taken, counts.executed);
-    snprintf(figures.taken_text, sizeof figures.taken_text, "%.0f%%",
-             100 * figures.taken_share.number);
-    const struct phase_totals *phases = sampler_totals(&side->sampler, branch->site, 0);
-    if (phases) {
-        figures.phases = 1 + phases->changes;
-        snprintf(figures.phases_text, sizeof figures.phases_text, "%llu",
-                 (unsigned long long)figures.phases);
-    }
-    return figures;
-}
-
-static void tabulate_row(const struct diff *diff, const struct diff_row *row, struct table *table)
-{
-    struct locator *old_locator = diff->before.match.subject->locator;
-    struct figures before = figures_of(&diff->before, row->before);
-    struct figures after = figures_of(&diff->after, row->after);
-    const struct bough_frame *old_frame =
-        row->before ? locator_position(old_locator, row->before->site).frame : NULL;
-    const struct compared_branch *shown = row->after ? row->after : row->before;
-    if (!shown)
-        return;
-    struct site_cells site =
-        site_cells_of(row->after ? diff->after.match.subject->locator : old_locator, shown->site);
-    char *taken = format_string("%s → %s", before.taken_text, after.taken_text);
-    char *phases = format_string("%s → %s", before.phases_text, after.phases_text);
-    const char *status = !row->before ? "added" : !row->after ? "removed" : "matched";
-    table_row(table, (struct cell[]){
-                         SITE_CELLS(site), cell_change(row->change), cell_count(before.mispredicts),
-                         cell_count(after.mispredicts), cell_nonzero(before.phases),
-                         cell_nonzero(after.phases), cell_count(before.executed),
-                         cell_count(after.executed), before.taken_share, after.taken_share,
-                         cell_nonzero(old_frame ? old_frame->line : 0), cell_text(status),
-                         cell_text(taken), cell_text(phases), PLACE_CELLS(site)});
-    site_cells_free(&site);
-    free(taken);
-    free(phases);
-}
-
-void tabulate_diff(const struct diff *diff, struct table *table)
-{
-    summarise(diff, table);
-    table_columns(table, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < diff->rows.count; i++)
-        if (!table_omits_row(table))
-            tabulate_row(diff, &diff->rows.items[i], table);
 }

@@ -2,13 +2,15 @@
 #ifndef BOUGH_ANALYSIS_DIFF_DIFF_H
 #define BOUGH_ANALYSIS_DIFF_DIFF_H
 
-#include "analysis/causes/simulation.h"
+#include "analysis/diff/cost_diff.h"
 #include "analysis/diff/matching.h"
+#include "analysis/phases/sampler.h"
 #include "base/table.h"
 
 struct diff_side {
     struct match_side match;
-    struct simulation simulation;
+    struct cost_profile profile;
+    uint32_t *targets; /* By site: the distinct ones of an indirect branch, if the trace tells. */
     struct sampler sampler;
     uint64_t mispredicts; /* Of what the filters select, like the next two. */
     uint64_t eligible, phased;
@@ -25,17 +27,22 @@ struct diff {
     ARRAY(struct diff_row) rows; /* Largest change first. */
 };
 
-/* Free the diff whether or not this succeeds. */
+/* The diff must stay in place. Free it whether or not this succeeds. */
 bool compare_runs(struct diff *diff, struct subject *before, struct subject *after,
-                  struct miss_model *model, uint32_t granularity, struct bough_error *error);
+                  uint32_t granularity, bool with_lines, struct bough_error *error);
 void diff_free(struct diff *diff);
 
-void tabulate_diff(const struct diff *diff, struct table *table);
+/* Of what the filters select. */
+uint64_t side_total(const struct diff_side *side, enum metric metric);
+/* Whether a metric rose by more than this percentage of the old total. */
+bool diff_exceeds(const struct diff *diff, enum metric metric, double percent);
+/* As compare_functions and compare_lines. */
+place_list diff_places(const struct diff *diff, bool by_line, enum metric metric);
 
-/* Whether mispredictions rose by more than this percentage of the old total. */
-bool diff_exceeds(const struct diff *diff, double percent);
 /* These say what else differs, which can change a program's branches. */
 bool cpus_differ(const struct subject *before, const struct subject *after);
+/* The features that only one run saw, as "+avx2 -erms", to free; or NULL. */
+char *features_that_differ(const struct subject *before, const struct subject *after);
 bool c_libraries_differ(const struct subject *before, const struct subject *after);
 
 #endif

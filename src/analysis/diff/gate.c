@@ -62,3 +62,31 @@ bool runs_can_be_gated(struct subject *before, struct subject *after, struct bou
     return ended_alike(before, after, error) && is_whole(before, error) && is_whole(after, error) &&
            cover_alike(before, after, error);
 }
+
+bool metric_can_be_gated(const struct subject *before, const struct subject *after,
+                         enum metric metric, struct bough_error *error)
+{
+    const struct subject *sides[] = {before, after};
+    for (size_t i = 0; i < COUNT_OF(sides); i++) {
+        const struct subject *own = sides[i], *other = sides[!i];
+        bool is_picked = filter_picks_sites(&own->filter);
+        if (metric != METRIC_MISPREDICTS &&
+            (!subject_instructions(own) || (is_picked && !own->census.instructions)))
+            return fail(
+                error,
+                "%s: does not count instructions, so the gate cannot judge %s; use 'bough record'",
+                own->name, metric_name(metric));
+        if (metric >= METRIC_CYCLES && !subject_is_timed(own) && subject_is_timed(other))
+            return fail(error,
+                        "%s: does not hold the code that ran, and %s does, so their cycles cannot "
+                        "be compared; record it again",
+                        own->name, other->name);
+        if (metric >= METRIC_CYCLES && !subject_has_caches(own) &&
+            (subject_has_caches(other) || metric >= METRIC_L1D_MISSES))
+            return fail(error,
+                        "%s: was recorded without --cache, so the gate cannot judge %s; record "
+                        "both with it",
+                        own->name, metric_name(metric));
+    }
+    return true;
+}

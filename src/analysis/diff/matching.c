@@ -2,7 +2,6 @@
  * and aligned as a text diff aligns lines: by what an edit elsewhere leaves alone. */
 #include "analysis/diff/matching.h"
 
-#include "analysis/callers.h"
 #include "symbols/names.h"
 
 #include <string.h>
@@ -101,7 +100,7 @@ static struct item describe(struct match_side *side, uint32_t index, bool by_nam
         item.outer = frame->line;
         file = base_name(frame->file);
     }
-    bool keeps_module = by_name || is_in_library(side->subject, branch->site);
+    bool keeps_module = by_name || site_is_in_library(side->subject, branch->site);
     const char *version = strstr(place.module, ".so.");
     int module_length = (int)(version ? (size_t)(version - place.module) : strlen(place.module));
     char *function = name_without_parameters(position.symbol);

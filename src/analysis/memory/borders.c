@@ -1,4 +1,5 @@
 #include "analysis/memory/borders.h"
+#include "trace/batch.h"
 
 enum {
     NEAR_BYTES = 4096,
@@ -51,22 +52,20 @@ static void take_sample(void *context, const struct sample *sample)
     changes->sample_start = search->clock_before;
 }
 
-static bool take_batch(void *context, const struct bough_batch *batch)
+static bool take_slice(void *context, const struct slice *slice)
 {
     struct search *search = context;
-    if (batch->starts_stream)
+    if (slice->batch.starts_stream)
         search->clock_after = 0;
-    struct bough_batch slice = *batch;
     size_t done = 0;
     do {
-        slice.events = batch->events + done;
-        slice.count = MIN(batch->count - done, SLICE);
+        struct bough_batch part =
+            batch_slice(&slice->batch, done, MIN(slice->batch.count - done, SLICE));
         search->clock_before = search->clock_after;
-        search->clock_after += slice.count;
-        sampler_take(&search->sampler, &slice);
-        slice.starts_stream = slice.starts_chunk = false;
-        done += slice.count;
-    } while (done < batch->count);
+        search->clock_after += part.count;
+        sampler_take(&search->sampler, &part);
+        done += part.count;
+    } while (done < slice->batch.count);
     return true;
 }
 
@@ -87,7 +86,7 @@ bool branch_borders_find(struct branch_borders *borders, struct subject *subject
     search.sampler.on_sample = take_sample;
     search.sampler.context = &search;
     bool done =
-        subject_scan(subject, &(struct scan){.take = take_batch, .context = &search}, error);
+        run_pass_for(subject, (struct consumer){.take = take_slice, .context = &search}, error);
     sampler_end_stream(&search.sampler);
     sampler_free(&search.sampler);
 

@@ -236,6 +236,11 @@ bool tabulate_memory_phases(struct subject *subject, const struct granularities 
     if (!has_memory_accesses(subject->reader))
         return fail(error, "%s: holds no loads or stores; record it with `bough record --memory`",
                     subject->name);
+    if (subject_is_cut(subject))
+        return fail(error,
+                    "%s: loads and stores cannot be chosen by region, part or window; "
+                    "choose when recording",
+                    subject->name);
     for (size_t i = 0; i < granularities->count; i++)
         if (granularities->sizes[i] > MAX_MEMORY_GRANULARITY)
             return fail(error,

@@ -8,7 +8,7 @@ struct window {
     uint64_t earlier; /* The accesses before it last wrapped. */
 };
 
-struct pass {
+struct reading {
     struct memory_sampler *sampler;
     struct window *windows;
     uint64_t *scratch;
@@ -16,7 +16,7 @@ struct pass {
     uint32_t thread;
 };
 
-static void end_phase(const struct pass *pass, uint32_t site, size_t index)
+static void end_phase(const struct reading *pass, uint32_t site, size_t index)
 {
     const struct memory_sampler *sampler = pass->sampler;
     struct memory_track *track = &sampler->sites[site].tracks[index];
@@ -34,7 +34,7 @@ static void end_phase(const struct pass *pass, uint32_t site, size_t index)
     track->open.samples = 0;
 }
 
-static void add_sample(const struct pass *pass, uint32_t site, size_t index, struct label label,
+static void add_sample(const struct reading *pass, uint32_t site, size_t index, struct label label,
                        const struct access_run *run)
 {
     struct memory_track *track = &pass->sampler->sites[site].tracks[index];
@@ -50,7 +50,7 @@ static void add_sample(const struct pass *pass, uint32_t site, size_t index, str
     track->sample_start = run->clock_before;
 }
 
-static const uint64_t *latest_terms(const struct pass *pass, const struct window *window,
+static const uint64_t *latest_terms(const struct reading *pass, const struct window *window,
                                     enum aspect aspect, size_t count)
 {
     const uint64_t *terms = window->terms + aspect * window->size;
@@ -63,7 +63,7 @@ static const uint64_t *latest_terms(const struct pass *pass, const struct window
 }
 
 /* A window's first stop is after one access, which is how the site comes to be met. */
-static void reach_stop(struct pass *pass, uint32_t site, const struct access_run *run)
+static void reach_stop(struct reading *pass, uint32_t site, const struct access_run *run)
 {
     const struct granularities *granularities = pass->sampler->granularities;
     struct window *window = &pass->windows[site];
@@ -92,7 +92,7 @@ static void reach_stop(struct pass *pass, uint32_t site, const struct access_run
 
 static void sample_run(void *context, const struct access_run *run)
 {
-    struct pass *pass = context;
+    struct reading *pass = context;
     for (const struct access *access = run->accesses; access < run->accesses + run->count;
          access++) {
         struct window *window = &pass->windows[access->site];
@@ -107,12 +107,12 @@ static void sample_run(void *context, const struct access_run *run)
 
 static void count_run(void *context, const struct access_run *run)
 {
-    struct memory_site *sites = ((struct pass *)context)->sampler->sites;
+    struct memory_site *sites = ((struct reading *)context)->sampler->sites;
     for (size_t i = 0; i < run->count; i++)
         sites[run->accesses[i].site].executed++;
 }
 
-static void end_thread(struct pass *pass)
+static void end_thread(struct reading *pass)
 {
     while (pass->met.count > 0) {
         uint32_t site = pass->met.items[--pass->met.count];
@@ -123,7 +123,7 @@ static void end_thread(struct pass *pass)
     }
 }
 
-static bool read_threads(struct pass *pass,
+static bool read_threads(struct reading *pass,
                          void (*take)(void *context, const struct access_run *run),
                          struct bough_error *error)
 {
@@ -153,7 +153,7 @@ static uint32_t longest_sample(const struct granularities *granularities, uint64
 }
 
 /* Gives windows to sites from `site` on while the budget lasts, and returns the first left. */
-static uint32_t open_windows(struct pass *pass, uint32_t site, size_t *bytes)
+static uint32_t open_windows(struct reading *pass, uint32_t site, size_t *bytes)
 {
     struct memory_sampler *sampler = pass->sampler;
     for (; site < subject_site_count(sampler->accesses) && *bytes < sampler->budget; site++) {
@@ -173,7 +173,7 @@ bool memory_sampler_run(struct memory_sampler *sampler, struct bough_error *erro
 {
     uint32_t site_count = subject_site_count(sampler->accesses);
     sampler->sites = allocate(site_count, sizeof *sampler->sites);
-    struct pass pass = {
+    struct reading pass = {
         sampler, allocate(site_count, sizeof *pass.windows),
         .scratch = allocate(longest_sample(sampler->granularities, UINT64_MAX), sizeof(uint64_t))};
     bool done = read_threads(&pass, count_run, error);

@@ -94,19 +94,21 @@ static __attribute__((noinline)) uint32_t find_slowly(struct arcs *arcs, struct 
     return slot->id_plus_one - 1;
 }
 
-static uint32_t *begin_batch(struct arcs *arcs, const struct bough_batch *batch)
+static uint32_t *begin_slice(struct arcs *arcs, const struct slice *slice)
 {
-    if (batch->starts_stream) {
-        arcs->last = (struct departure){0, NO_EVENT};
+    const struct bough_batch *batch = &slice->batch;
+    if (slice->follows_gap) {
+        arcs->last = (struct departure){slice->resumes_at, NO_EVENT};
         arcs->signal_depth = 0;
     }
     make_room(arcs);
     return array_extend(&arcs->ids, batch->count);
 }
 
-const uint32_t *arcs_in_batch(struct arcs *arcs, const struct bough_batch *batch)
+static const uint32_t *arcs_in_slice(struct arcs *arcs, const struct slice *slice)
 {
-    uint32_t *ids = begin_batch(arcs, batch);
+    const struct bough_batch *batch = &slice->batch;
+    uint32_t *ids = begin_slice(arcs, slice);
     struct departure from = arcs->last;
     for (size_t i = 0, count = batch->count; i < count; i++) {
         struct arc_slot key = {from.event + 1, bough_event_site(batch->events[i]),
@@ -151,9 +153,10 @@ find_and_remember(struct arc_scan *scan, const struct bough_batch *batch, size_t
     return arc;
 }
 
-static const uint32_t *arcs_in_steps(struct arc_scan *scan, const struct bough_batch *batch)
+static const uint32_t *arcs_in_steps(struct arc_scan *scan, const struct slice *slice)
 {
-    uint32_t *ids = begin_batch(scan->arcs, batch);
+    const struct bough_batch *batch = &slice->batch;
+    uint32_t *ids = begin_slice(scan->arcs, slice);
     const uint32_t *steps = batch->events;
     size_t count = batch->count;
     if (count == 0)
@@ -172,67 +175,65 @@ static const uint32_t *arcs_in_steps(struct arc_scan *scan, const struct bough_b
     return ids;
 }
 
-static bool scan_batch(void *context, const struct bough_batch *batch)
+static bool scan_slice(void *context, const struct slice *slice)
 {
     struct arc_scan *scan = context;
     return scan->take(scan->context,
-                      scan->steps ? arcs_in_steps(scan, batch) : arcs_in_batch(scan->arcs, batch),
-                      batch->count);
+                      scan->steps ? arcs_in_steps(scan, slice) : arcs_in_slice(scan->arcs, slice),
+                      slice->batch.count);
 }
 
 bool scan_arcs(struct arcs *arcs, struct subject *subject, bool measures,
                bool (*take)(void *context, const uint32_t *ids, size_t count), void *context,
                struct bough_error *error)
 {
-    size_t step_count;
-    const struct step *steps = reader_steps(subject->reader, &step_count);
+    size_t step_count = 0;
+    const struct step *steps =
+        subject_is_cut(subject) ? NULL : reader_steps(subject->reader, &step_count);
     struct arc_scan arc_scan = {arcs, steps, allocate(step_count, sizeof(struct step_memo)), take,
                                 context};
     for (size_t i = 0; i < step_count; i++)
         arc_scan.memos[i] =
             (struct step_memo){bough_event_site(steps[i].event), UINT32_MAX, NO_ARC};
-    unsigned facts =
-        (steps ? ARC_FACTS & ~BOUGH_TARGETS : ARC_FACTS) | (measures ? BOUGH_INSTRUCTIONS : 0);
-    struct scan scan = {facts, .take = scan_batch, .context = &arc_scan, .by_steps = steps};
-    bool done = subject_scan(subject, &scan, error);
+    unsigned needs = (steps ? (ARC_FACTS & ~BOUGH_TARGETS) | TAKES_STEPS : ARC_FACTS) |
+                     (measures ? BOUGH_INSTRUCTIONS : 0);
+    bool done =
+        run_pass_for(subject, (struct consumer){needs, scan_slice, .context = &arc_scan}, error);
     free(arc_scan.memos);
     return done;
 }
 
-struct census {
+struct tally {
     struct arcs *arcs;
-    struct miss_model *model;
     ARRAY(uint64_t) counts;
-    ARRAY(uint8_t) missed;
     bool last_missed;
 };
 
 static bool count_ids(void *context, const uint32_t *ids, size_t count)
 {
-    struct census *census = context;
-    uint64_t *counts = array_extend(&census->counts, census->arcs->list.count + 1);
+    struct tally *tally = context;
+    uint64_t *counts = array_extend(&tally->counts, tally->arcs->list.count + 1);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         counts[(uint32_t)(ids[i] + 1)]++;
     return true;
 }
 
-static bool count_with_misses(void *context, const struct bough_batch *batch)
+static bool count_with_misses(void *context, const struct slice *slice)
 {
-    struct census *census = context;
-    const uint32_t *ids = arcs_in_batch(census->arcs, batch);
-    count_ids(census, ids, batch->count);
-    uint8_t *missed = array_extend(&census->missed, batch->count);
-    census->model->run(census->model, batch, missed);
+    const struct bough_batch *batch = &slice->batch;
+    struct tally *tally = context;
+    const uint32_t *ids = arcs_in_slice(tally->arcs, slice);
+    count_ids(tally, ids, batch->count);
     for (size_t i = 0; i < batch->count; i++) {
-        if (census->last_missed && ids[i] != NO_ARC)
-            census->arcs->list.items[ids[i]].mispredicts++;
-        census->last_missed = missed[i];
+        if (tally->last_missed && ids[i] != NO_ARC)
+            tally->arcs->list.items[ids[i]].mispredicts++;
+        tally->last_missed = slice->missed[i];
     }
     return true;
 }
 
-bool count_arcs(struct arcs *arcs, struct subject *subject, struct miss_model *model,
+bool count_arcs(struct arcs *arcs, struct subject *subject, bool counts_misses,
                 struct bough_error *error)
 {
     const struct bough_summary *summary = bough_reader_summary(subject->reader);
@@ -241,16 +242,14 @@ bool count_arcs(struct arcs *arcs, struct subject *subject, struct miss_model *m
         return fail(error, "%s: lacks %s, so its control flow is unknown; use 'bough record'",
                     subject->name,
                     summary->facts & BOUGH_UNCONDITIONALS ? "targets" : "jumps, calls and returns");
-    struct census census = {arcs, .model = model};
-    struct scan scan = {ARC_FACTS | BOUGH_INSTRUCTIONS, .take = count_with_misses,
-                        .context = &census};
-    bool done = model ? model->begin_trace(model, summary, subject->name, error) &&
-                            subject_scan(subject, &scan, error)
-                      : scan_arcs(arcs, subject, true, count_ids, &census, error);
-    for (size_t i = 1; i < census.counts.count; i++)
-        arcs->list.items[i - 1].count = census.counts.items[i];
-    free(census.counts.items);
-    free(census.missed.items);
+    struct tally tally = {.arcs = arcs};
+    struct consumer consumer = {ARC_FACTS | BOUGH_INSTRUCTIONS | NEEDS_MISSES, count_with_misses,
+                                .context = &tally};
+    bool done = counts_misses ? run_pass_for(subject, consumer, error)
+                              : scan_arcs(arcs, subject, true, count_ids, &tally, error);
+    for (size_t i = 1; i < tally.counts.count; i++)
+        arcs->list.items[i - 1].count = tally.counts.items[i];
+    free(tally.counts.items);
     return done;
 }
 

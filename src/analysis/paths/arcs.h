@@ -3,8 +3,7 @@
 #ifndef BOUGH_ANALYSIS_PATHS_ARCS_H
 #define BOUGH_ANALYSIS_PATHS_ARCS_H
 
-#include "analysis/callers.h"
-#include "analysis/miss_model.h"
+#include "analysis/pass.h"
 
 #define NO_ARC UINT32_MAX
 /* Stands for the event before a stream's first. */
@@ -42,18 +41,16 @@ struct arcs {
 
 enum { ARC_FACTS = BOUGH_UNCONDITIONALS | BOUGH_TARGETS | BOUGH_MARKS };
 
-/* Finds and counts the arcs of the selected streams. `model`, which may be NULL, counts their
+/* Finds and counts the arcs of the selected streams, and with `counts_misses` their
  * mispredictions. Fails if the trace lacks jumps, calls or targets. */
-bool count_arcs(struct arcs *arcs, struct subject *subject, struct miss_model *model,
+bool count_arcs(struct arcs *arcs, struct subject *subject, bool counts_misses,
                 struct bough_error *error);
-/* Passes the selected streams to `take`, which returns false to stop, as in arcs_in_batch. It is
- * the quick way for those who need nothing else. With `measures`, new arcs get their instructions.
+/* Passes the selected streams to `take`, which returns false to stop: for each event, the arc that
+ * ends with it, or NO_ARC if it is a signal. With `measures`, new arcs get their instructions.
  */
 bool scan_arcs(struct arcs *arcs, struct subject *subject, bool measures,
                bool (*take)(void *context, const uint32_t *ids, size_t count), void *context,
                struct bough_error *error);
-/* By event: the arc that ends with it, or NO_ARC if it is a signal. Lasts until the next call. */
-const uint32_t *arcs_in_batch(struct arcs *arcs, const struct bough_batch *batch);
 void arcs_free(struct arcs *arcs);
 
 /* The site that an arc leaves, or NULL at the start of a stream. */

@@ -143,7 +143,7 @@ static void tabulate_paths(const struct flows *flows, struct table *table)
     free(ranked.items);
 }
 
-static void tabulate_functions(const struct flows *flows, struct table *table)
+static void tabulate_by_function(const struct flows *flows, struct table *table)
 {
     static const struct column columns[] = {
         SITE_COLUMNS,
@@ -229,7 +229,7 @@ void tabulate_flows(const struct flows *flows, enum path_view view, struct table
     if (view == PATHS_BY_PATH)
         tabulate_paths(flows, table);
     else if (view == PATHS_BY_FUNCTION)
-        tabulate_functions(flows, table);
+        tabulate_by_function(flows, table);
     else
         tabulate_edges(flows, table);
 }

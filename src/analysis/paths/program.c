@@ -80,11 +80,11 @@ static void draw_graph(struct program *program, struct function *function)
     cfg_finish(&function->cfg);
 }
 
-bool program_build(struct program *program, struct subject *subject, struct miss_model *model,
+bool program_build(struct program *program, struct subject *subject, bool counts_misses,
                    struct bough_error *error)
 {
     *program = (struct program){.subject = subject};
-    if (!count_arcs(&program->arcs, subject, model, error))
+    if (!count_arcs(&program->arcs, subject, counts_misses, error))
         return false;
     struct fragments *fragments = &program->fragments;
     cut_fragments(fragments, subject, &program->arcs);

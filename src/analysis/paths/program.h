@@ -32,8 +32,8 @@ struct program {
 };
 
 /* Makes one pass over the trace. The program must stay in place; free it whether or not this
- * succeeds. `model` is as in count_arcs. */
-bool program_build(struct program *program, struct subject *subject, struct miss_model *model,
+ * succeeds. `counts_misses` is as in count_arcs. */
+bool program_build(struct program *program, struct subject *subject, bool counts_misses,
                    struct bough_error *error);
 void program_free(struct program *program);
 

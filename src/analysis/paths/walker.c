@@ -3,7 +3,7 @@
  * code decodes to a real path of its graph. */
 #include "analysis/paths/walker.h"
 
-#include "analysis/paths/moves.h"
+#include "analysis/paths/actions.h"
 #include "base/vectors.h"
 
 enum {
@@ -24,8 +24,8 @@ struct walker {
     struct program *program;
     const struct walk_options *options;
     const struct fragment *fragments;
-    struct move *moves;
-    size_t move_count;
+    struct action *actions;
+    size_t action_count;
     struct path_table table;
     /* The bottom frame is never on a path. */
     struct frame *frames, *top, *last_frame;
@@ -143,7 +143,7 @@ ALWAYS_INLINE struct frame *push(struct walker *walker, uint32_t fragment)
     return walker->top;
 }
 
-/* The top frame is not where the move begins. */
+/* The top frame is not where the action begins. */
 static __attribute__((noinline)) void relocate(struct walker *walker, uint32_t fragment)
 {
     if (walker->top == walker->frames)
@@ -160,36 +160,36 @@ static const struct frame *floor_of(const struct walker *walker)
 
 /* The top frame has ended its path by a return that does not match the frame below. */
 static __attribute__((noinline)) void return_elsewhere(struct walker *walker,
-                                                       const struct move *move)
+                                                       const struct action *action)
 {
-    if (move->call == NO_FRAGMENT) {
-        arrive(walker, walker->top, move->to);
+    if (action->call == NO_FRAGMENT) {
+        arrive(walker, walker->top, action->to);
         return;
     }
     for (struct frame *frame = walker->top - 1; frame > floor_of(walker); frame--) {
-        uint32_t link = find_link(&walker->program->fragments, frame->at, move->to);
+        uint32_t link = find_link(&walker->program->fragments, frame->at, action->to);
         if (link != NO_LINK && frame->start != NO_FRAGMENT) {
             pop_to(walker, frame);
-            take_turn(walker, frame, turn_of(walker->program, link), move->to);
+            take_turn(walker, frame, turn_of(walker->program, link), action->to);
             return;
         }
     }
-    begin_path(walker->top, move->call, true);
-    take_turn(walker, walker->top, move->from_call, move->to);
+    begin_path(walker->top, action->call, true);
+    take_turn(walker, walker->top, action->from_call, action->to);
 }
 
-static void unwind(struct walker *walker, const struct move *move)
+static void unwind(struct walker *walker, const struct action *action)
 {
-    if (move->from != NO_FRAGMENT)
-        take_turn(walker, walker->top, move->turn, NO_FRAGMENT);
+    if (action->from != NO_FRAGMENT)
+        take_turn(walker, walker->top, action->turn, NO_FRAGMENT);
     for (struct frame *frame = walker->top; frame > floor_of(walker); frame--) {
         if (frame->start != NO_FRAGMENT &&
-            walker->fragments[frame->at].entry == walker->fragments[move->to].entry) {
+            walker->fragments[frame->at].entry == walker->fragments[action->to].entry) {
             pop_to(walker, frame);
             break;
         }
     }
-    relocate(walker, move->to);
+    relocate(walker, action->to);
 }
 
 static void leave_handler(struct walker *walker)
@@ -203,85 +203,85 @@ static void leave_handler(struct walker *walker)
 }
 
 /* Returns whether straight code follows. */
-static __attribute__((noinline)) bool move_rarely(struct walker *walker, const struct move *move)
+static __attribute__((noinline)) bool act_rarely(struct walker *walker, const struct action *action)
 {
-    if (move->kind == MOVE_RETURN) {
-        take_turn(walker, walker->top, move->turn, NO_FRAGMENT);
+    if (action->kind == ACTION_RETURN) {
+        take_turn(walker, walker->top, action->turn, NO_FRAGMENT);
         walker->top->at = NO_FRAGMENT;
-    } else if (move->kind == MOVE_UNWIND) {
-        unwind(walker, move);
-    } else if (move->kind == MOVE_SIGNAL) {
-        push(walker, move->to)->is_handler = true;
-    } else if (move->kind == MOVE_AFRESH) {
+    } else if (action->kind == ACTION_UNWIND) {
+        unwind(walker, action);
+    } else if (action->kind == ACTION_SIGNAL) {
+        push(walker, action->to)->is_handler = true;
+    } else if (action->kind == ACTION_AFRESH) {
         pop_to(walker, walker->frames);
-        relocate(walker, move->to);
+        relocate(walker, action->to);
     }
-    if (move->ends_signal)
+    if (action->ends_signal)
         leave_handler(walker);
-    return move->to != NO_FRAGMENT;
+    return action->to != NO_FRAGMENT;
 }
 
-ALWAYS_INLINE void make_move(struct walker *walker, const struct move *move)
+ALWAYS_INLINE void take_action(struct walker *walker, const struct action *action)
 {
-    if (__builtin_expect(walker->top->at != move->from, 0) && move->from != NO_FRAGMENT)
-        relocate(walker, move->from);
+    if (__builtin_expect(walker->top->at != action->from, 0) && action->from != NO_FRAGMENT)
+        relocate(walker, action->from);
     struct frame *frame = walker->top;
-    if (move->kind == MOVE_PLAIN) {
-        choose(walker, frame, move->turn);
-        frame->at = move->last;
+    if (action->kind == ACTION_PLAIN) {
+        choose(walker, frame, action->turn);
+        frame->at = action->last;
         return;
     }
-    if (move->kind == MOVE_CALL) {
-        push(walker, move->to);
-    } else if (move->kind == MOVE_JUMP) {
-        take_turn(walker, frame, move->turn, move->to);
-    } else if (move->kind == MOVE_RETURN && move->to != NO_FRAGMENT) {
-        take_turn(walker, frame, move->turn, NO_FRAGMENT);
-        if (frame[-1].at == move->call && move->call != NO_FRAGMENT)
-            take_turn(walker, --walker->top, move->from_call, move->to);
+    if (action->kind == ACTION_CALL) {
+        push(walker, action->to);
+    } else if (action->kind == ACTION_JUMP) {
+        take_turn(walker, frame, action->turn, action->to);
+    } else if (action->kind == ACTION_RETURN && action->to != NO_FRAGMENT) {
+        take_turn(walker, frame, action->turn, NO_FRAGMENT);
+        if (frame[-1].at == action->call && action->call != NO_FRAGMENT)
+            take_turn(walker, --walker->top, action->from_call, action->to);
         else
-            return_elsewhere(walker, move);
-    } else if (!move_rarely(walker, move)) {
+            return_elsewhere(walker, action);
+    } else if (!act_rarely(walker, action)) {
         return;
     }
     frame = walker->top;
-    for (uint32_t at = move->to; move->falls_over_end && at != move->last; at++)
+    for (uint32_t at = action->to; action->falls_over_end && at != action->last; at++)
         take_turn(walker, frame, turn_of(walker->program, walker->fragments[at].first_link),
                   at + 1);
-    frame->at = move->last;
+    frame->at = action->last;
 }
 
-ALWAYS_INLINE bool make_moves(struct walker *walker, const uint32_t *ids, const uint32_t *end)
+ALWAYS_INLINE bool take_actions(struct walker *walker, const uint32_t *ids, const uint32_t *end)
 {
-    const struct move *moves = walker->moves;
+    const struct action *actions = walker->actions;
     while (ids < end) {
-        /* Most moves are plain, and for those the frame stays in registers. */
+        /* Most actions are plain, and for those the frame stays in registers. */
         struct frame *frame = walker->top;
         uint64_t code = frame->code;
         uint32_t at = frame->at;
-        const struct move *move;
+        const struct action *action;
         for (;;) {
-            move = &moves[(uint32_t)(*ids++ + 1)];
-            uint64_t longer = code << move->turn.width | move->turn.choice;
-            if (move->plain_from != at || longer >> FULL_CODE_BITS || ids == end)
+            action = &actions[(uint32_t)(*ids++ + 1)];
+            uint64_t longer = code << action->turn.width | action->turn.choice;
+            if (action->plain_from != at || longer >> FULL_CODE_BITS || ids == end)
                 break;
             code = longer;
-            at = move->last;
+            at = action->last;
         }
         frame->code = code;
         frame->at = at;
-        make_move(walker, move);
+        take_action(walker, action);
     }
     return true;
 }
 
 VECTORISED(bool, walk_arcs, (struct walker * walker, const uint32_t *ids, const uint32_t *end),
-           (walker, ids, end), make_moves(walker, ids, end))
+           (walker, ids, end), take_actions(walker, ids, end))
 
 static bool walk_batch(void *context, const uint32_t *ids, size_t count)
 {
     struct walker *walker = context;
-    walker->changed = walker->program->arcs.list.count != walker->move_count;
+    walker->changed = walker->program->arcs.list.count != walker->action_count;
     if (walker->changed)
         return false;
     walk_arcs(walker, ids, ids + count);
@@ -294,7 +294,7 @@ bool profile_paths(struct program *program, const struct walk_options *options,
     struct walker walker = {program,
                             options,
                             program->fragments.list.items,
-                            plan_moves(program),
+                            plan_actions(program),
                             program->arcs.list.count,
                             .frames = allocate(1, sizeof(struct frame))};
     walker.top = walker.last_frame = walker.frames;
@@ -305,7 +305,7 @@ bool profile_paths(struct program *program, const struct walk_options *options,
     path_table_finish(&walker.table);
     free(walker.frames);
     free(walker.codes.items);
-    free(walker.moves);
+    free(walker.actions);
     return done && (!walker.changed || fail(error, "%s: changed while it was read; try again",
                                             program->subject->name));
 }

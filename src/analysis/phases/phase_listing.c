@@ -126,9 +126,7 @@ bool tabulate_phase_listing(struct subject *subject, struct sampler *sampler, en
                               .granularity_count = sampler->granularities.count};
     sampler->on_sample = spool_sample;
     sampler->context = &listing;
-    bool done =
-        subject_scan(subject, &(struct scan){.take = sampler_take, .context = sampler}, error);
-    sampler_end_stream(sampler);
+    bool done = run_pass_for(subject, sampler_consumer(sampler), error);
     sampler->on_sample = NULL;
     sampler->context = NULL;
 

@@ -19,8 +19,6 @@ struct miss_track {
 
 struct run {
     const struct granularities *granularities;
-    struct miss_model *model;
-    ARRAY(uint8_t) missed;
     ARRAY(struct miss_track) tracks; /* By site and granularity. */
 };
 
@@ -44,12 +42,11 @@ static void end_sample(struct miss_track *track)
     track->executed = track->taken = track->misses = 0;
 }
 
-static bool take_batch(void *context, const struct bough_batch *batch)
+static bool take_slice(void *context, const struct slice *slice)
 {
+    const struct bough_batch *batch = &slice->batch;
     struct run *run = context;
     size_t count = run->granularities->count;
-    uint8_t *missed = array_extend(&run->missed, batch->count);
-    run->model->run(run->model, batch, missed);
     struct miss_track *tracks = array_extend(&run->tracks, batch->site_count * count);
     for (size_t i = 0; i < batch->count; i++) {
         uint32_t site = bough_event_site(batch->events[i]);
@@ -60,12 +57,12 @@ static bool take_batch(void *context, const struct bough_batch *batch)
                 track->executed = track->taken = track->misses = track->has_last = 0;
             }
             track->taken += bough_event_taken(batch->events[i]);
-            track->misses += missed[i];
+            track->misses += slice->missed[i];
             if (++track->executed == run->granularities->sizes[k])
                 end_sample(track);
         }
     }
-    return !run->model->failure;
+    return true;
 }
 
 static void add_rows(const struct run *run, struct subject *subject, size_t granularity,
@@ -102,7 +99,7 @@ static void add_rows(const struct run *run, struct subject *subject, size_t gran
 }
 
 bool tabulate_phase_misses(struct subject *subject, const struct granularities *granularities,
-                           struct miss_model *model, struct table *table, struct bough_error *error)
+                           struct table *table, struct bough_error *error)
 {
     static const struct column columns[] = {
         {"granularity", COLUMN_PLAIN, NULL},
@@ -114,19 +111,15 @@ bool tabulate_phase_misses(struct subject *subject, const struct granularities *
         {"executed_share", 0, "of executions"},
         {"mispredicts_share", 0, "of misses"},
     };
-    struct run run = {granularities, .model = model};
+    struct run run = {.granularities = granularities};
     bool done =
-        model->begin_trace(model, bough_reader_summary(subject->reader), subject->name, error) &&
-        subject_scan(subject, &(struct scan){model->facts, .take = take_batch, .context = &run},
-                     error) &&
-        (!model->failure || fail(error, "%s", model->failure->message));
+        run_pass_for(subject, (struct consumer){NEEDS_MISSES, take_slice, .context = &run}, error);
     if (done) {
-        table_summary(table, "model", cell_text(model->name));
+        table_summary(table, "model", cell_text(design_name(subject->core)));
         table_columns(table, columns, COUNT_OF(columns));
     }
     for (size_t i = 0; done && i < granularities->count; i++)
         add_rows(&run, subject, i, table);
-    free(run.missed.items);
     free(run.tracks.items);
     return done;
 }

@@ -2,11 +2,9 @@
 #ifndef BOUGH_ANALYSIS_PHASES_PHASE_MISSES_H
 #define BOUGH_ANALYSIS_PHASES_PHASE_MISSES_H
 
-#include "analysis/miss_model.h"
 #include "analysis/phases/phases.h"
 
 bool tabulate_phase_misses(struct subject *subject, const struct granularities *granularities,
-                           struct miss_model *model, struct table *table,
-                           struct bough_error *error);
+                           struct table *table, struct bough_error *error);
 
 #endif

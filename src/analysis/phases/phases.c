@@ -192,9 +192,7 @@ bool tabulate_phases(struct subject *subject, const struct granularities *granul
         struct phase_lengths lengths = {0};
         if (view == PHASES_LENGTHS)
             phase_lengths_listen(&lengths, &sampler);
-        done =
-            subject_scan(subject, &(struct scan){.take = sampler_take, .context = &sampler}, error);
-        sampler_end_stream(&sampler);
+        done = run_pass_for(subject, sampler_consumer(&sampler), error);
         if (done && view == PHASES_BY_BRANCH)
             tabulate_branches(subject, &sampler, table);
         else if (done && view == PHASES_SUMMARY)

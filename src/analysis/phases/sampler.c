@@ -80,9 +80,8 @@ static __attribute__((noinline)) void attend(struct sampler *sampler, uint32_t i
     sampler->countdowns.items[id] = -(site->stride * ONE_EXECUTION);
 }
 
-bool sampler_take(void *context, const struct bough_batch *batch)
+void sampler_take(struct sampler *sampler, const struct bough_batch *batch)
 {
-    struct sampler *sampler = context;
     if (batch->starts_stream)
         sampler_end_stream(sampler);
     sampler->thread = batch->thread;
@@ -96,7 +95,6 @@ bool sampler_take(void *context, const struct bough_batch *batch)
         if (__builtin_expect(countdowns[site] >= 0, 0))
             attend(sampler, site, batch->sites);
     }
-    return true;
 }
 
 void sampler_end_stream(struct sampler *sampler)
@@ -117,6 +115,22 @@ void sampler_end_stream(struct sampler *sampler)
         rewind_tracks(sampler, site->branch);
     }
     sampler->met.count = 0;
+}
+
+static bool take_slice(void *sampler, const struct slice *slice)
+{
+    sampler_take(sampler, &slice->batch);
+    return true;
+}
+
+static void finish(void *sampler)
+{
+    sampler_end_stream(sampler);
+}
+
+struct consumer sampler_consumer(struct sampler *sampler)
+{
+    return (struct consumer){TAKES_ANY_EVENTS, take_slice, .finish = finish, .context = sampler};
 }
 
 const struct phase_totals *sampler_totals(const struct sampler *sampler, uint32_t site,

@@ -3,6 +3,7 @@
 #ifndef BOUGH_ANALYSIS_PHASES_SAMPLER_H
 #define BOUGH_ANALYSIS_PHASES_SAMPLER_H
 
+#include "analysis/pass.h"
 #include "analysis/phases/fuzzy.h"
 #include "analysis/phases/timeline.h"
 
@@ -55,8 +56,9 @@ struct sampler {
 };
 
 void sampler_init(struct sampler *sampler, const struct granularities *granularities);
-/* Fits struct scan. Events that are not conditional branches are ignored. */
-bool sampler_take(void *sampler, const struct bough_batch *batch);
+struct consumer sampler_consumer(struct sampler *sampler);
+/* For those who feed it themselves. Events that are not conditional branches are ignored. */
+void sampler_take(struct sampler *sampler, const struct bough_batch *batch);
 /* Call after the last batch. */
 void sampler_end_stream(struct sampler *sampler);
 void sampler_free(struct sampler *sampler);

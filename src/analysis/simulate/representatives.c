@@ -3,6 +3,7 @@
 #include "analysis/simulate/representatives.h"
 
 #include "analysis/phases/program/clusters.h"
+#include "trace/batch.h"
 #include "trace/catalog.h"
 
 #include <math.h>
@@ -53,10 +54,10 @@ static void plan_stretches(struct estimate *estimate, const struct intervals *in
     }
 }
 
-/* NULL if the trace has no chunks. */
-static uint64_t *choose_chunks(const struct estimate *estimate, size_t *count)
+/* As a pass's `chunk_uses`; NULL if the trace has no chunks. */
+static uint8_t *choose_chunks(const struct estimate *estimate)
 {
-    ARRAY(uint64_t) chosen = {0};
+    ARRAY(uint8_t) chosen = {0};
     const struct bough_chunk *chunk;
     for (uint64_t id = 0; (chunk = bough_reader_chunk(estimate->subject->reader, id)); id++) {
         bool is_wanted = false;
@@ -66,10 +67,8 @@ static uint64_t *choose_chunks(const struct estimate *estimate, size_t *count)
                          chunk->conditionals_before < stretch->end &&
                          chunk->conditionals_before + chunk->conditionals >= stretch->warm_from;
         }
-        if (is_wanted)
-            *array_push(&chosen) = id;
+        *array_push(&chosen) = is_wanted ? CHUNK_MEASURED : CHUNK_UNUSED;
     }
-    *count = chosen.count;
     return chosen.items;
 }
 
@@ -86,10 +85,8 @@ static void begin_thread(struct estimate *estimate, uint32_t thread)
     estimate->thread = thread;
     estimate->clock = 0;
     free_predictors(estimate);
-    for (size_t i = 0; i < estimate->scoring->design_count && !estimate->failed; i++) {
-        estimate->predictors[i] = predictor_create(estimate->scoring->designs[i], estimate->error);
-        estimate->failed = !estimate->predictors[i];
-    }
+    estimate->failed |= !start_predictors(estimate->scoring, estimate->subject,
+                                          estimate->predictors, estimate->error);
 }
 
 /* A scale of 0 only warms up. */
@@ -123,8 +120,9 @@ static const struct stretch *stretch_ahead(struct estimate *estimate)
     return NULL;
 }
 
-static bool take_batch(void *context, const struct bough_batch *batch)
+static bool take_slice(void *context, const struct slice *slice)
 {
+    const struct bough_batch *batch = &slice->batch;
     struct estimate *estimate = context;
     if (batch->thread != estimate->thread)
         begin_thread(estimate, batch->thread);
@@ -143,28 +141,20 @@ static bool take_batch(void *context, const struct bough_batch *batch)
                 site_is_conditional(&batch->sites[bough_event_site(batch->events[end])]);
         if (clock < stretch->warm_from)
             continue;
-        struct bough_batch slice = batch_slice(batch, first, end - first);
-        simulate_slice(estimate, &slice, clock < stretch->start ? 0 : stretch->scale);
+        struct bough_batch part = batch_slice(batch, first, end - first);
+        simulate_slice(estimate, &part, clock < stretch->start ? 0 : stretch->scale);
         estimate->simulated += estimate->clock - clock;
     }
     return !estimate->failed;
 }
 
-static int by_thread(const void *left, const void *right, void *reader)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    uint32_t x = bough_reader_chunk(reader, a)->thread, y = bough_reader_chunk(reader, b)->thread;
-    return x != y ? (x > y) - (x < y) : (a > b) - (a < b);
-}
-
 static bool simulate_stretches(struct estimate *estimate, unsigned facts)
 {
-    struct scan scan = {facts, .take = take_batch, .context = estimate};
-    uint64_t *chunks = choose_chunks(estimate, &scan.chunk_count);
-    if (chunks)
-        qsort_r(chunks, scan.chunk_count, sizeof *chunks, by_thread, estimate->subject->reader);
-    scan.chunks = chunks;
-    bool done = subject_scan(estimate->subject, &scan, estimate->error) && !estimate->failed;
+    uint8_t *chunks = choose_chunks(estimate);
+    struct pass pass = {estimate->subject, chunks, .skips_unused = true};
+    pass_add(&pass, (struct consumer){facts, take_slice, .context = estimate});
+    bool done = pass_run(&pass, estimate->error) && !estimate->failed;
+    pass_free(&pass);
     free(chunks);
     free_predictors(estimate);
     return done;
@@ -186,6 +176,10 @@ bool score_representatives(struct scoring *scoring, struct subject *subject,
                            struct bough_error *error)
 {
     scoring->misses = allocate(scoring->design_count, sizeof *scoring->misses);
+    if (subject_is_cut(subject))
+        return fail(error,
+                    "%s: --simpoints chooses among whole threads; drop the region, part or window",
+                    subject->name);
     unsigned facts = 0;
     for (size_t i = 0; i < scoring->design_count; i++) {
         const struct design *design = scoring->designs[i];

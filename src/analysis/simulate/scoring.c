@@ -1,8 +1,10 @@
 #include "analysis/simulate/scoring.h"
 
+#include "analysis/pass.h"
 #include "base/text.h"
 #include "formats/foreign.h"
 #include "predict/model.h"
+#include "trace/batch.h"
 
 enum { MAX_PERIOD_ROWS = 4 << 20 };
 enum stage { BETWEEN_STREAMS, WARMING_UP, SCORING, PAST_LIMIT };
@@ -11,7 +13,7 @@ struct run {
     struct scoring *scoring;
     struct subject *subject;
     struct bough_error *error;
-    bool failed, windowed, filtered, scores_targets, runs_alone;
+    bool failed, windowed, filtered, scores_targets, runs_alone, has_marks;
     enum view_use view_use;
     uint64_t conditionals, expected_conditionals, longest_stream;
 
@@ -20,7 +22,7 @@ struct run {
     enum stage stage;
     struct period period;
     uint64_t boundary; /* When the period ends. */
-    uint64_t branch_clock, instruction_clock;
+    uint64_t branch_clock, instruction_clock, stream_instructions;
     uint64_t last_conditional_at, period_began_at; /* On the instruction clock. */
     uint64_t *period_misses;                       /* By design. */
 
@@ -43,7 +45,7 @@ static void count_executions(struct run *run)
     for (size_t i = 0; i < batch->count; i++) {
         if (run->filtered && !subject_selects(run->subject, bough_event_site(batch->events[i])))
             continue;
-        for (enum scope scope = 0; scope <= SCORES_INDIRECT; scope++)
+        for (enum scope scope = 0; scope <= SCORES_ALL; scope++)
             run->period.branches[scope] +=
                 scope_includes(scope, site_at(batch, i), bough_event_taken(batch->events[i]));
     }
@@ -80,6 +82,28 @@ static void run_events(struct run *run, const struct bough_batch *batch, size_t 
         size_t missed = predictor_run_view(run->predictors[i], &run->view, run->positions);
         if (run->stage == SCORING)
             count_misses(run, i, missed);
+    }
+}
+
+/* A mark is no branch, so only those that asked for marks are shown one. */
+static void run_mark(struct run *run, const struct bough_batch *batch, size_t index)
+{
+    struct bough_batch mark = batch_slice(batch, index, 1);
+    for (size_t i = 0; i < run->scoring->design_count; i++)
+        if (design_facts(run->scoring->designs[i]) & BOUGH_MARKS)
+            predictor_run(run->predictors[i], &mark, run->positions);
+}
+
+static void run_between_marks(struct run *run, const struct bough_batch *batch, size_t first,
+                              size_t count)
+{
+    for (size_t end = first + count; first < end; first++) {
+        size_t plain = run->has_marks ? events_before_mark(batch, first, end - first) : count;
+        if (plain > 0)
+            run_events(run, batch, first, plain);
+        first += plain;
+        if (first < end)
+            run_mark(run, batch, first);
     }
 }
 
@@ -153,7 +177,8 @@ static void end_stream(struct run *run)
     const struct bough_summary *summary = bough_reader_summary(reader);
     bool in_instructions = run->scoring->window.in_instructions;
     if (run->stage != BETWEEN_STREAMS) {
-        uint64_t length = summary->threads == 1
+        uint64_t length = subject_is_cut(run->subject) ? run->stream_instructions
+                          : summary->threads == 1
                               ? summary->instructions
                               : bough_reader_stream(reader, run->period.thread - 1)->instructions;
         while (!run->failed && run->stage != PAST_LIMIT && in_instructions &&
@@ -172,30 +197,43 @@ static void end_stream(struct run *run)
     }
 }
 
+bool start_predictors(const struct scoring *scoring, const struct subject *subject,
+                      struct predictor **predictors, struct bough_error *error)
+{
+    struct stream_start start = {.facts = bough_reader_summary(subject->reader)->facts};
+    for (size_t i = 0; i < scoring->design_count; i++) {
+        if (!(predictors[i] = predictor_create(scoring->designs[i], error)))
+            return false;
+        predictor_begin(predictors[i], &start);
+    }
+    return true;
+}
+
 static void begin_stream(struct run *run, uint32_t thread)
 {
     end_stream(run);
     run->view.history = run->view.full_history = 0;
     run->branch_clock = run->instruction_clock = run->last_conditional_at = run->period_began_at =
         0;
+    run->stream_instructions = 0;
     run->period.thread = thread;
     begin_period(run, 0);
-    for (size_t i = 0; !run->failed && i < run->scoring->design_count; i++)
-        run->failed =
-            !(run->predictors[i] = predictor_create(run->scoring->designs[i], run->error));
+    run->failed =
+        run->failed || !start_predictors(run->scoring, run->subject, run->predictors, run->error);
 }
 
-static bool take_batch(void *context, const struct bough_batch *batch)
+static bool take_slice(void *context, const struct slice *slice)
 {
+    const struct bough_batch *batch = &slice->batch;
     struct run *run = context;
     const struct scoring *scoring = run->scoring;
     if (batch->starts_stream)
         begin_stream(run, batch->thread);
+    run->stream_instructions += batch->instructions;
     for (size_t first = 0; first < batch->count && run->stage != PAST_LIMIT && !run->failed;) {
         size_t most = run->runs_alone ? batch->count : MIN(batch->count - first, VIEW_SIZE);
         size_t count = run->windowed ? events_before_boundary(run, batch, first, most) : most;
-        if (count > 0)
-            run_events(run, batch, first, count);
+        run_between_marks(run, batch, first, count);
         if (count < most)
             cross_boundary(run);
         first += count;
@@ -235,6 +273,7 @@ static bool plan(struct run *run, unsigned *facts)
     }
     run->runs_alone = scoring->design_count == 1 && scoring->designs[0]->can_run_alone &&
                       !run->windowed && !run->filtered && !scoring->by_site;
+    run->has_marks = *facts & trace->facts & BOUGH_MARKS;
     if (!(*facts & BOUGH_UNCONDITIONALS))
         run->view_use = VIEW_ONLY_CONDITIONALS;
     return !run->windowed || !window->in_instructions || trace->facts & BOUGH_INSTRUCTIONS ||
@@ -268,8 +307,8 @@ bool score_trace(struct scoring *scoring, struct subject *subject, struct bough_
     run->period_misses = allocate(scoring->design_count, sizeof *run->period_misses);
     scoring->misses = allocate(scoring->design_count, sizeof *scoring->misses);
 
-    struct scan scan = {.take = take_batch, .context = run};
-    if (!plan(run, &scan.facts) || !subject_scan(subject, &scan, error))
+    struct consumer consumer = {.take = take_slice, .context = run};
+    if (!plan(run, &consumer.needs) || !run_pass_for(subject, consumer, error))
         run->failed = true;
     if (run->failed)
         run->stage = BETWEEN_STREAMS;

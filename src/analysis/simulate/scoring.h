@@ -5,7 +5,7 @@
 #include "analysis/subject.h"
 #include "predict/predictor.h"
 
-enum { SCOPE_COUNT = SCORES_INDIRECT + 1 };
+enum { SCOPE_COUNT = SCORES_ALL + 1 };
 
 /* The part of each thread that is scored, in conditional branches or instructions. 0 is no bound.
  */
@@ -50,6 +50,10 @@ struct scoring {
 /* Free the results whether or not this succeeds. */
 bool score_trace(struct scoring *scoring, struct subject *subject, struct bough_error *error);
 void scoring_free(struct scoring *scoring);
+
+/* Makes a predictor of each design, for a new stream. */
+bool start_predictors(const struct scoring *scoring, const struct subject *subject,
+                      struct predictor **predictors, struct bough_error *error);
 
 /* How often a site was scored. Needs `by_site`. */
 uint64_t scoring_executions(const struct scoring *scoring, const struct subject *subject,

@@ -1,5 +1,6 @@
 #include "analysis/simulate/sweep.h"
 
+#include "analysis/census.h"
 #include "analysis/simulate/representatives.h"
 #include "base/text.h"
 
@@ -115,7 +116,8 @@ static bool run_job(struct pool *pool, size_t index, struct bough_error *error)
     struct watch watch = {.pool = pool, .job = index};
     job->scoring.watch = watch_job;
     job->scoring.context = &watch;
-    bool ok = (sweep->by_representatives ? score_representatives
+    bool ok = (!subject_is_cut(&job->subject) || take_census(&job->subject, 0, error)) &&
+              (sweep->by_representatives ? score_representatives
                                          : score_trace)(&job->scoring, &job->subject, error);
     job->scoring.context = NULL;
     watch_job(&watch, 1);

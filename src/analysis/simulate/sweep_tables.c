@@ -22,7 +22,8 @@ static struct cell scope_cell(const struct table *table, const struct design *de
     static const char *const names[] = {[SCORES_DIRECTIONS] = "directions",
                                         [SCORES_TAKEN] = "targets",
                                         [SCORES_RETURNS] = "return-targets",
-                                        [SCORES_INDIRECT] = "indirect-targets"};
+                                        [SCORES_INDIRECT] = "indirect-targets",
+                                        [SCORES_ALL] = "all"};
     enum scope scope = design_scope(design);
     return cell_text(table->for_people && scope == SCORES_DIRECTIONS ? NULL : names[scope]);
 }
@@ -44,13 +45,13 @@ typedef void row_maker(struct sweep *sweep, struct job *job, size_t index, struc
 
 static void total_row(struct sweep *sweep, struct job *job, size_t index, struct table *table)
 {
-    (void)sweep;
     const struct scoring *scoring = &job->scoring;
     const struct design *design = scoring->designs[index];
-    table_row(table, (struct cell[]){
-                         cell_text(job->path), cell_text(design_name(design)),
-                         SCORE_CELLS(table, design, &scoring->total, scoring->misses[index].total),
-                         cell_share(scoring->simulated_share, 1)});
+    struct cell cells[] = {
+        cell_text(job->path), cell_text(design_name(design)),
+        SCORE_CELLS(table, design, &scoring->total, scoring->misses[index].total),
+        cell_share(scoring->simulated_share, 1)};
+    table_add_row(table, cells, COUNT_OF(cells) - !sweep->by_representatives);
 }
 
 static void interval_rows(struct sweep *sweep, struct job *job, size_t index, struct table *table)

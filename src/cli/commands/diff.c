@@ -1,41 +1,68 @@
-#include "analysis/diff/diff.h"
 #include "analysis/diff/gate.h"
 #include "analysis/diff/path_diff.h"
+#include "analysis/diff/views.h"
 #include "base/text.h"
 #include "cli/flow_view.h"
 #include "cli/messages.h"
 #include "cli/report_view.h"
 #include "report/advice.h"
+#include "symbols/names.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { OPTION_FAIL_ABOVE = FIRST_LONG_OPTION, OPTION_PATHS, MOST_OFFENDERS = 5 };
+enum { OPTION_FAIL_ABOVE = FIRST_LONG_OPTION, OPTION_PATHS, OPTION_BY, MOST_OFFENDERS = 5 };
 
 static const struct argp_option options[] = {
-    {"fail-above", OPTION_FAIL_ABOVE, "PERCENT", 0,
-     "Exit with 1 if mispredictions rose by more than this", 0},
+    {"fail-above", OPTION_FAIL_ABOVE, "[METRIC=]PERCENT", 0,
+     "Exit with 1 if mispredicts (the default), instructions or cycles rose by more than this; may "
+     "be repeated",
+     0},
+    {"by", OPTION_BY, "PLACE", 0, "A row for each branch (the default), function or line", 0},
     {"granularity", 'g', "N", 0, "Executions in a sample, for counting phases (1000)", 0},
-    {"predictor", 'p', "SPEC", 0, "Simulate this predictor instead of the default model", 0},
     {"paths", OPTION_PATHS, NULL, 0, "Show how the hot paths move, in place of the branches", 0},
     {0},
 };
 
-static double allowed_percent = NAN;
+static ARRAY(struct gate {
+    enum metric metric;
+    double percent;
+}) gates;
 static uint32_t granularity = 1000;
-static const char *predictor;
-static bool of_paths;
+static enum diff_rows rows;
+static bool has_chosen_rows, of_paths;
+
+static void add_gate(const char *value)
+{
+    const char *equals = strchr(value, '=');
+    char *name = format_string("%.*s", equals ? (int)(equals - value) : 0, value);
+    enum metric metric = equals ? parse_metric("--fail-above", name) : METRIC_MISPREDICTS;
+    free(name);
+    *array_push(&gates) =
+        (struct gate){metric, parse_amount("--fail-above", equals ? equals + 1 : value, "%")};
+}
+
+static enum diff_rows parse_rows(const char *value)
+{
+    static const char *const names[] = {
+        [DIFF_BY_BRANCH] = "branch", [DIFF_BY_FUNCTION] = "function", [DIFF_BY_LINE] = "line"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(value, names[i]) == 0)
+            return (enum diff_rows)i;
+    usage_error("--by takes branch, function or line, not '%s'", value);
+}
 
 static void take_option(int key, const char *value)
 {
+    has_chosen_rows |= key == OPTION_BY;
     if (key == OPTION_FAIL_ABOVE)
-        allowed_percent = parse_amount("--fail-above", value, "%");
+        add_gate(value);
+    else if (key == OPTION_BY)
+        rows = parse_rows(value);
     else if (key == OPTION_PATHS)
         of_paths = true;
     else if (key == 'g')
         granularity = (uint32_t)parse_count("-g", value, 1, MAX_GRANULARITY);
-    else
-        predictor = value;
 }
 
 static void warn_of_differences(const struct subject *before, const struct subject *after)
@@ -43,6 +70,12 @@ static void warn_of_differences(const struct subject *before, const struct subje
     if (cpus_differ(before, after))
         print_message("warning: the CPUs differ (%s; %s), so libraries may have run other code",
                       subject_note(before, "cpu"), subject_note(after, "cpu"));
+    char *features = features_that_differ(before, after);
+    if (features)
+        print_message("warning: the runs saw different CPU features (%s), so libraries may have "
+                      "run other code; record both with the same --features",
+                      features);
+    free(features);
     if (c_libraries_differ(before, after))
         print_message("warning: the C libraries differ; --module can leave them out");
     const struct subject *sides[] = {before, after};
@@ -53,13 +86,10 @@ static void warn_of_differences(const struct subject *before, const struct subje
     }
 }
 
-static void name_offenders(const struct diff *diff)
+static void name_branches(const struct diff *diff)
 {
     struct locator *locator = diff->after.match.subject->locator;
     uint64_t rise = diff->after.mispredicts - diff->before.mispredicts;
-    print_message("gate failed: mispredictions rose from %s to %s, by more than %g%%",
-                  with_commas(diff->before.mispredicts).text,
-                  with_commas(diff->after.mispredicts).text, allowed_percent);
     for (size_t i = 0, named = 0; i < diff->rows.count && named < MOST_OFFENDERS; i++) {
         const struct diff_row *row = &diff->rows.items[i];
         if (row->change <= 0 || (named > 0 && (uint64_t)row->change < rise / 100))
@@ -73,32 +103,121 @@ static void name_offenders(const struct diff *diff)
     }
 }
 
-static int compare(struct subject *before, struct subject *after, struct miss_model *model,
-                   const struct arguments *arguments)
+static void name_places(const struct diff *diff, enum metric metric, bool by_line)
+{
+    double rise = (double)(side_total(&diff->after, metric) - side_total(&diff->before, metric));
+    place_list places = diff_places(diff, by_line, metric);
+    for (size_t i = 0, named = 0; i < places.count && named < MOST_OFFENDERS; i++) {
+        const struct compared_place *place = &places.items[i];
+        if (change_in(place, metric) < rise / 20 || (by_line && !place->lines[NEW]))
+            continue;
+        char *name = short_name(place->function),
+             *why = metric == METRIC_CYCLES ? describe_change(place) : copy_string("");
+        char *line =
+            by_line ? format_string("%s:%u in ", place->file, place->lines[NEW]) : copy_string("");
+        print_message("%s%s: %s more %s%s%s", line, name,
+                      with_commas((uint64_t)llround(change_in(place, metric))).text,
+                      metric_name(metric), *why ? ": " : "", why);
+        free(name);
+        free(why);
+        free(line);
+        named++;
+    }
+    free(places.items);
+}
+
+/* Free it. */
+static char *describe_gate(const struct diff *diff, const struct gate *gate)
+{
+    bool fails = diff_exceeds(diff, gate->metric, gate->percent);
+    return format_string(
+        "gate %s: %s %s from %s to %s, %s than %g%%", fails ? "failed" : "passed",
+        gate->metric == METRIC_MISPREDICTS ? "mispredictions" : metric_name(gate->metric),
+        fails ? "rose" : "went", with_commas(side_total(&diff->before, gate->metric)).text,
+        with_commas(side_total(&diff->after, gate->metric)).text,
+        fails ? "by more" : "a rise of no more", gate->percent);
+}
+
+static int judge(const struct diff *diff)
+{
+    int status = EXIT_SUCCESS;
+    for (const struct gate *gate = gates.items; gate && gate < gates.items + gates.count; gate++) {
+        if (!diff_exceeds(diff, gate->metric, gate->percent))
+            continue;
+        status = EXIT_GATE_FAILED;
+        char *verdict = describe_gate(diff, gate);
+        print_message("%s", verdict);
+        free(verdict);
+        if (gate->metric == METRIC_MISPREDICTS) {
+            name_branches(diff);
+            continue;
+        }
+        name_places(diff, gate->metric, false);
+        if (diff->after.profile.code.instructions.count > 0)
+            name_places(diff, gate->metric, true);
+    }
+    return status;
+}
+
+/* A pull request, or a gate on time, is about functions and lines before it is about branches. */
+static bool tells_of_time(const struct arguments *arguments)
+{
+    bool tells = arguments->render.format == FORMAT_MARKDOWN;
+    for (size_t i = 0; i < gates.count; i++)
+        tells |= gates.items[i].metric != METRIC_MISPREDICTS;
+    return tells;
+}
+
+static void tabulate(const struct diff *diff, const struct arguments *arguments,
+                     struct table *table)
+{
+    enum metric metric = gates.count && gates.items[0].metric != METRIC_MISPREDICTS
+                             ? gates.items[0].metric
+                             : METRIC_CYCLES;
+    for (size_t i = 0; i < gates.count && arguments->render.format == FORMAT_MARKDOWN; i++) {
+        char *verdict = describe_gate(diff, &gates.items[i]);
+        table_remark(table, "%s The %s.",
+                     diff_exceeds(diff, gates.items[i].metric, gates.items[i].percent) ? "❌" : "✅",
+                     verdict);
+        free(verdict);
+    }
+    summarise_diff(diff, table);
+    if (has_chosen_rows || !table->for_people || !tells_of_time(arguments)) {
+        tabulate_diff_rows(diff, rows, metric, table);
+        return;
+    }
+    table->limit = arguments->top_given ? table->limit : DEFAULT_TOP / 2;
+    tabulate_diff_rows(diff, DIFF_BY_FUNCTION, metric, table);
+    tabulate_diff_rows(diff, DIFF_BY_LINE, metric, table);
+}
+
+static int compare(struct subject *before, struct subject *after, const struct arguments *arguments)
 {
     struct bough_error error;
     struct diff diff;
-    bool is_gate = !isnan(allowed_percent);
-    bool done = compare_runs(&diff, before, after, model, granularity, &error) &&
-                (!is_gate || runs_can_be_gated(before, after, &error));
+    bool has_code = bough_reader_summary(before->reader)->facts &
+                    bough_reader_summary(after->reader)->facts & BOUGH_INSTRUCTIONS;
+    bool with_lines = rows == DIFF_BY_LINE || (has_code && tells_of_time(arguments));
+    bool done = compare_runs(&diff, before, after, granularity, with_lines, &error) &&
+                (!gates.count || runs_can_be_gated(before, after, &error));
+    for (size_t i = 0; done && i < gates.count; i++)
+        done = metric_can_be_gated(before, after, gates.items[i].metric, &error);
     struct table *table = render_open(stdout, &arguments->render);
     if (done) {
         warn_of_differences(before, after);
-        tabulate_diff(&diff, table);
+        tabulate(&diff, arguments, table);
     }
     int status = finish_table(table, done, &error);
-    if (status == EXIT_SUCCESS && is_gate && diff_exceeds(&diff, allowed_percent)) {
-        name_offenders(&diff);
-        status = EXIT_GATE_FAILED;
-    }
+    if (status == EXIT_SUCCESS)
+        status = judge(&diff);
     diff_free(&diff);
     return status;
 }
 
 static int compare_paths(const struct arguments *arguments)
 {
-    if (!isnan(allowed_percent) || predictor)
-        usage_error("--paths counts no mispredictions; drop --fail-above and -p");
+    if (gates.count || arguments->predictor || has_chosen_rows)
+        usage_error("--paths counts no mispredictions; drop --fail-above, --by and -p");
     struct bough_error error;
     struct profiled_trace before, after = {0};
     bool done = open_profiled(&before, arguments, arguments->operands[0], NULL, &error) &&
@@ -125,28 +244,27 @@ static int run(const struct arguments *arguments)
         return compare_paths(arguments);
     struct bough_error error;
     struct subject before = {0}, after = {0};
-    struct miss_model *model = miss_model_open(predictor, &error);
-    int status = model && open_subject(&before, arguments, paths[0], &error) &&
+    int status = open_subject(&before, arguments, paths[0], &error) &&
                          open_subject(&after, arguments, paths[1], &error)
-                     ? compare(&before, &after, model, arguments)
+                     ? compare(&before, &after, arguments)
                      : print_error(&error);
     subject_close(&before);
     subject_close(&after);
-    if (model)
-        model->close(model);
     return status;
 }
 
 const struct command command_diff = {
     .name = "diff",
-    .summary = "Compare two builds or two inputs, branch by branch",
+    .summary = "Compare two builds or two inputs, and gate on the change",
     .operands = "OLD NEW",
-    .help = "Compares two traces by mispredictions, bias and phases. Branches are matched across "
-            "rebuilds, moved folders and shifted lines. Both traces are simulated whole.\v"
-            "Examples:\n"
-            "  bough diff sorted.bough shuffled.bough\n"
-            "  bough diff --fail-above 5 --module app baseline.bough trace.bough",
-    .traits = VIEWS_TRACE,
+    .help =
+        "Compares two traces by cycles, mispredictions, bias and phases. Code is matched across "
+        "rebuilds, moved folders and shifted lines. Both traces are simulated whole.\v"
+        "Examples:\n"
+        "  bough diff sorted.bough shuffled.bough\n"
+        "  bough diff --fail-above cycles=2 --format markdown baseline.bough trace.bough\n"
+        "  bough diff --fail-above 5 --module app baseline.bough trace.bough",
+    .traits = VIEWS_TRACE | MODELS_CORE | SAMPLES_RUN,
     .options = options,
     .take_option = take_option,
     .run = run,

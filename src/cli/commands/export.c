@@ -4,27 +4,49 @@
 #include "cli/output_stream.h"
 #include "cli/view.h"
 #include "report/export/simpoint.h"
+#include "report/export/viewers.h"
 
-enum { OPTION_TO = FIRST_LONG_OPTION, OPTION_INTERVAL, OPTION_CLUSTERS };
+enum {
+    OPTION_TO = FIRST_LONG_OPTION,
+    OPTION_INTERVAL,
+    OPTION_CLUSTERS,
+    OPTION_METRIC,
+    OPTION_INLINE
+};
+
+#define FORMAT_NAMES "folded, pprof, trace-event, callgrind, bolt, llvm-sample or simpoint"
 
 static const struct argp_option options[] = {
-    {"to", OPTION_TO, "FORMAT", 0, "bolt, llvm-sample, callgrind or simpoint", 0},
+    {"to", OPTION_TO, "FORMAT", 0, FORMAT_NAMES, 0},
     {"output", 'o', "FILE", 0, "Where to write it; - for standard output", 0},
+    {"metric", OPTION_METRIC, "METRIC", 0,
+     "For folded, pprof and trace-event: cycles (the default), instructions or mispredicts", 0},
+    {"inline", OPTION_INLINE, NULL, 0, "For folded: inlined functions as frames", 0},
     {NULL, 0, NULL, 0, "For simpoint, which also writes FILE.simpoints and FILE.weights:", 1},
     {"interval", OPTION_INTERVAL, "N", 0, "Instructions in an interval (chosen for the run)", 0},
     {"clusters", OPTION_CLUSTERS, "N", 0, "The most clusters to try (30)", 0},
     {0},
 };
 
+enum format_kind { FOR_COMPILER, FOR_VIEWER, TIMELINE, SIMPOINTS };
+
 static const struct format {
     const char *name;
-    profile_writer *write; /* NULL for SimPoint's files. */
-} formats[] = {{"bolt", write_bolt_profile},
-               {"llvm-sample", write_sample_profile},
-               {"callgrind", write_callgrind_profile},
-               {"simpoint", NULL}},
+    enum format_kind kind;
+    profile_writer *write;
+    viewer_writer *show;
+    unsigned parts; /* Of the profile that it shows. */
+} formats[] = {{"bolt", FOR_COMPILER, .write = write_bolt_profile},
+               {"llvm-sample", FOR_COMPILER, .write = write_sample_profile},
+               {"callgrind", FOR_VIEWER, .show = write_callgrind,
+                .parts = PROFILE_CONTEXTS | PROFILE_CODE | PROFILE_CALL_SITES | PROFILE_JUMPS},
+               {"folded", FOR_VIEWER, .show = write_folded_stacks, .parts = PROFILE_CONTEXTS},
+               {"pprof", FOR_VIEWER, .show = write_pprof, .parts = PROFILE_CONTEXTS},
+               {"trace-event", .kind = TIMELINE},
+               {"simpoint", .kind = SIMPOINTS}},
   *format;
-
+static enum metric metric = METRIC_COUNT;
+static bool shows_inlined;
 static const char *output_path;
 static struct cluster_options clustering_options;
 
@@ -32,6 +54,10 @@ static void take_option(int key, const char *value)
 {
     if (key == 'o') {
         output_path = value;
+    } else if (key == OPTION_METRIC) {
+        metric = parse_metric("--metric", value);
+    } else if (key == OPTION_INLINE) {
+        shows_inlined = true;
     } else if (key == OPTION_INTERVAL) {
         clustering_options.interval = parse_count("--interval", value, 1, INT64_MAX);
     } else if (key == OPTION_CLUSTERS) {
@@ -39,16 +65,51 @@ static void take_option(int key, const char *value)
     } else {
         for (format = formats; strcmp(format->name, value) != 0; format++)
             if (format == &formats[COUNT_OF(formats) - 1])
-                usage_error("--to takes bolt, llvm-sample, callgrind or simpoint, not '%s'", value);
+                usage_error("--to takes " FORMAT_NAMES ", not '%s'", value);
     }
 }
 
-static bool export_profile(struct subject *subject, struct bough_error *error)
+/* Callgrind's counts are exact, so those that stand in for them are too. */
+static bool show_profile(FILE *out, struct subject *subject, bool exact, struct coverage *coverage,
+                         struct bough_error *error)
+{
+    struct cost_profile profile = {0};
+    struct profile_request request = {format->parts | (shows_inlined ? PROFILE_INLINED : 0),
+                                      .exact = exact || format->parts & PROFILE_CALL_SITES};
+    bool done =
+        check_metric(subject, metric, error) && profile_costs(&profile, subject, &request, error);
+    char *complaint = done ? filter_complaint(&subject->filter, subject->locator) : NULL;
+    if (complaint)
+        done = fail(error, "%s: %s", subject->name, complaint);
+    if (done && profile.windows && metric != METRIC_INSTRUCTIONS)
+        print_message("misses (±%.0f%%) and cycles (±%.0f%%) are sampled; --exact simulates it all",
+                      ceil(100 * profile.misses_error), ceil(100 * profile.cycles_error));
+    if (done && subject_instructions(subject))
+        *coverage = (struct coverage){cost_of(&profile.total, METRIC_INSTRUCTIONS),
+                                      subject_instructions(subject), NULL};
+    if (done)
+        format->show(out, &profile, metric);
+    free(complaint);
+    cost_profile_free(&profile);
+    return done;
+}
+
+static bool write_profile(FILE *out, struct subject *subject, bool exact, struct coverage *coverage,
+                          struct bough_error *error)
+{
+    if (format->kind == FOR_COMPILER)
+        return format->write(out, subject, coverage, error);
+    *coverage = (struct coverage){1, 1, NULL};
+    return format->kind == TIMELINE ? write_trace_events(out, subject, metric, exact, error)
+                                    : show_profile(out, subject, exact, coverage, error);
+}
+
+static bool export_profile(struct subject *subject, bool exact, struct bough_error *error)
 {
     struct output_stream file;
     struct coverage coverage = {0};
     bool done = output_stream_open(&file, output_path, error) &&
-                format->write(file.stream, subject, &coverage, error) &&
+                write_profile(file.stream, subject, exact, &coverage, error) &&
                 output_stream_flush(&file, error) && output_publish(&file.output, error);
     output_stream_close(&file);
     if (done)
@@ -93,11 +154,16 @@ static void check_usage(const struct arguments *arguments)
 {
     if (!format || !output_path)
         usage_error("give a format and a file, such as --to bolt -o app.bolt.txt");
-    if (format->write && (clustering_options.interval || clustering_options.most_clusters))
+    if (metric != METRIC_COUNT && format->kind != TIMELINE && format->parts != PROFILE_CONTEXTS)
+        usage_error("--metric is for --to folded, pprof and trace-event");
+    if (shows_inlined && format->show != write_folded_stacks)
+        usage_error("--inline is for --to folded");
+    if (format->kind != SIMPOINTS &&
+        (clustering_options.interval || clustering_options.most_clusters))
         usage_error("--interval and --clusters are for --to simpoint");
-    if (!format->write && strcmp(output_path, "-") == 0)
+    if (format->kind == SIMPOINTS && strcmp(output_path, "-") == 0)
         usage_error("--to simpoint writes three files; give -o a name");
-    if (!format->write && filter_picks_sites(&arguments->filter))
+    if (format->kind == SIMPOINTS && filter_picks_sites(&arguments->filter))
         usage_error("--to simpoint describes whole threads; drop --module and --function");
 }
 
@@ -107,25 +173,27 @@ static int run(const struct arguments *arguments)
     struct bough_error error;
     struct subject subject;
     bool done = open_subject(&subject, arguments, trace_operand(arguments), &error) &&
-                (format->write ? export_profile : export_simpoints)(&subject, &error);
+                (format->kind == SIMPOINTS ? export_simpoints(&subject, &error)
+                                           : export_profile(&subject, arguments->exact, &error));
     subject_close(&subject);
     return done ? EXIT_SUCCESS : print_error(&error);
 }
 
 const struct command command_export = {
     .name = "export",
-    .summary = "Write a profile for BOLT, clang, KCachegrind or SimPoint",
+    .summary = "Write a profile for a viewer, a compiler, BOLT or SimPoint",
     .operands = "--to FORMAT -o FILE [TRACE]",
-    .help =
-        "Writes the run's exact counts in another tool's format, and says what share of the run "
-        "they cover. A profile for BOLT or clang is of one module: the busiest program, unless "
-        "--module names another.\v"
-        "Examples:\n"
-        "  bough export --to bolt -o app.pa\n"
-        "  bough export --to llvm-sample -o app.prof\n"
-        "  bough export --to callgrind -o callgrind.out\n"
-        "  bough export --to simpoint --interval 10000000 -o app.bb",
-    .traits = TAKES_INPUT_OPTIONS | TAKES_FILTERS,
+    .help = "Writes the run's costs in another tool's format, and says what share of the run "
+            "they cover. A profile for BOLT or clang is of one module: the busiest program, unless "
+            "--module names another.\v"
+            "Examples:\n"
+            "  bough export --to folded -o - | flamegraph.pl >app.svg\n"
+            "  bough export --to trace-event -o app.json\n"
+            "  bough export --to bolt -o app.pa\n"
+            "  bough export --to llvm-sample -o app.prof\n"
+            "  bough export --to callgrind -o callgrind.out\n"
+            "  bough export --to simpoint --interval 10000000 -o app.bb",
+    .traits = TAKES_INPUT_OPTIONS | TAKES_FILTERS | MODELS_CORE | SAMPLES_RUN,
     .options = options,
     .take_option = take_option,
     .run = run,

@@ -1,7 +1,7 @@
 #include "analysis/phases/phases.h"
 #include "analysis/memory/memory_phases.h"
 #include "analysis/phases/phase_misses.h"
-#include "analysis/phases/program/program_phases.h"
+#include "analysis/phases/program/program_views.h"
 #include "cli/view.h"
 
 #include <string.h>
@@ -27,17 +27,15 @@ static const struct argp_option options[] = {
     {"lengths", VIEW_OPTION(PHASES_LENGTHS), NULL, 0, "The distribution of phases' lengths", 0},
     {"misses", OPTION_MISSES, NULL, 0, "Mispredictions by kind of phase, and at the changes", 0},
     {"program", OPTION_PROGRAM, NULL, 0, "The phases of the whole program", 0},
-    {NULL, 0, NULL, 0, "For --program, and the last also for --misses:", 2},
+    {NULL, 0, NULL, 0, "For --program:", 2},
     {"interval", OPTION_INTERVAL, "N", 0, "Instructions in an interval (chosen for the run)", 0},
     {"clusters", OPTION_CLUSTERS, "N", 0, "The most phases to try (30)", 0},
-    {"predictor", 'p', "SPEC", 0, "Simulate this predictor instead of the default model", 0},
     {0},
 };
 
 static struct granularities granularities;
 static int view_option = VIEW_OPTION(PHASES_BY_BRANCH);
 static struct cluster_options clustering;
-static const char *predictor;
 static bool of_memory;
 
 static void add_granularity(uint32_t size)
@@ -57,8 +55,6 @@ static void take_option(int key, const char *value)
         for (char *rest = list; rest;)
             add_granularity((uint32_t)parse_count("-g", strsep(&rest, ","), 1, MAX_GRANULARITY));
         free(list);
-    } else if (key == 'p') {
-        predictor = value;
     } else if (key == OPTION_MEMORY) {
         of_memory = true;
     } else if (key == OPTION_INTERVAL) {
@@ -75,14 +71,13 @@ static void take_option(int key, const char *value)
 static bool tabulate_with_model(struct subject *subject, const struct granularities *sizes,
                                 struct table *table, struct bough_error *error)
 {
-    struct miss_model *model = miss_model_open(predictor, error);
-    if (!model)
-        return false;
-    bool done = view_option == OPTION_MISSES
-                    ? tabulate_phase_misses(subject, sizes, model, table, error)
-                    : tabulate_program_phases(subject, model, &clustering, sizes->sizes[0], table,
-                                              NULL, error);
-    model->close(model);
+    if (view_option == OPTION_MISSES)
+        return tabulate_phase_misses(subject, sizes, table, error);
+    struct program_phases phases;
+    bool done = find_program_phases(&phases, subject, &clustering, sizes->sizes[0], error);
+    if (done)
+        tabulate_program_phases(&phases, table);
+    program_phases_free(&phases);
     return done;
 }
 
@@ -109,8 +104,8 @@ static int run(const struct arguments *arguments)
         usage_error("of the views, only --list goes with --memory");
     if ((clustering.interval || clustering.most_clusters) && view_option != OPTION_PROGRAM)
         usage_error("--interval and --clusters are for --program");
-    if (predictor && view_option >= FIRST_VIEW_OPTION)
-        usage_error("-p is for --program and --misses");
+    if ((arguments->predictor || arguments->cpu) && view_option >= FIRST_VIEW_OPTION)
+        usage_error("-p and --cpu are for --program and --misses");
     return view_trace(arguments, tabulate);
 }
 
@@ -128,7 +123,7 @@ const struct command command_phases = {
             "  bough phases --list -g 1000 --function inflate\n"
             "  bough phases --program\n"
             "  bough phases --memory --function inflate",
-    .traits = VIEWS_TRACE,
+    .traits = VIEWS_TRACE | MODELS_CORE,
     .options = options,
     .take_option = take_option,
     .run = run,

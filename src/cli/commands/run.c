@@ -1,6 +1,6 @@
 #include "cli/messages.h"
 #include "cli/recording.h"
-#include "cli/run_view.h"
+#include "cli/report_view.h"
 
 #include <sys/stat.h>
 
@@ -30,7 +30,8 @@ static int run(const struct arguments *arguments)
     will_write(html_path, OUTPUT_OTHER);
     int wait_status = record_operands(arguments);
     struct bough_error error;
-    if (!print_run_view(arguments, recording.output, html_path, stderr, &error)) {
+    struct report_request request = {.trace_path = recording.output, .html_path = html_path};
+    if (!print_report(arguments, &request, stderr, &error)) {
         print_error(&error);
         return EXIT_BOUGH_FAILED;
     }
@@ -46,7 +47,7 @@ const struct command command_run = {
             "Examples:\n"
             "  bough run -- ./app input.txt\n"
             "  bough run -o app.bough --module app -- ./app input.txt",
-    .traits = RUNS_PROGRAM | TAKES_TABLE_OPTIONS | TAKES_FILTERS,
+    .traits = RUNS_PROGRAM | TAKES_TABLE_OPTIONS | TAKES_FILTERS | MODELS_CORE | SAMPLES_RUN,
     .options = options,
     .take_option = take_option,
     .run = run,

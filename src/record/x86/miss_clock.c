@@ -1,5 +1,6 @@
 #include "record/x86/miss_clock.h"
 
+#include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,14 +9,20 @@
 /* Many short trials, so that an interruption spoils few of them. */
 enum { TRIALS = 21, TOSSES = 8192 };
 
+static double nanoseconds_since(const struct timespec *start)
+{
+    struct timespec end;
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    return (double)(end.tv_sec - start->tv_sec) * 1e9 + (double)(end.tv_nsec - start->tv_nsec);
+}
+
 static double nanoseconds_to_branch_on(const uint8_t *tosses)
 {
-    struct timespec start, end;
+    struct timespec start;
     clock_gettime(CLOCK_MONOTONIC, &start);
     for (size_t i = 0; i < TOSSES; i++)
         __asm__ volatile("cmpb $128, %0; jb 1f; nop; 1:" : : "m"(tosses[i]) : "cc");
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    return (double)(end.tv_sec - start.tv_sec) * 1e9 + (double)(end.tv_nsec - start.tv_nsec);
+    return nanoseconds_since(&start);
 }
 
 static int ascending(const void *a, const void *b)
@@ -42,4 +49,21 @@ double time_a_miss_in_nanoseconds(void)
     }
     qsort(costs, TRIALS, sizeof *costs, ascending);
     return costs[TRIALS / 2];
+}
+
+/* A chain of rotations, which take a cycle each on every core. The quickest trial is undisturbed.
+ */
+double time_a_cycle_in_nanoseconds(void)
+{
+    enum { ROUNDS = 1024, CHAIN = 32 };
+    double least = INFINITY;
+    for (size_t trial = 0; trial < TRIALS; trial++) {
+        struct timespec start;
+        uint64_t value = trial;
+        clock_gettime(CLOCK_MONOTONIC, &start);
+        for (size_t i = 0; i < ROUNDS; i++)
+            __asm__ volatile(".rept %c1; rol $7, %0; .endr" : "+r"(value) : "i"(CHAIN) : "cc");
+        least = fmin(least, nanoseconds_since(&start));
+    }
+    return least / (ROUNDS * CHAIN);
 }

@@ -60,8 +60,7 @@ bool write_bolt_profile(FILE *out, struct subject *subject, struct coverage *cov
 {
     struct program program;
     struct bolt bolt = {out, .subject = subject};
-    struct miss_model *model = core_model_open();
-    bool done = program_build(&program, subject, model, error) &&
+    bool done = program_build(&program, subject, true, error) &&
                 choose_module(&program, &bolt.module, error);
     if (done) {
         bolt.base = bough_reader_module(subject->reader, bolt.module)->base;
@@ -74,6 +73,5 @@ bool write_bolt_profile(FILE *out, struct subject *subject, struct coverage *cov
         coverage->module = bough_reader_module(subject->reader, bolt.module)->path;
     }
     program_free(&program);
-    model->close(model);
     return done;
 }

@@ -1,26 +1,50 @@
-/* The format of callgrind and KCachegrind. The instructions between two branches are charged to the
- * second. */
-#include "analysis/paths/call_costs.h"
+/* The format of callgrind and KCachegrind. */
+#include "analysis/profile/function_views.h"
 #include "base/text.h"
-#include "report/export/export.h"
-#include "trace/catalog.h"
+#include "report/disassembly.h"
+#include "report/export/viewers.h"
 
 #include <inttypes.h>
 
-struct callgrind {
-    FILE *out;
-    const struct program *program;
-    struct call_costs costs;
-    struct costs totals;
-    struct interner objects, files, functions;
-    const char *file; /* That positions are in now. */
+/* Its names are cachegrind's where that has the event. Writes are taken out of the cache misses. */
+static const struct event {
+    const char *name;
+    enum metric metric, less;
+    bool needs_caches;
+} events[] = {
+    {"Ir", METRIC_INSTRUCTIONS, METRIC_COUNT, false},
+    {"Bc", METRIC_CONDITIONALS, METRIC_COUNT, false},
+    {"Bcm", METRIC_CONDITIONAL_MISSES, METRIC_COUNT, false},
+    {"Bi", METRIC_INDIRECTS, METRIC_COUNT, false},
+    {"Bim", METRIC_INDIRECT_MISSES, METRIC_COUNT, false},
+    {"Cycles", METRIC_CYCLES, METRIC_COUNT, false},
+    {"D1mr", METRIC_L1D_MISSES, METRIC_L1D_WRITE_MISSES, true},
+    {"D1mw", METRIC_L1D_WRITE_MISSES, METRIC_COUNT, true},
+    {"DLmr", METRIC_LL_MISSES, METRIC_LL_WRITE_MISSES, true},
+    {"DLmw", METRIC_LL_WRITE_MISSES, METRIC_COUNT, true},
 };
 
-/* A name is spelled once, and is a number from then on. */
-static void write_name(FILE *out, const char *key, struct interner *names, const char *name)
+struct callgrind {
+    FILE *out;
+    const struct cost_profile *profile;
+    struct subject *subject;
+    size_t event_count;
+    uint64_t totals[COUNT_OF(events)];
+    struct interner objects, files, functions;
+    const char *file; /* That positions are in now. */
+    /* The calls and the indirect jumps from each site, as chains. An element is an index plus 1. */
+    uint32_t *first_call, *next_call, *first_jump;
+};
+
+/* A name is spelled once, and is a number from then on. Equal names of other `owners` get other
+ * numbers, or KCachegrind would take them for one. */
+static void write_name(FILE *out, const char *key, struct interner *names, const char *name,
+                       uint32_t owner)
 {
     bool is_new;
-    fprintf(out, "%s=(%u)", key, intern(names, name, strlen(name), &is_new) + 1);
+    char *identity = format_string("%u %s", owner, name);
+    fprintf(out, "%s=(%u)", key, intern(names, identity, strlen(identity), &is_new) + 1);
+    free(identity);
     if (is_new) {
         char *text = text_printable(*name ? name : "???");
         fprintf(out, " %s", text);
@@ -29,159 +53,182 @@ static void write_name(FILE *out, const char *key, struct interner *names, const
     fputc('\n', out);
 }
 
-static const struct bough_frame *frame_of(const struct callgrind *writer, uint32_t site)
+static const struct bough_frame *or_unknown(const struct bough_frame *frame)
 {
     static const struct bough_frame unknown = {"", "", 0, 0, NULL};
-    const struct bough_frame *frame =
-        locator_position(writer->program->subject->locator, site).frame;
     return frame ? frame : &unknown;
 }
 
-static const struct bough_frame *home_of(const struct callgrind *writer,
-                                         const struct function *function)
+static const struct bough_frame *frame_from(const struct callgrind *writer, uint64_t pc)
 {
-    const struct bough_frame *frame = frame_of(writer, function_site(writer->program, function));
-    while (frame->inlined_at)
-        frame = frame->inlined_at;
-    return frame;
+    const struct code_profile *code = &writer->profile->code;
+    size_t index = instruction_from(writer->profile, pc);
+    return or_unknown(index < code->instructions.count
+                          ? instruction_frame(writer->subject, &code->instructions.items[index])
+                          : NULL);
 }
 
-static void name_function(struct callgrind *writer, const struct function *function, bool is_callee)
+static uint64_t base_of(const struct callgrind *writer, uint32_t site)
 {
-    const struct subject *subject = writer->program->subject;
-    const struct bough_module *module = bough_reader_module(
-        subject->reader, subject_site(subject, function_site(writer->program, function))->module);
-    char *label = function_label(writer->program, function);
-    write_name(writer->out, is_callee ? "cob" : "ob", &writer->objects, module ? module->path : "");
-    write_name(writer->out, is_callee ? "cfi" : "fl", &writer->files,
-               home_of(writer, function)->file);
-    write_name(writer->out, is_callee ? "cfn" : "fn", &writer->functions, label);
-    free(label);
+    return subject_site(writer->subject, site)->pc -
+           locator_address(writer->subject->locator, site).address;
 }
 
-/* `costs` may be NULL. */
-static void write_costs(const struct callgrind *writer, uint32_t site, const struct costs *costs)
+/* Returns the frame of its first line. */
+static const struct bough_frame *name_function(struct callgrind *writer, uint32_t id,
+                                               bool is_callee)
 {
-    fprintf(writer->out, "0x%" PRIx64 " %u",
-            locator_address(writer->program->subject->locator, site).address,
-            frame_of(writer, site)->line);
-    for (size_t i = 0; costs && i < COST_KINDS; i++)
-        fprintf(writer->out, " %" PRIu64, costs->of[i]);
+    const struct known_function *function = &writer->subject->functions.list.items[id];
+    const struct bough_module *module =
+        bough_reader_module(writer->subject->reader, function->module);
+    const struct bough_frame *home =
+        function_at(writer->profile, function->start) == id
+            ? frame_from(writer, function->start)
+            : or_unknown(locator_position(writer->subject->locator, function->site).frame);
+    while (home->inlined_at)
+        home = home->inlined_at;
+    write_name(writer->out, is_callee ? "cob" : "ob", &writer->objects, module ? module->path : "",
+               0);
+    write_name(writer->out, is_callee ? "cfi" : "fl", &writer->files, home->file, 0);
+    write_name(writer->out, is_callee ? "cfn" : "fn", &writer->functions, function->name, id);
+    return home;
+}
+
+/* `costs` may be NULL, and so may `totals`. */
+static void write_costs(const struct callgrind *writer,
+                        const struct profiled_instruction *instruction, const struct costs *costs,
+                        uint64_t *totals)
+{
+    fprintf(writer->out, "0x%" PRIx64 " %u", instruction->pc - base_of(writer, instruction->site),
+            or_unknown(instruction_frame(writer->subject, instruction))->line);
+    for (size_t i = 0; costs && i < writer->event_count; i++) {
+        uint64_t cost = cost_of(costs, events[i].metric) -
+                        (events[i].less < METRIC_COUNT ? cost_of(costs, events[i].less) : 0);
+        fprintf(writer->out, " %" PRIu64, cost);
+        if (totals)
+            totals[i] += cost;
+    }
     fputc('\n', writer->out);
 }
 
-static void write_arc(struct callgrind *writer, uint32_t id)
+static void write_call(struct callgrind *writer, const struct profiled_instruction *instruction,
+                       const struct call_edge *edge)
 {
-    const struct program *program = writer->program;
-    const struct arc *arc = &program->arcs.list.items[id];
-    const struct fragment *to = &program->fragments.list.items[program->fragments.of_arc[id]];
-    const struct function *function = &program->functions.items[to->function];
-    uint32_t site = bough_event_site(arc->event);
-    uint64_t target = block_address(program, function, to->block);
-    if (arc_is_call(program, id)) {
-        name_function(writer, function, true);
-        fprintf(writer->out, "calls=%" PRIu64 " 0x%" PRIx64 " %u\n", arc->count, target,
-                home_of(writer, function)->line);
-        write_costs(writer, site, &writer->costs.by_arc[id]);
+    uint32_t site = writer->profile->graph.routines.items[edge->callee].site;
+    uint32_t callee = function_of_site(&writer->subject->functions, site);
+    uint64_t start = writer->subject->functions.list.items[callee].start;
+    uint32_t line = name_function(writer, callee, true)->line;
+    fprintf(writer->out, "calls=%" PRIu64 " 0x%" PRIx64 " %u\n", MAX(edge->calls, 1),
+            start ? start - base_of(writer, site) : 0, line);
+    write_costs(writer, instruction, &edge->total, NULL);
+}
+
+static void write_jump(struct callgrind *writer, const struct profiled_instruction *instruction,
+                       uint64_t target, uint64_t count)
+{
+    const struct code_profile *code = &writer->profile->code;
+    struct function_table *functions = &writer->subject->functions;
+    size_t index = instruction_from(writer->profile, target);
+    if (count == 0 || index == code->instructions.count ||
+        function_of_site(functions, code->instructions.items[index].site) !=
+            function_of_site(functions, instruction->site))
         return;
-    }
-    if (!bough_event_taken(arc->event) || arc_kind(program->subject, arc) != BOUGH_JUMP ||
-        program->fragments.unwinds[id])
-        return;
-    const struct bough_frame *frame = frame_of(writer, to->site);
+    const struct bough_frame *frame = frame_from(writer, target);
     if (strcmp(frame->file, writer->file) != 0)
-        write_name(writer->out, "jfi", &writer->files, frame->file);
-    if (site_is_conditional(subject_site(program->subject, site)))
-        fprintf(writer->out, "jcnd=%" PRIu64 "/%" PRIu64, arc->count,
-                writer->costs.by_site[site].of[COST_CONDITIONALS]);
+        write_name(writer->out, "jfi", &writer->files, frame->file, 0);
+    if (site_is_conditional(subject_site(writer->subject, instruction->site)))
+        fprintf(writer->out, "jcnd=%" PRIu64 "/%" PRIu64, count, instruction->executed);
     else
-        fprintf(writer->out, "jump=%" PRIu64, arc->count);
-    fprintf(writer->out, " 0x%" PRIx64 " %u\n", target, frame->line);
-    write_costs(writer, site, NULL);
+        fprintf(writer->out, "jump=%" PRIu64, count);
+    fprintf(writer->out, " 0x%" PRIx64 " %u\n", target - base_of(writer, instruction->site),
+            frame->line);
+    write_costs(writer, instruction, NULL, NULL);
 }
 
-/* The arcs out of each fragment, as chains. An element is an arc plus 1. */
-struct departures {
-    uint32_t *first, *next;
-};
-
-static void write_function(struct callgrind *writer, const struct function *function,
-                           const struct departures *departures, struct coverage *coverage)
+static void write_instruction(struct callgrind *writer,
+                              const struct profiled_instruction *instruction)
 {
-    const struct program *program = writer->program;
-    fputc('\n', writer->out);
-    name_function(writer, function, false);
-    writer->file = home_of(writer, function)->file;
-    for (size_t block = 0; block < function->places.count; block++) {
-        struct block_place place = function->places.items[block];
-        for (uint32_t id = place.first; id <= place.last; id++) {
-            const struct fragment *fragment = &program->fragments.list.items[id];
-            coverage->mapped += fragment_weight(program, id);
-            if (!fragment->is_last)
-                continue;
-            const char *file = frame_of(writer, fragment->site)->file;
-            if (strcmp(file, writer->file) != 0)
-                write_name(writer->out, "fi", &writer->files, file);
-            writer->file = file;
-            write_costs(writer, fragment->site, &writer->costs.by_site[fragment->site]);
-            for (size_t kind = 0; kind < COST_KINDS; kind++)
-                writer->totals.of[kind] += writer->costs.by_site[fragment->site].of[kind];
-            for (uint32_t arc = departures->first[id]; arc; arc = departures->next[arc - 1])
-                write_arc(writer, arc - 1);
-        }
-    }
+    const struct cost_profile *profile = writer->profile;
+    const char *file = or_unknown(instruction_frame(writer->subject, instruction))->file;
+    if (strcmp(file, writer->file) != 0)
+        write_name(writer->out, "fi", &writer->files, file, 0);
+    writer->file = file;
+    write_costs(writer, instruction, &instruction->costs, writer->totals);
+    if (!instruction->is_branch)
+        return;
+    uint32_t id = instruction->site;
+    const struct bough_site *site = subject_site(writer->subject, id);
+    for (uint32_t call = writer->first_call[id]; call; call = writer->next_call[call - 1])
+        write_call(writer, instruction, &profile->graph.edges.items[call - 1]);
+    if (site->kind == BOUGH_JUMP && site->target)
+        write_jump(writer, instruction, site->target, writer->subject->census.counts[id].taken);
+    for (size_t i = writer->first_jump[id];
+         i > 0 && i <= profile->code.jumps.count && profile->code.jumps.items[i - 1].site == id;
+         i++)
+        write_jump(writer, instruction, profile->code.jumps.items[i - 1].target,
+                   profile->code.jumps.items[i - 1].count);
 }
 
-static void write_functions(struct callgrind *writer, struct coverage *coverage)
+static void write_header(struct callgrind *writer)
 {
-    const struct program *program = writer->program;
-    struct departures departures = {allocate(program->fragments.list.count, sizeof(uint32_t)),
-                                    allocate(program->arcs.list.count, sizeof(uint32_t))};
-    for (uint32_t id = 0; id < program->arcs.list.count; id++) {
-        uint32_t from = arc_origin(&program->fragments, &program->arcs.list.items[id]);
-        if (from != NO_FRAGMENT && program->fragments.of_arc[id] != NO_FRAGMENT) {
-            departures.next[id] = departures.first[from];
-            departures.first[from] = id + 1;
-        }
-    }
-    const char *command = subject_note(program->subject, "command");
-    char *text = text_printable(command ? command : program->subject->name);
-    fprintf(writer->out,
-            "# callgrind format\nversion: 1\ncreator: bough\ncmd: %s\npositions: instr line\n"
-            "events: Ir Bc Bcm Bi Bim\n",
-            text);
+    const char *command = subject_note(writer->subject, "command");
+    char *text = text_printable(command ? command : writer->subject->name);
+    fprintf(
+        writer->out,
+        "# callgrind format\nversion: 1\ncreator: bough\ncmd: %s\npositions: instr line\nevents:",
+        text);
     free(text);
-    for (size_t i = 0; i < program->functions.count; i++)
-        if (function_is_selected(program, &program->functions.items[i]))
-            write_function(writer, &program->functions.items[i], &departures, coverage);
-    fputs("totals:", writer->out);
-    for (size_t kind = 0; kind < COST_KINDS; kind++)
-        fprintf(writer->out, " %" PRIu64, writer->totals.of[kind]);
+    for (const struct event *event = events; event < events + COUNT_OF(events);
+         event++, writer->event_count++) {
+        if (event->needs_caches && !subject_has_caches(writer->subject))
+            break;
+        fprintf(writer->out, " %s", event->name);
+    }
     fputc('\n', writer->out);
-    coverage->total = program_weight(program);
-    free(departures.first);
-    free(departures.next);
 }
 
-bool write_callgrind_profile(FILE *out, struct subject *subject, struct coverage *coverage,
-                             struct bough_error *error)
+static void index_by_site(struct callgrind *writer)
 {
-    struct program program;
-    struct callgrind writer = {out, .program = &program};
-    struct miss_model *model = core_model_open();
-    bool done = program_build(&program, subject, NULL, error) &&
-                measure_call_costs(&writer.costs, &program, model, error);
-    if (done)
-        write_functions(&writer, coverage);
-    free(writer.costs.by_site);
-    free(writer.costs.by_arc);
+    const struct cost_profile *profile = writer->profile;
+    writer->first_call = allocate(profile->site_count, sizeof(uint32_t));
+    writer->first_jump = allocate(profile->site_count, sizeof(uint32_t));
+    writer->next_call = allocate(profile->graph.edges.count, sizeof(uint32_t));
+    for (uint32_t id = 0; id < profile->graph.edges.count; id++) {
+        const struct call_edge *edge = &profile->graph.edges.items[id];
+        if (edge->calls == 0 && edge->total.of[METRIC_INSTRUCTIONS] == 0)
+            continue;
+        writer->next_call[id] = writer->first_call[edge->site];
+        writer->first_call[edge->site] = id + 1;
+    }
+    for (size_t id = profile->code.jumps.count; id-- > 0;)
+        writer->first_jump[profile->code.jumps.items[id].site] = (uint32_t)id + 1;
+}
+
+void write_callgrind(FILE *out, const struct cost_profile *profile, enum metric metric)
+{
+    (void)metric;
+    struct callgrind writer = {out, profile, .subject = profile->subject};
+    struct disassembly listing;
+    disassembly_init(&listing, profile);
+    index_by_site(&writer);
+    write_header(&writer);
+    for (size_t i = 0; i < listing.functions.count; i++) {
+        const struct listed_function *listed = &listing.functions.items[i];
+        fputc('\n', out);
+        writer.file = name_function(&writer, listed->function, false)->file;
+        for (size_t k = 0; k < listed->count; k++)
+            write_instruction(
+                &writer, &profile->code.instructions.items[listing.order.items[listed->first + k]]);
+    }
+    fputs("totals:", out);
+    for (size_t i = 0; i < writer.event_count; i++)
+        fprintf(out, " %" PRIu64, writer.totals[i]);
+    fputc('\n', out);
+    disassembly_free(&listing);
     interner_free(&writer.objects);
     interner_free(&writer.files);
     interner_free(&writer.functions);
-    program_free(&program);
-    model->close(model);
-    return done &&
-           (coverage->mapped > 0 ||
-            fail(error, "%s: no branch matches the filters; 'bough branches' shows the names",
-                 subject->name));
+    free(writer.first_call);
+    free(writer.next_call);
+    free(writer.first_jump);
 }

@@ -17,7 +17,7 @@ struct coverage {
 typedef bool profile_writer(FILE *out, struct subject *subject, struct coverage *coverage,
                             struct bough_error *error);
 
-profile_writer write_bolt_profile, write_sample_profile, write_callgrind_profile;
+profile_writer write_bolt_profile, write_sample_profile;
 
 /* The one module that an optimiser is to be told about: the one that --module names, or else the
  * busiest that is no shared library. */

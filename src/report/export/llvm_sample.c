@@ -138,7 +138,7 @@ bool write_sample_profile(FILE *out, struct subject *subject, struct coverage *c
     struct program program;
     uint32_t module;
     bool done =
-        program_build(&program, subject, NULL, error) && choose_module(&program, &module, error);
+        program_build(&program, subject, false, error) && choose_module(&program, &module, error);
     if (done) {
         struct mapping mapping = {&program, .module = bough_reader_module(subject->reader, module)};
         done = write_module(out, &mapping, coverage, error);

@@ -29,7 +29,7 @@ bool choose_module(const struct program *program, uint32_t *module, struct bough
         uint32_t site = program->fragments.list.items[id].site;
         uint32_t index = subject_site(subject, site)->module;
         if (index != BOUGH_NO_MODULE && subject_selects(subject, site) &&
-            (subject->filter.modules.count > 0 || !is_in_library(subject, site)) &&
+            (subject->filter.modules.count > 0 || !site_is_in_library(subject, site)) &&
             *bough_reader_module(subject->reader, index)->path != '[')
             array_extend(&weights, index + 1)[index] += fragment_weight(program, id);
     }

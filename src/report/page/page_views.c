@@ -4,7 +4,7 @@
 #include "analysis/paths/path_views.h"
 #include "analysis/paths/path_words.h"
 #include "analysis/paths/walker.h"
-#include "analysis/phases/program/program_phases.h"
+#include "analysis/phases/program/program_views.h"
 #include "report/page/svg.h"
 
 enum { GRANULARITY = 1000, MEMORY_ROWS = 100 };
@@ -24,16 +24,18 @@ static json_t *unless_failed(bool done, json_t *view, const struct bough_error *
     return json_pack("{s:o}", "problem", json_printable(error->message));
 }
 
-json_t *describe_program_phases(struct subject *subject, struct miss_model *model)
+json_t *describe_program_phases(struct program_phases *phases)
 {
-    struct bough_error error;
-    struct table *intervals = collector_open(), *phases = collector_open();
-    bool done = tabulate_program_phases(subject, model, &(struct cluster_options){0}, GRANULARITY,
-                                        intervals, phases, &error);
-    return unless_failed(done,
-                         json_pack("{s:o, s:o}", "intervals", collector_close(intervals), "phases",
-                                   collector_close(phases)),
-                         &error);
+    struct bough_error error = {
+        "the run is too long or has too many threads to cut into intervals"};
+    if (!activity_leave(&phases->activity, &error))
+        return unless_failed(false, NULL, &error);
+    cluster_program_phases(phases, 0);
+    struct table *intervals = collector_open(), *clusters = collector_open();
+    tabulate_program_phases(phases, intervals);
+    tabulate_phase_clusters(phases, clusters);
+    return json_pack("{s:o, s:o}", "intervals", collector_close(intervals), "phases",
+                     collector_close(clusters));
 }
 
 json_t *describe_memory_phases(struct subject *subject)
@@ -85,7 +87,7 @@ json_t *describe_paths(struct subject *subject)
     struct program program;
     json_t *view = NULL;
     bool done =
-        program_build(&program, subject, NULL, &error) &&
+        program_build(&program, subject, false, &error) &&
         profile_paths(&program, &(struct walk_options){.max_paths = DEFAULT_MAX_PATHS}, &error);
     if (done) {
         struct flows flows = judge_flows(&program);

@@ -3,11 +3,11 @@
 #ifndef BOUGH_REPORT_PAGE_PAGE_VIEWS_H
 #define BOUGH_REPORT_PAGE_PAGE_VIEWS_H
 
-#include "analysis/miss_model.h"
+#include "analysis/phases/program/program_phases.h"
 #include "analysis/subject.h"
 #include "report/page/page.h"
 
-json_t *describe_program_phases(struct subject *subject, struct miss_model *model);
+json_t *describe_program_phases(struct program_phases *phases);
 json_t *describe_paths(struct subject *subject);
 json_t *describe_memory_phases(struct subject *subject);
 

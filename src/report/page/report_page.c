@@ -15,7 +15,7 @@
 enum { CONTEXT_LINES = 8, LONGEST_LINE = 240, LONGEST_NAME = 300, SOURCE_BUDGET = 1500000 };
 
 struct builder {
-    const struct findings *findings;
+    struct findings *findings;
     struct sources sources;
     json_t *files; /* By path: {"problem": text, "lines": {number: text}}. */
     size_t source_bytes;
@@ -85,7 +85,7 @@ static void add_words(json_t *object, const char *key, char *text)
 
 static json_t *describe_finding(struct builder *builder, const struct finding *finding)
 {
-    const struct findings *findings = builder->findings;
+    struct findings *findings = builder->findings;
     struct site_cells site = site_cells_of(findings->subject->locator, finding->site);
     json_t *object = json_pack(
         "{s:o, s:o, s:o, s:o, s:I, s:I, s:I, s:I, s:s}", "where", json_printable(site.where),
@@ -104,10 +104,40 @@ static json_t *describe_finding(struct builder *builder, const struct finding *f
     return object;
 }
 
-bool write_report_page(struct output *page, const struct findings *findings,
-                       const struct sampler *sampler, struct phase_lengths *lengths,
+static bool join(void *context, struct pass *pass, struct bough_error *error)
+{
+    enum { GRANULARITY = 1000 };
+    struct page_facts *facts = context;
+    sampler_init(&facts->sampler, &default_granularities);
+    phase_lengths_listen(&facts->lengths, &facts->sampler);
+    pass_add(pass, sampler_consumer(&facts->sampler));
+    facts->phases.subject = pass->subject;
+    /* The page does without the program's phases if they cannot be had. */
+    (void)error;
+    if (!activity_join(&facts->phases.activity, pass, 0, GRANULARITY, &(struct bough_error){0}))
+        activity_leave(&facts->phases.activity, &(struct bough_error){0});
+    return true;
+}
+
+void page_facts_request(struct page_facts *facts, struct findings_options *options)
+{
+    options->wanted = options->wanted ? MAX(options->wanted, PAGE_FINDINGS) : 0;
+    options->profile.join = join;
+    options->profile.context = facts;
+    options->profile.needs_every_event = true;
+}
+
+void page_facts_free(struct page_facts *facts)
+{
+    sampler_free(&facts->sampler);
+    phase_lengths_free(&facts->lengths);
+    program_phases_free(&facts->phases);
+}
+
+bool write_report_page(struct output *page, struct findings *findings, struct page_facts *facts,
                        struct bough_error *error)
 {
+    const struct sampler *sampler = &facts->sampler;
     struct table *overview = collector_open(), *cdf = collector_open();
     summarise_findings(findings, overview);
     table_summary(overview, "branches", cell_count(findings->list.count));
@@ -116,7 +146,7 @@ bool write_report_page(struct output *page, const struct findings *findings,
     struct table *summary = collector_open(), *by_length = collector_open();
     tabulate_phase_cdf(subject, sampler, cdf);
     tabulate_phase_summary(subject, sampler, summary);
-    tabulate_phase_lengths(lengths, subject, sampler, by_length);
+    tabulate_phase_lengths(&facts->lengths, subject, sampler, by_length);
 
     struct builder builder = {
         findings, {.subject = subject, .only_vouched = true}, json_object(), 0};
@@ -128,7 +158,7 @@ bool write_report_page(struct output *page, const struct findings *findings,
                              collector_close(cdf), "findings", list, "files", builder.files);
     json_object_set_new(data, "phaseSummary", collector_close(summary));
     json_object_set_new(data, "lengths", collector_close(by_length));
-    json_object_set_new(data, "program", describe_program_phases(subject, findings->model));
+    json_object_set_new(data, "program", describe_program_phases(&facts->phases));
     json_object_set_new(data, "paths", describe_paths(subject));
     json_object_set_new(data, "memory", describe_memory_phases(subject));
     return page_write(page, PAGE_REPORT, data, error);

@@ -7,9 +7,10 @@
 
 struct table *render_open(FILE *out, const struct render_options *options)
 {
-    struct renderer *renderer = options->format == FORMAT_CSV    ? csv_renderer_open()
-                                : options->format == FORMAT_JSON ? json_renderer_open()
-                                                                 : text_renderer_open(out);
+    struct renderer *renderer = options->format == FORMAT_CSV        ? csv_renderer_open()
+                                : options->format == FORMAT_JSON     ? json_renderer_open()
+                                : options->format == FORMAT_MARKDOWN ? markdown_renderer_open()
+                                                                     : text_renderer_open(out);
     renderer->out = out;
     if (renderer->table.for_people)
         renderer->table.limit = options->top;

@@ -1,4 +1,4 @@
-/* Sinks that write a table as text, CSV or JSON. */
+/* Sinks that write a table as text, CSV, JSON or Markdown. */
 #ifndef BOUGH_REPORT_RENDER_RENDER_H
 #define BOUGH_REPORT_RENDER_RENDER_H
 
@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-enum table_format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON };
+enum table_format { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON, FORMAT_MARKDOWN };
 
 enum { DEFAULT_TOP = 20 };
 

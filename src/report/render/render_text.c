@@ -29,7 +29,7 @@ struct text_renderer {
     ARRAY(struct layout) layouts;
 };
 
-static char *format_cell(struct cell cell, unsigned flags)
+char *cell_for_people(struct cell cell, unsigned flags)
 {
     switch (cell.type) {
     case CELL_TEXT:
@@ -55,7 +55,7 @@ static char *format_cell(struct cell cell, unsigned flags)
     return copy_string("");
 }
 
-static const char *heading_of(const struct column *column)
+const char *column_heading(const struct column *column)
 {
     return column->heading ? column->heading : column->name;
 }
@@ -147,7 +147,7 @@ static void write_line(struct text_renderer *text, char **texts)
         if (!is_in_line(text, i))
             continue;
         const struct layout *layout = &text->layouts.items[i];
-        const char *value = texts ? texts[i] : heading_of(&table->columns[i]);
+        const char *value = texts ? texts[i] : column_heading(&table->columns[i]);
         size_t width = text_width(value);
         bool cut = width > layout->width;
         size_t size = cut ? text_fit(value, layout->width - 1) : strlen(value);
@@ -192,11 +192,11 @@ static void keep_summary(struct table *table, const struct column *key, struct c
     struct text_renderer *text = (struct text_renderer *)table;
     if (value.type == CELL_NONE)
         return;
-    char *name = text_printable(heading_of(key));
+    char *name = text_printable(column_heading(key));
     for (char *underscore = name; (underscore = strchr(underscore, '_'));)
         *underscore = ' ';
     *array_push(&text->summary) = name;
-    *array_push(&text->summary) = format_cell(value, key->flags);
+    *array_push(&text->summary) = cell_for_people(value, key->flags);
 }
 
 static void keep_row(struct table *table, const struct cell *cells)
@@ -206,12 +206,12 @@ static void keep_row(struct table *table, const struct cell *cells)
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
         struct cell cell = column->flags & COLUMN_FOR_PROGRAMS ? cell_none() : cells[i];
-        char *value = format_cell(cell, column->flags);
+        char *value = cell_for_people(cell, column->flags);
         *array_push(&text->pending) = value;
         if (cell.type == CELL_NONE)
             continue;
         struct layout *layout = &text->layouts.items[i];
-        size_t width = MAX(text_width(value), text_width(heading_of(column)));
+        size_t width = MAX(text_width(value), text_width(column_heading(column)));
         *layout = (struct layout){MAX(layout->width, width), cell.type != CELL_TEXT, true};
     }
     if (text->pending.count >= PAGE_ROWS * table->column_count)

@@ -1,4 +1,4 @@
-/* What the three renderers share. */
+/* What the renderers share. */
 #ifndef BOUGH_REPORT_RENDER_RENDERER_H
 #define BOUGH_REPORT_RENDER_RENDERER_H
 
@@ -19,6 +19,12 @@ struct renderer {
 struct renderer *text_renderer_open(FILE *out);
 struct renderer *csv_renderer_open(void);
 struct renderer *json_renderer_open(void);
+
+struct renderer *markdown_renderer_open(void);
+
+/* A cell as people see it, to free. */
+char *cell_for_people(struct cell cell, unsigned flags);
+const char *column_heading(const struct column *column);
 
 /* A new reference. */
 json_t *json_from_cell(struct cell cell);

@@ -12,10 +12,9 @@ struct site_state {
 struct watcher {
     struct activity *activity;
     struct subject *subject;
-    struct miss_model *model;
+    struct cutter *cutter;
     struct sampler sampler;
     uint32_t interval;
-    ARRAY(uint8_t) missed;
     ARRAY(struct site_state) sites;
     ARRAY(uint64_t) weights; /* By name; zero between intervals. */
 };
@@ -31,18 +30,26 @@ static void take_sample(void *context, const struct sample *sample)
     *site = (struct site_state){site->name_plus_one, sample->thread, watcher->interval, bias};
 }
 
-static void take_slice(void *context, size_t interval, const struct bough_batch *slice)
+static void take_slice(void *context, size_t interval, const struct slice *slice)
 {
     struct watcher *watcher = context;
     watcher->interval = (uint32_t)interval;
-    array_extend(&watcher->sites, slice->site_count);
-    sampler_take(&watcher->sampler, slice);
-    uint8_t *missed = array_extend(&watcher->missed, slice->count);
-    watcher->model->run(watcher->model, slice, missed);
+    array_extend(&watcher->sites, slice->batch.site_count);
+    sampler_take(&watcher->sampler, &slice->batch);
+    struct interval_activity *doings =
+        &array_extend(&watcher->activity->by_interval, interval + 1)[interval];
+    doings->events += slice->batch.count;
+    if (!slice->missed)
+        return;
     uint64_t misses = 0;
-    for (size_t i = 0; i < slice->count; i++)
-        misses += missed[i];
-    array_extend(&watcher->activity->by_interval, interval + 1)[interval].mispredicts += misses;
+    for (size_t i = 0; i < slice->batch.count; i++)
+        misses += slice->missed[i];
+    doings->mispredicts += misses;
+    doings->measured_events += slice->batch.count;
+    if (!slice->times)
+        return;
+    doings->cycles += (double)total_ticks(slice->times, slice->batch.count) / TICKS_PER_CYCLE;
+    doings->timed_events += slice->batch.count;
 }
 
 static uint32_t name_of(struct watcher *watcher, uint32_t site)
@@ -86,28 +93,37 @@ static void take_vector(void *context, size_t interval, const struct block_vecto
     }
 }
 
-bool watch_activity(struct activity *activity, struct subject *subject, struct miss_model *model,
-                    uint64_t length, uint32_t granularity, struct bough_error *error)
+bool activity_join(struct activity *activity, struct pass *pass, uint64_t length,
+                   uint32_t granularity, struct bough_error *error)
 {
-    *activity = (struct activity){0};
-    struct watcher watcher = {activity, subject, .model = model};
-    sampler_init(&watcher.sampler, &(struct granularities){{granularity}, 1});
-    watcher.sampler.on_sample = take_sample;
-    watcher.sampler.context = &watcher;
-    struct interval_listener listener = {model->facts, take_slice, take_vector, &watcher};
-    bool done =
-        model->begin_trace(model, bough_reader_summary(subject->reader), subject->name, error) &&
-        cut_intervals(&activity->intervals, subject, length, &listener, error) &&
-        (!model->failure || fail(error, "%s", model->failure->message));
-    sampler_free(&watcher.sampler);
-    free(watcher.missed.items);
-    free(watcher.sites.items);
-    free(watcher.weights.items);
+    struct watcher *watcher = allocate(1, sizeof *watcher);
+    *activity = (struct activity){.watcher = watcher};
+    *watcher = (struct watcher){activity, .subject = pass->subject};
+    sampler_init(&watcher->sampler, &(struct granularities){{granularity}, 1});
+    watcher->sampler.on_sample = take_sample;
+    watcher->sampler.context = watcher;
+    struct interval_listener listener = {NEEDS_MISSES, take_slice, take_vector, watcher};
+    watcher->cutter = intervals_join(&activity->intervals, pass, length, &listener, error);
+    return watcher->cutter != NULL;
+}
+
+bool activity_leave(struct activity *activity, struct bough_error *error)
+{
+    struct watcher *watcher = activity->watcher;
+    if (!watcher)
+        return false;
+    bool done = intervals_leave(watcher->cutter, error);
+    sampler_free(&watcher->sampler);
+    free(watcher->sites.items);
+    free(watcher->weights.items);
+    free(watcher);
+    activity->watcher = NULL;
     return done;
 }
 
 void activity_free(struct activity *activity)
 {
+    activity_leave(activity, &(struct bough_error){0});
     free(activity->intervals.list.items);
     free(activity->by_interval.items);
     free(activity->flips.items);

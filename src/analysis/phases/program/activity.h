@@ -3,7 +3,6 @@
 #ifndef BOUGH_ANALYSIS_PHASES_PROGRAM_ACTIVITY_H
 #define BOUGH_ANALYSIS_PHASES_PROGRAM_ACTIVITY_H
 
-#include "analysis/miss_model.h"
 #include "analysis/phases/program/vectors.h"
 #include "base/interner.h"
 
@@ -16,6 +15,10 @@ struct function_weight {
 
 struct interval_activity {
     uint64_t mispredicts;
+    double cycles; /* 0 unless the pass has them for another. */
+    /* Until the intervals are clustered, those two are only of the events that the pass modelled.
+     */
+    uint64_t events, measured_events, timed_events;
     struct function_weight functions[KEPT_FUNCTIONS]; /* Heaviest first. */
 };
 
@@ -28,12 +31,14 @@ struct activity {
     struct intervals intervals;
     ARRAY(struct interval_activity) by_interval;
     ARRAY(struct flip) flips; /* Of the selected branches. */
-    struct interner names;    /* Of functions; code without symbols goes by its module. */
+    struct watcher *watcher;
+    struct interner names; /* Of functions; code without symbols goes by its module. */
 };
 
-/* `length` is as in cut_intervals. Free the activity whether or not this succeeds. */
-bool watch_activity(struct activity *activity, struct subject *subject, struct miss_model *model,
-                    uint64_t length, uint32_t granularity, struct bough_error *error);
+/* As intervals_join and intervals_leave. Free the activity whether or not they succeed. */
+bool activity_join(struct activity *activity, struct pass *pass, uint64_t length,
+                   uint32_t granularity, struct bough_error *error);
+bool activity_leave(struct activity *activity, struct bough_error *error);
 void activity_free(struct activity *activity);
 
 /* Keeps the heaviest in order. */

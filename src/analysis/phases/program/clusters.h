@@ -29,6 +29,11 @@ struct clustering cluster_intervals(const struct intervals *intervals, size_t mo
                                     enum cluster_count wanted);
 void clustering_free(struct clustering *clustering);
 
+static inline char phase_letter(uint32_t cluster)
+{
+    return (char)(cluster < 26 ? 'A' + cluster : cluster < 52 ? 'a' + cluster - 26 : '?');
+}
+
 static inline double cluster_weight(const struct cluster *cluster,
                                     const struct intervals *intervals)
 {

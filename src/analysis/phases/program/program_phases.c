@@ -1,255 +1,85 @@
 #include "analysis/phases/program/program_phases.h"
+#include "analysis/clock.h"
 
-#include "analysis/phases/program/activity.h"
-#include "base/text.h"
-#include "symbols/site_cells.h"
-
-#include <math.h>
-
-enum { TIMELINE_WIDTH = 72, NAMED_FUNCTIONS = 3, NAMED_BRANCHES = 3 };
-
-#define NO_BORDER UINT32_MAX
-
-struct study {
-    struct subject *subject;
-    struct activity activity;
-    struct clustering clustering;
-    uint32_t *nearest_border; /* By interval: the first of a new phase, if within one of it. */
-    uint32_t *flips;          /* By interval. */
-    uint32_t *site_flips, *site_border_flips;
-};
-
-static const struct interval *interval_at(const struct study *study, size_t index)
+static void find_borders(struct program_phases *phases)
 {
-    return &study->activity.intervals.list.items[index];
-}
-
-static void find_borders(struct study *study)
-{
-    size_t count = study->activity.intervals.list.count;
-    const uint32_t *labels = study->clustering.labels;
-    study->nearest_border =
+    size_t count = phases->activity.intervals.list.count;
+    const struct interval *intervals = phases->activity.intervals.list.items;
+    const uint32_t *labels = phases->clustering.labels;
+    phases->nearest_border =
         memset(allocate(count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
     for (uint32_t i = 1; i < count; i++)
-        if (labels[i] != labels[i - 1] &&
-            interval_at(study, i)->thread == interval_at(study, i - 1)->thread)
-            study->nearest_border[i] = study->nearest_border[i - 1] = i;
-    study->flips = allocate(count + 1, sizeof(uint32_t));
-    study->site_flips = allocate(subject_site_count(study->subject), sizeof(uint32_t));
-    study->site_border_flips = allocate(subject_site_count(study->subject), sizeof(uint32_t));
-    for (size_t i = 0; i < study->activity.flips.count; i++) {
-        struct flip *flip = &study->activity.flips.items[i];
+        if (labels[i] != labels[i - 1] && intervals[i].thread == intervals[i - 1].thread)
+            phases->nearest_border[i] = phases->nearest_border[i - 1] = i;
+    phases->flips = allocate(count + 1, sizeof(uint32_t));
+    phases->site_flips = allocate(subject_site_count(phases->subject), sizeof(uint32_t));
+    phases->site_border_flips = allocate(subject_site_count(phases->subject), sizeof(uint32_t));
+    for (size_t i = 0; i < phases->activity.flips.count; i++) {
+        struct flip *flip = &phases->activity.flips.items[i];
         flip->interval = MIN(flip->interval, count - 1);
-        study->flips[flip->interval]++;
-        study->site_flips[flip->site]++;
-        study->site_border_flips[flip->site] += study->nearest_border[flip->interval] != NO_BORDER;
+        phases->flips[flip->interval]++;
+        phases->site_flips[flip->site]++;
+        phases->site_border_flips[flip->site] +=
+            phases->nearest_border[flip->interval] != NO_BORDER;
     }
 }
 
-static char letter_of(uint32_t cluster)
+/* An interval outside the pass's windows gets the rates of the others in its phase. */
+static void estimate_costs_of_intervals(struct program_phases *phases)
 {
-    return cluster < 26 ? 'A' + cluster : cluster < 52 ? 'a' + cluster - 26 : '?';
-}
-
-static void draw_timeline(const struct study *study, struct table *table)
-{
-    size_t count = study->activity.intervals.list.count, width = MIN(count, TIMELINE_WIDTH);
-    double step = (double)count / (double)width;
-    char letters[TIMELINE_WIDTH + 1] = "";
-    for (size_t column = 0; column < width; column++) {
-        size_t votes[MOST_CLUSTERS] = {0};
-        uint32_t best = 0;
-        for (size_t i = (size_t)((double)column * step);
-             (double)i < (double)(column + 1) * step && i < count; i++)
-            if (++votes[study->clustering.labels[i]] > votes[best])
-                best = study->clustering.labels[i];
-        letters[column] = letter_of(best);
+    struct interval_activity *doings = phases->activity.by_interval.items;
+    struct interval_activity sums[MOST_CLUSTERS + 1] = {0}, *all = &sums[MOST_CLUSTERS];
+    size_t count = phases->activity.intervals.list.count;
+    for (size_t i = 0; i < 2 * count; i++) {
+        struct interval_activity *sum = i % 2 ? all : &sums[phases->clustering.labels[i / 2]];
+        sum->mispredicts += doings[i / 2].mispredicts;
+        sum->measured_events += doings[i / 2].measured_events;
+        sum->cycles += doings[i / 2].cycles;
+        sum->timed_events += doings[i / 2].timed_events;
     }
-    table_remark(table, "%s", letters);
-}
-
-static void summarise(const struct study *study, struct table *table)
-{
-    const struct intervals *intervals = &study->activity.intervals;
-    uint64_t near = 0, near_flips = 0, flips = study->activity.flips.count;
-    for (size_t i = 0; i < intervals->list.count; i++) {
-        near += study->nearest_border[i] != NO_BORDER;
-        near_flips += study->nearest_border[i] != NO_BORDER ? study->flips[i] : 0;
-    }
-    const struct {
-        const char *key;
-        struct cell value;
-    } facts[] = {
-        {"intervals", cell_count(intervals->list.count)},
-        {"interval_length", cell_count(intervals->length)},
-        {"unit", cell_text(intervals->in_instructions ? "instructions" : "branches")},
-        {"clusters", cell_count(study->clustering.clusters.count)},
-        {"branch_changes", cell_count(flips)},
-        {"changes_at_borders_share", cell_share(near_flips, flips)},
-        {"intervals_at_borders_share", cell_share(near, intervals->list.count)},
-    };
-    for (size_t i = 0; i < COUNT_OF(facts) && !table->for_people; i++)
-        table_summary(table, facts[i].key, facts[i].value);
-    table_remark(table, "%zu phase%s in %s intervals of %s %s.", study->clustering.clusters.count,
-                 study->clustering.clusters.count == 1 ? "" : "s",
-                 with_commas(intervals->list.count).text, with_commas(intervals->length).text,
-                 intervals->in_instructions ? "instructions" : "conditional branches");
-    if (flips > 0 && near > 0)
-        table_remark(table,
-                     "Branches change phase %s times: %.0f%% of those at a border of the program's "
-                     "phases, where %.0f%% of the intervals lie.",
-                     with_commas(flips).text, 100.0 * (double)near_flips / (double)flips,
-                     100.0 * (double)near / (double)intervals->list.count);
-}
-
-/* Frees `list` and `item`. */
-static char *join(char *list, char *item)
-{
-    char *longer = format_string("%s%s%s", list, *list ? ", " : "", item);
-    free(list);
-    free(item);
-    return longer;
-}
-
-static char *name_functions(const struct study *study, uint32_t cluster)
-{
-    const struct activity *activity = &study->activity;
-    uint64_t *weights = allocate(interner_count(&activity->names), sizeof *weights);
-    for (size_t i = 0; i < activity->intervals.list.count; i++) {
-        const struct function_weight *kept = activity->by_interval.items[i].functions;
-        for (size_t k = 0; k < KEPT_FUNCTIONS && study->clustering.labels[i] == cluster; k++)
-            weights[kept[k].name] += kept[k].weight;
-    }
-    struct function_weight best[KEPT_FUNCTIONS] = {0};
-    for (uint32_t name = 0; name < interner_count(&activity->names); name++)
-        if (interner_key_size(&activity->names, name) > 0)
-            rank_function(best, (struct function_weight){name, weights[name]});
-    free(weights);
-    char *list = copy_string("");
-    double length = (double)study->clustering.clusters.items[cluster].length;
-    for (size_t i = 0; i < NAMED_FUNCTIONS && (double)best[i].weight >= length / 100; i++)
-        list = join(list, format_string("%s %.0f%%",
-                                        (const char *)interner_key(&activity->names, best[i].name),
-                                        100 * (double)best[i].weight / length));
-    return list;
-}
-
-/* Those that change at a border of the phase, and mostly at borders. */
-static char *name_flipping_branches(const struct study *study, uint32_t cluster)
-{
-    uint32_t site_count = subject_site_count(study->subject);
-    uint32_t *here = allocate(site_count, sizeof *here);
-    for (size_t i = 0; i < study->activity.flips.count; i++) {
-        struct flip flip = study->activity.flips.items[i];
-        uint32_t border = study->nearest_border[flip.interval];
-        here[flip.site] += border != NO_BORDER && (study->clustering.labels[border] == cluster ||
-                                                   study->clustering.labels[border - 1] == cluster);
-    }
-    struct function_weight best[KEPT_FUNCTIONS] = {0};
-    for (uint32_t site = 0; site < site_count; site++)
-        if (4 * study->site_border_flips[site] >= 3 * study->site_flips[site])
-            rank_function(best, (struct function_weight){site, here[site]});
-    free(here);
-    char *list = copy_string("");
-    for (size_t i = 0; i < NAMED_BRANCHES && best[i].weight > 0; i++) {
-        struct site_cells site = site_cells_of(study->subject->locator, best[i].name);
-        list = join(list, copy_string(site.where));
-        site_cells_free(&site);
-    }
-    return list;
-}
-
-static struct cell mpki_cell(const struct study *study, uint64_t misses, uint64_t length)
-{
-    return cell_number(
-        study->activity.intervals.in_instructions ? 1000 * (double)misses / (double)length : NAN);
-}
-
-static void tabulate_clusters(const struct study *study, struct table *table)
-{
-    static const struct column columns[] = {
-        {"phase", 0, NULL},
-        {"weight", 0, "of run"},
-        {"mispredicts", 0, "misses"},
-        {"mpki", 0, NULL},
-        {"representative", 0, NULL},
-        {"functions", COLUMN_ELASTIC, NULL},
-        {"flips", COLUMN_BELOW, NULL},
-    };
-    table_columns(table, columns, COUNT_OF(columns));
-    for (uint32_t id = 0; id < study->clustering.clusters.count; id++) {
-        const struct cluster *cluster = &study->clustering.clusters.items[id];
-        uint64_t misses = 0;
-        for (size_t i = 0; i < study->activity.intervals.list.count; i++)
-            if (study->clustering.labels[i] == id)
-                misses += study->activity.by_interval.items[i].mispredicts;
-        char *functions = name_functions(study, id), *branches = name_flipping_branches(study, id);
-        char *flips = *branches ? format_string("flipping at its borders: %s", branches) : NULL;
-        table_row(table,
-                  (struct cell[]){
-                      cell_text((char[]){letter_of(id), '\0'}),
-                      cell_share(cluster_weight(cluster, &study->activity.intervals), 1),
-                      cell_count(misses), mpki_cell(study, misses, cluster->length),
-                      cell_count(cluster->representative), cell_text(functions), cell_text(flips)});
-        free(functions);
-        free(branches);
-        free(flips);
+    for (size_t i = 0; i < count; i++) {
+        const struct interval_activity *like = &sums[phases->clustering.labels[i]];
+        like = like->measured_events ? like : all;
+        doings[i].mispredicts +=
+            (uint64_t)((double)(doings[i].events - doings[i].measured_events) *
+                       (double)like->mispredicts / (double)MAX(like->measured_events, 1));
+        like = like->timed_events ? like : all;
+        doings[i].cycles += like->timed_events
+                                ? (double)(doings[i].events - doings[i].timed_events) *
+                                      like->cycles / (double)like->timed_events
+                                : (double)phases->activity.intervals.list.items[i].length / 2 +
+                                      flat_penalty(phases->subject) * (double)doings[i].mispredicts;
     }
 }
 
-static void tabulate_intervals(const struct study *study, struct table *table)
+void cluster_program_phases(struct program_phases *phases, size_t most_clusters)
 {
-    static const struct column columns[] = {
-        {"interval", 0, NULL},       {"cluster", 0, NULL},     {"representative", 0, NULL},
-        {"weight", 0, NULL},         {"thread", 0, NULL},      {"start", 0, NULL},
-        {"length", 0, NULL},         {"mispredicts", 0, NULL}, {"mpki", 0, NULL},
-        {"branch_changes", 0, NULL}, {"function", 0, NULL},
-    };
-    const struct activity *activity = &study->activity;
-    table_columns(table, columns, COUNT_OF(columns));
-    for (size_t i = 0; i < activity->intervals.list.count; i++) {
-        const struct interval *interval = interval_at(study, i);
-        const struct interval_activity *doings = &activity->by_interval.items[i];
-        uint32_t label = study->clustering.labels[i];
-        const struct cluster *cluster = &study->clustering.clusters.items[label];
-        table_row(table,
-                  (struct cell[]){
-                      cell_count(i), cell_count(label), cell_flag(cluster->representative == i),
-                      cell_share(cluster_weight(cluster, &activity->intervals), 1),
-                      cell_count(interval->thread), cell_count(interval->start),
-                      cell_count(interval->length), cell_count(doings->mispredicts),
-                      mpki_cell(study, doings->mispredicts, interval->length),
-                      cell_count(study->flips[i]),
-                      cell_text(interner_key(&activity->names, doings->functions[0].name))});
-    }
+    phases->clustering =
+        cluster_intervals(&phases->activity.intervals, most_clusters, FEWEST_CLUSTERS);
+    estimate_costs_of_intervals(phases);
+    find_borders(phases);
 }
 
-bool tabulate_program_phases(struct subject *subject, struct miss_model *model,
-                             const struct cluster_options *options, uint32_t granularity,
-                             struct table *table, struct table *phases, struct bough_error *error)
+bool find_program_phases(struct program_phases *phases, struct subject *subject,
+                         const struct cluster_options *options, uint32_t granularity,
+                         struct bough_error *error)
 {
-    struct study study = {.subject = subject};
-    bool done =
-        watch_activity(&study.activity, subject, model, options->interval, granularity, error);
-    if (done) {
-        study.clustering =
-            cluster_intervals(&study.activity.intervals, options->most_clusters, FEWEST_CLUSTERS);
-        find_borders(&study);
-        summarise(&study, table);
-        if (table->for_people) {
-            draw_timeline(&study, table);
-            tabulate_clusters(&study, table);
-        } else {
-            tabulate_intervals(&study, table);
-        }
-        if (phases)
-            tabulate_clusters(&study, phases);
-    }
-    activity_free(&study.activity);
-    clustering_free(&study.clustering);
-    free(study.nearest_border);
-    free(study.flips);
-    free(study.site_flips);
-    free(study.site_border_flips);
+    *phases = (struct program_phases){.subject = subject};
+    struct pass pass = {.subject = subject};
+    bool done = activity_join(&phases->activity, &pass, options->interval, granularity, error) &&
+                pass_run(&pass, error) && activity_leave(&phases->activity, error);
+    pass_free(&pass);
+    if (done)
+        cluster_program_phases(phases, options->most_clusters);
     return done;
+}
+
+void program_phases_free(struct program_phases *phases)
+{
+    activity_free(&phases->activity);
+    clustering_free(&phases->clustering);
+    free(phases->nearest_border);
+    free(phases->flips);
+    free(phases->site_flips);
+    free(phases->site_border_flips);
 }

@@ -1,5 +1,6 @@
 #include "analysis/phases/program/vectors.h"
 
+#include "analysis/census.h"
 #include "base/interner.h"
 #include "base/text.h"
 #include "trace/catalog.h"
@@ -9,7 +10,7 @@ enum { SHORTEST_DEFAULT = 10000, FEWEST_DEFAULT_INTERVALS = 600 };
 struct cutter {
     struct intervals *intervals;
     struct subject *subject;
-    const struct interval_listener *listener;
+    struct interval_listener listener;
     struct interval open;
     uint64_t clock, boundary;
     ARRAY(uint64_t) weights; /* By site, like the next two. */
@@ -18,20 +19,6 @@ struct cutter {
     ARRAY(uint32_t) met;
     size_t met_count;
 };
-
-struct bough_batch batch_slice(const struct bough_batch *batch, size_t first, size_t count)
-{
-    struct bough_batch slice = *batch;
-    slice.count = count;
-    slice.events += first;
-    slice.targets = batch->targets ? batch->targets + first : NULL;
-    slice.distances = batch->distances ? batch->distances + first : NULL;
-    if (first > 0) {
-        slice.starts_stream = slice.starts_chunk = false;
-        slice.instructions = 0;
-    }
-    return slice;
-}
 
 static void meet_sites(struct cutter *cutter, const struct bough_batch *batch)
 {
@@ -55,8 +42,8 @@ static void end_interval(struct cutter *cutter)
     if (open->length == 0)
         return;
     struct block_vector vector = {cutter->met.items, cutter->met_count, cutter->weights.items};
-    if (cutter->listener->take_vector)
-        cutter->listener->take_vector(cutter->listener->context, intervals->list.count, &vector);
+    if (cutter->listener.take_vector)
+        cutter->listener.take_vector(cutter->listener.context, intervals->list.count, &vector);
     for (size_t i = 0; i < vector.count; i++) {
         uint32_t site = vector.sites[i];
         double share = (double)vector.weights[site] / (double)open->length;
@@ -95,10 +82,11 @@ static size_t weigh_events(struct cutter *cutter, const struct bough_batch *batc
     return i;
 }
 
-static bool take_batch(void *context, const struct bough_batch *batch)
+static bool take_slice(void *context, const struct slice *slice)
 {
+    const struct bough_batch *batch = &slice->batch;
     struct cutter *cutter = context;
-    const struct interval_listener *listener = cutter->listener;
+    const struct interval_listener *listener = &cutter->listener;
     meet_sites(cutter, batch);
     if (batch->starts_stream) {
         end_interval(cutter);
@@ -109,9 +97,9 @@ static bool take_batch(void *context, const struct bough_batch *batch)
     size_t first = 0;
     do {
         size_t end = weigh_events(cutter, batch, first);
-        struct bough_batch slice = batch_slice(batch, first, end - first);
+        struct slice part = slice_part(slice, first, end - first);
         if (listener->take_slice)
-            listener->take_slice(listener->context, cutter->intervals->list.count, &slice);
+            listener->take_slice(listener->context, cutter->intervals->list.count, &part);
         if (cutter->clock >= cutter->boundary)
             end_interval(cutter);
         first = end;
@@ -129,39 +117,61 @@ static uint64_t round_length(uint64_t total)
     return length;
 }
 
-static bool skip_batch(void *context, const struct bough_batch *batch)
+static bool too_many(const struct subject *subject, struct bough_error *error)
 {
-    (void)context;
-    (void)batch;
-    return true;
+    return fail(error, "%s: more than %s intervals; make --interval longer, or choose a --thread",
+                subject->name, with_commas(MOST_INTERVALS).text);
+}
+
+static void finish(void *cutter)
+{
+    end_interval(cutter);
+}
+
+struct cutter *intervals_join(struct intervals *intervals, struct pass *pass, uint64_t length,
+                              const struct interval_listener *listener, struct bough_error *error)
+{
+    struct subject *subject = pass->subject;
+    const struct bough_summary *summary = bough_reader_summary(subject->reader);
+    *intervals = (struct intervals){.in_instructions = summary->facts & BOUGH_INSTRUCTIONS};
+    if (!length && !summary->totals_known && !take_census(subject, 0, error))
+        return NULL;
+    uint64_t total =
+        intervals->in_instructions ? subject_instructions(subject) : subject_conditionals(subject);
+    intervals->length = length ? length : round_length(total);
+    if (summary->totals_known && total / intervals->length > MOST_INTERVALS) {
+        too_many(subject, error);
+        return NULL;
+    }
+    struct cutter *cutter = allocate(1, sizeof *cutter);
+    *cutter = (struct cutter){intervals, subject, .listener = *listener};
+    pass_add(pass, (struct consumer){listener->needs | BOUGH_UNCONDITIONALS | BOUGH_INSTRUCTIONS,
+                                     take_slice, .finish = finish, .context = cutter});
+    return cutter;
+}
+
+bool intervals_leave(struct cutter *cutter, struct bough_error *error)
+{
+    if (!cutter)
+        return false;
+    const struct subject *subject = cutter->subject;
+    size_t count = cutter->intervals->list.count;
+    free(cutter->weights.items);
+    free(cutter->conditional.items);
+    free(cutter->projections.items);
+    free(cutter->met.items);
+    free(cutter);
+    if (count > MOST_INTERVALS)
+        return too_many(subject, error);
+    return count > 0 || fail(error, "%s: has no branches to cut into intervals", subject->name);
 }
 
 bool cut_intervals(struct intervals *intervals, struct subject *subject, uint64_t length,
                    const struct interval_listener *listener, struct bough_error *error)
 {
-    const struct bough_summary *summary = bough_reader_summary(subject->reader);
-    *intervals = (struct intervals){.in_instructions = summary->facts & BOUGH_INSTRUCTIONS};
-    if (!length && !summary->totals_known &&
-        !subject_scan(subject, &(struct scan){.take = skip_batch}, error))
-        return false;
-    uint64_t total =
-        intervals->in_instructions ? subject_instructions(subject) : subject_conditionals(subject);
-    intervals->length = length ? length : round_length(total);
-
-    struct cutter cutter = {intervals, subject, .listener = listener};
-    struct scan scan = {listener->facts | BOUGH_UNCONDITIONALS | BOUGH_INSTRUCTIONS,
-                        .take = take_batch, .context = &cutter};
-    bool too_many = summary->totals_known && total / intervals->length > MOST_INTERVALS;
-    bool done = too_many || subject_scan(subject, &scan, error);
-    end_interval(&cutter);
-    free(cutter.weights.items);
-    free(cutter.conditional.items);
-    free(cutter.projections.items);
-    free(cutter.met.items);
-    if (done && (too_many || intervals->list.count > MOST_INTERVALS))
-        return fail(error,
-                    "%s: more than %s intervals; make --interval longer, or choose a --thread",
-                    subject->name, with_commas(MOST_INTERVALS).text);
-    return done && (intervals->list.count > 0 ||
-                    fail(error, "%s: has no branches to cut into intervals", subject->name));
+    struct pass pass = {.subject = subject};
+    struct cutter *cutter = intervals_join(intervals, &pass, length, listener, error);
+    bool ran = cutter && pass_run(&pass, error);
+    pass_free(&pass);
+    return intervals_leave(cutter, ran ? error : &(struct bough_error){0}) && ran;
 }

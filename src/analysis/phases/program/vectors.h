@@ -4,7 +4,7 @@
 #ifndef BOUGH_ANALYSIS_PHASES_PROGRAM_VECTORS_H
 #define BOUGH_ANALYSIS_PHASES_PROGRAM_VECTORS_H
 
-#include "analysis/subject.h"
+#include "analysis/pass.h"
 
 enum { DIMENSIONS = 15, MOST_INTERVALS = 100000 };
 
@@ -30,19 +30,21 @@ struct block_vector {
 
 /* Each may be NULL. */
 struct interval_listener {
-    unsigned facts;
+    unsigned needs; /* As a consumer's. */
     /* Given the events, in slices that lie within one interval. */
-    void (*take_slice)(void *context, size_t interval, const struct bough_batch *slice);
+    void (*take_slice)(void *context, size_t interval, const struct slice *slice);
     void (*take_vector)(void *context, size_t interval, const struct block_vector *vector);
     void *context;
 };
 
-/* A `length` of 0 chooses a round one that gives some hundreds of intervals. Free `list.items`
- * whether or not this succeeds. */
+/* Makes a pass of its own. A `length` of 0 chooses a round one that gives some hundreds of
+ * intervals. Free `list.items` whether or not this succeeds. */
 bool cut_intervals(struct intervals *intervals, struct subject *subject, uint64_t length,
                    const struct interval_listener *listener, struct bough_error *error);
 
-/* Events `first` to `first + count` of a batch. */
-struct bough_batch batch_slice(const struct bough_batch *batch, size_t first, size_t count);
+/* The same as a part of another pass: join it, run it, and then leave it whether or not it ran. */
+struct cutter *intervals_join(struct intervals *intervals, struct pass *pass, uint64_t length,
+                              const struct interval_listener *listener, struct bough_error *error);
+bool intervals_leave(struct cutter *cutter, struct bough_error *error);
 
 #endif

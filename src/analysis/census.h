@@ -1,0 +1,17 @@
+/* Exact counts by site, from the trace's own tables where they serve, and otherwise from a pass. */
+#ifndef BOUGH_ANALYSIS_CENSUS_H
+#define BOUGH_ANALYSIS_CENSUS_H
+
+#include "analysis/pass.h"
+
+/* Fills in the subject's census, unless it is there. `facts` may have BOUGH_INSTRUCTIONS. */
+bool take_census(struct subject *subject, unsigned facts, struct bough_error *error);
+
+/* The same, but if a pass is needed it joins this one, which must read every chunk. */
+void census_join(struct pass *pass, unsigned facts);
+
+/* The instructions of the sites that the filters select; 0 if unknown. Needs their census if there
+ * are such filters. */
+uint64_t selected_instructions(struct subject *subject);
+
+#endif

@@ -1,0 +1,163 @@
+#include "analysis/profile/ledger.h"
+
+_Static_assert((int)CYCLE_PARTS == (int)CYCLE_CAUSES, "a metric for each cause");
+
+static inline struct observations *row_at(struct ledger *ledger, uint32_t row)
+{
+    uint32_t *place = &ledger->places.items[row];
+    if (__builtin_expect(!*place, 0)) {
+        (void)array_push(&ledger->observed);
+        *place = (uint32_t)ledger->observed.count;
+    }
+    return &ledger->observed.items[*place - 1];
+}
+
+static void take_misses(struct ledger *ledger, const uint32_t *rows, const struct slice *slice)
+{
+    const uint32_t *distances = slice->batch.distances;
+    for (size_t i = 0, count = slice->batch.count; i < count; i++) {
+        struct observations *row = row_at(ledger, rows[i]);
+        row->of[METRIC_INSTRUCTIONS] += distances ? distances[i] : 1;
+        row->of[METRIC_MISPREDICTS] += slice->missed[i];
+        if (!slice->times || !distances)
+            continue;
+        row->timed_instructions += distances[i];
+        row->timed_misses += slice->missed[i];
+        for (int cause = 0; cause < CYCLE_CAUSES; cause++)
+            row->of[FIRST_CYCLE_PART + cause] += slice->times[i].ticks[cause];
+    }
+}
+
+static void take_kinds(struct ledger *ledger, const uint32_t *rows, const struct slice *slice)
+{
+    for (size_t i = 0; i < slice->batch.count; i++) {
+        const struct bough_site *site =
+            &slice->batch.sites[bough_event_site(slice->batch.events[i])];
+        bool is_conditional = site_is_conditional(site), missed = slice->missed && slice->missed[i];
+        if (!is_conditional && !(site->flags & BOUGH_INDIRECT && site->kind <= BOUGH_CALL))
+            continue;
+        struct observations *row = row_at(ledger, rows[i]);
+        row->of[is_conditional ? METRIC_CONDITIONALS : METRIC_INDIRECTS]++;
+        row->of[is_conditional ? METRIC_CONDITIONAL_MISSES : METRIC_INDIRECT_MISSES] += missed;
+    }
+}
+
+static void take_outcomes(struct ledger *ledger, const uint32_t *rows, const struct slice *slice)
+{
+    const struct cache_outcome *next = slice->outcomes;
+    for (size_t i = 0; i < slice->batch.count; i++)
+        for (const struct cache_outcome *end = next + slice->batch.distances[i]; next < end; next++)
+            if (outcome_missed(*next))
+                count_miss(&row_at(ledger, rows[i])->cache, *next);
+}
+
+void count_miss(struct cache_misses *misses, struct cache_outcome outcome)
+{
+    bool from_memory = outcome.level == CACHE_LEVELS;
+    misses->first_level++;
+    misses->last_level += from_memory;
+    misses->first_level_writes += outcome.is_write;
+    misses->last_level_writes += outcome.is_write && from_memory;
+}
+
+void add_cache_misses(struct costs *costs, const struct cache_misses *misses)
+{
+    costs->of[METRIC_L1D_MISSES] += (double)misses->first_level;
+    costs->of[METRIC_LL_MISSES] += (double)misses->last_level;
+    costs->of[METRIC_L1D_WRITE_MISSES] += (double)misses->first_level_writes;
+    costs->of[METRIC_LL_WRITE_MISSES] += (double)misses->last_level_writes;
+}
+
+void ledger_take(struct ledger *ledger, const uint32_t *rows, size_t row_count,
+                 const struct slice *slice, bool counts_kinds)
+{
+    array_extend(&ledger->places, row_count);
+    if (slice->missed)
+        take_misses(ledger, rows, slice);
+    if (counts_kinds)
+        take_kinds(ledger, rows, slice);
+    if (slice->outcomes)
+        take_outcomes(ledger, rows, slice);
+}
+
+const struct observations *ledger_row(const struct ledger *ledger, uint32_t row)
+{
+    static const struct observations none;
+    uint32_t place = row < ledger->places.count ? ledger->places.items[row] : 0;
+    return place ? &ledger->observed.items[place - 1] : &none;
+}
+
+void ledger_add(struct ledger *ledger, uint32_t row, const struct observations *more)
+{
+    array_extend(&ledger->places, row + 1);
+    observations_add(row_at(ledger, row), more);
+}
+
+void ledger_free(struct ledger *ledger)
+{
+    free(ledger->places.items);
+    free(ledger->observed.items);
+}
+
+void observations_add(struct observations *sum, const struct observations *more)
+{
+    for (size_t metric = 0; metric < COUNT_OF(sum->of); metric++)
+        sum->of[metric] += more->of[metric];
+    sum->cache.first_level += more->cache.first_level;
+    sum->cache.last_level += more->cache.last_level;
+    sum->cache.first_level_writes += more->cache.first_level_writes;
+    sum->cache.last_level_writes += more->cache.last_level_writes;
+    sum->timed_instructions += more->timed_instructions;
+    sum->timed_misses += more->timed_misses;
+}
+
+struct rates flat_rates(double penalty)
+{
+    return (struct rates){{.of = {[METRIC_WORK] = 0.5, [METRIC_MISPREDICTION] = penalty}}};
+}
+
+static double blend(double sum, double count, double prior, double weight)
+{
+    return count + weight > 0 ? (sum + prior * weight) / (count + weight) : prior;
+}
+
+struct rates observed_rates(const struct observations *seen, const struct rates *prior,
+                            double weight)
+{
+    /* Misses are rarer than instructions, so their rate takes longer to learn. */
+    enum { INSTRUCTIONS_PER_MISS = 50 };
+    struct rates rates = *prior;
+    double *per = rates.per.of;
+    per[METRIC_MISPREDICTS] =
+        blend((double)seen->of[METRIC_MISPREDICTS], (double)seen->of[METRIC_INSTRUCTIONS],
+              per[METRIC_MISPREDICTS], weight * INSTRUCTIONS_PER_MISS);
+    for (int part = FIRST_CYCLE_PART; part < FIRST_CYCLE_PART + CYCLE_PARTS; part++) {
+        bool by_miss = part == METRIC_MISPREDICTION;
+        per[part] = blend((double)seen->of[part] / TICKS_PER_CYCLE,
+                          (double)(by_miss ? seen->timed_misses : seen->timed_instructions),
+                          per[part], by_miss ? weight / INSTRUCTIONS_PER_MISS : weight);
+    }
+    return rates;
+}
+
+struct costs estimate_costs(const struct observations *seen, uint64_t instructions, double misses,
+                            const struct rates *rates)
+{
+    struct costs costs = {0};
+    for (size_t metric = 0; metric < COUNT_OF(seen->of); metric++)
+        costs.of[metric] = (double)seen->of[metric];
+    add_cache_misses(&costs, &seen->cache);
+    const double *per = rates->per.of;
+    double unseen = fmax((double)instructions - costs.of[METRIC_INSTRUCTIONS], 0);
+    double untimed = fmax((double)instructions - (double)seen->timed_instructions, 0);
+    costs.of[METRIC_INSTRUCTIONS] = (double)instructions;
+    costs.of[METRIC_MISPREDICTS] =
+        isnan(misses) ? costs.of[METRIC_MISPREDICTS] + unseen * per[METRIC_MISPREDICTS] : misses;
+    double untimed_misses = fmax(costs.of[METRIC_MISPREDICTS] - (double)seen->timed_misses, 0);
+    for (int part = FIRST_CYCLE_PART; part < FIRST_CYCLE_PART + CYCLE_PARTS; part++) {
+        costs.of[part] = costs.of[part] / TICKS_PER_CYCLE +
+                         (part == METRIC_MISPREDICTION ? untimed_misses : untimed) * per[part];
+        costs.of[METRIC_CYCLES] += costs.of[part];
+    }
+    return costs;
+}

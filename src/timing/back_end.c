@@ -1,0 +1,269 @@
+/* For each operation, in program order:
+ *
+ *     renamed = the last one's + its share of the width, but not before there is room for it
+ *     started = the latest of renamed, its sources and its turn at its unit
+ *     done    = started + latency
+ *     retired = the later of done and the last one's
+ *
+ * So in `load x; compare x; jump`, mispredicted, renaming goes on at done + penalty: 4 + 1 + 17
+ * cycles after the load was renamed if its address was ready, and 300 more if it missed the caches.
+ * If older work retires later than that anyway, the misprediction has cost nothing. */
+#include "timing/back_end.h"
+
+#include "base/memory.h"
+#include "base/vectors.h"
+
+enum {
+    RING = 512, /* At least the largest window. */
+    CALL_RING = 64,
+    FETCH_WIDTH = 8,
+    /* How far fetching may run ahead of renaming. */
+    QUEUE_TICKS = 12 * TICKS_PER_CYCLE,
+    /* An operation that waits less takes no room in the scheduler to speak of. */
+    SHORT_WAIT = 6 * TICKS_PER_CYCLE,
+    MISS_BUFFERS = 16,
+    DEBT_EVENTS = 12,
+    /* Time starts here, so that a ring's zeros lie in the past. */
+    FIRST_TICK = 1024,
+};
+
+/* A stretch is cut before its clock could wrap. */
+#define LAST_TICK (UINT32_C(1) << 31)
+
+struct core {
+    uint32_t ready[FIRST_SLOT + SLOT_COUNT];
+    uint32_t units[UNIT_COUNT]; /* When each can next start an operation. */
+    uint32_t retired[RING], started[RING];
+    uint16_t values[VALUE_COUNT];
+    register_values callers[CALL_RING];
+
+    uint32_t stored[RING]; /* By instruction. */
+    uint32_t misses[MISS_BUFFERS], miss_count, bus;
+};
+
+/* What the loop keeps in registers. */
+struct clocks {
+    uint32_t renamed, retired, done;
+    uint32_t operations, waiters; /* Places in the rings. */
+    uint32_t memory;              /* Of this block's stalls, those at loads that missed. */
+};
+
+ALWAYS_INLINE uint32_t later(uint32_t a, uint32_t b)
+{
+    return a > b ? a : b;
+}
+
+/* A miss waits for a free buffer, and its line takes its turn on the way in. */
+static uint32_t finish_miss(struct core *core, const struct cpu *cpu, uint32_t started,
+                            uint32_t renamed, struct cache_outcome outcome)
+{
+    static const uint8_t transfer_cycles[CACHE_LEVELS + 1] = {0, 2, 5, 14};
+    unsigned level = outcome.level;
+    uint32_t latency = level < CACHE_LEVELS ? cpu->caches[level].latency : cpu->memory_latency;
+    latency = outcome.was_prefetched ? 0 : latency - cpu->caches[0].latency;
+    started += outcome.missed_tlb ? cpu->page_walk * TICKS_PER_CYCLE : 0;
+    core->bus = later(core->bus, renamed) + transfer_cycles[level] * TICKS_PER_CYCLE;
+    if (latency == 0)
+        return later(started, core->bus);
+    uint32_t *buffer = &core->misses[core->miss_count++ % MISS_BUFFERS];
+    return *buffer = later(later(started, *buffer) + latency * TICKS_PER_CYCLE, core->bus);
+}
+
+/* Returns when an access can go on as a hit would. `number` counts the instructions. */
+ALWAYS_INLINE uint32_t access_memory(struct core *core, const struct cpu *cpu,
+                                     const struct operation *operation, uint32_t started,
+                                     uint32_t renamed, struct cache_outcome outcome, size_t number)
+{
+    bool loads = operation->unit == UNIT_LOAD, stores = operation->unit == UNIT_STORE;
+    uint32_t fed = core->stored[(number - outcome.store_distance) % RING];
+    started = later(started, loads && outcome.store_distance ? fed : 0);
+    core->stored[number % RING] = started;
+    if (__builtin_expect(!(outcome.level | outcome.missed_tlb), 1) ||
+        !(outcome.is_write ? stores : loads))
+        return started;
+    /* A store waits in a buffer of its own, and holds things up only once those are full. */
+    if (stores)
+        started = later(started, core->misses[core->miss_count % MISS_BUFFERS]);
+    uint32_t arrived = finish_miss(core, cpu, started, renamed, outcome);
+    return stores ? started : arrived;
+}
+
+ALWAYS_INLINE void run_block(struct core *core, struct clocks *clocks, const struct timing_job *job,
+                             const struct timed_block *block, size_t first_instruction,
+                             bool has_outcomes, bool has_stalls)
+{
+    uint32_t window = job->cpu->window, scheduler = job->cpu->scheduler, *ready = core->ready;
+    struct clocks now = *clocks;
+    for (const struct operation *next = block->operations, *end = next + block->count; next < end;
+         next++) {
+        now.renamed = later(now.renamed + next->issue,
+                            later(core->retired[(now.operations - window) % RING],
+                                  core->started[(now.waiters - scheduler) % RING]));
+        uint32_t slot = core->values[next->base] + next->offset;
+        uint32_t turn = later(core->units[next->unit], now.renamed);
+        core->units[next->unit] = turn + next->occupancy;
+        uint32_t started = later(later(ready[next->sources[0]], ready[next->sources[1]]),
+                                 later(ready[next->sources[2] + (slot & next->load_mask)], turn));
+        core->started[now.waiters % RING] = started;
+        now.waiters += started > now.renamed + SHORT_WAIT;
+        size_t number = first_instruction + next->instruction;
+        uint32_t hit = started + next->latency;
+        if (has_outcomes)
+            started = access_memory(core, job->cpu, next, started, now.renamed,
+                                    job->outcomes[number], number);
+        now.done = started + next->latency;
+        ready[next->results[0]] = ready[next->results[1] + (slot & next->store_mask)] = now.done;
+        uint32_t unhindered = now.retired + next->issue;
+        now.retired = later(now.retired, now.done);
+        if (has_outcomes && job->outcomes[number].level | job->outcomes[number].missed_tlb)
+            now.memory += now.retired - MIN(later(unhindered, hit), now.retired);
+        if (has_stalls)
+            job->stalls[number] = (uint16_t)MIN(
+                job->stalls[number] + later(now.retired, unhindered) - unhindered, UINT16_MAX);
+        core->retired[now.operations % RING] = now.retired;
+        now.operations += next->window_share;
+    }
+    *clocks = now;
+}
+
+/* The made-up values of the registers; see operations.h. */
+struct valuation {
+    register_values current, drawn;
+    uint32_t depth;
+};
+
+ALWAYS_INLINE void show_values(struct core *core, struct valuation *values)
+{
+    const register_values strides = {0x9e37, 0x79b9, 0x7f4b, 0x7c15, 0xf39d, 0xc061,
+                                     0x5ced, 0xc835, 0x1083, 0x276b, 0xf3a3, 0x7251,
+                                     0xf86d, 0x6a11, 0xd0c1, 0x8e95};
+    values->drawn = values->drawn * 0x4e6d + strides;
+    memcpy(core->values, &values->current, sizeof values->current);
+    memcpy(core->values + DRAWN_VALUES, &values->drawn, sizeof values->drawn);
+}
+
+ALWAYS_INLINE void follow_values(struct core *core, struct valuation *values,
+                                 const struct timed_event *event)
+{
+    const register_values bits = {1,   2,   4,    8,    16,   32,   64,    128,
+                                  256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+    const register_values preserved = (register_values)((bits & PRESERVED_REGISTERS) != 0);
+    register_values kept = event->block->kept;
+    values->current = ((values->current & kept) | (values->drawn & ~kept)) + event->block->steps;
+    if (event->kind == BOUGH_CALL) {
+        register_values *saved = &core->callers[values->depth++ % CALL_RING];
+        *saved = values->current;
+        (*saved)[STACK_POINTER - FIRST_INTEGER_REGISTER] += sizeof(uint64_t);
+    } else if (event->kind == BOUGH_RETURN && values->depth > 0) {
+        values->current = (core->callers[--values->depth % CALL_RING] & preserved) |
+                          (values->current & ~preserved);
+    }
+}
+
+/* Each block is charged with its work, and with the time by which it retires later than that. */
+struct account {
+    uint32_t charged;
+    /* What the last misprediction may still claim of the stalls that follow it. */
+    uint32_t debt;
+    struct event_time *debtor;
+};
+
+ALWAYS_INLINE uint32_t take(uint32_t *from, uint32_t most)
+{
+    uint32_t part = MIN(*from, most);
+    *from -= part;
+    return part;
+}
+
+ALWAYS_INLINE void charge(struct account *account, const struct clocks *clocks, uint32_t work,
+                          uint32_t starved, struct event_time *time)
+{
+    account->charged += work;
+    uint32_t stall = later(clocks->retired, account->charged) - account->charged;
+    account->charged += stall;
+    uint32_t memory = take(&stall, clocks->memory), front = take(&stall, starved);
+    uint32_t repaid = take(&stall, time - account->debtor <= DEBT_EVENTS ? account->debt : 0);
+    *time = (struct event_time){{[CYCLES_WORK] = work,
+                                 [CYCLES_DEPENDENCES] = stall,
+                                 [CYCLES_FRONT_END] = front,
+                                 [CYCLES_MEMORY] = memory}};
+    account->debt -= repaid;
+    account->debtor->ticks[CYCLES_MISPREDICTION] += repaid;
+}
+
+/* If the core runs dry, the misprediction is charged with that; and, up to the time that renaming
+ * lost, with the wait for its own condition and for the first results after it, which would
+ * otherwise have overlapped other work. */
+ALWAYS_INLINE void redirect(struct account *account, struct clocks *clocks, uint32_t penalty,
+                            struct event_time *time)
+{
+    uint32_t resumed = clocks->done + penalty;
+    if (resumed > clocks->retired) {
+        uint32_t dry = later(resumed, account->charged) - account->charged;
+        account->debt = resumed - MIN(clocks->renamed + dry, resumed);
+        uint32_t waited = take(&time->ticks[CYCLES_DEPENDENCES], account->debt);
+        account->debt -= waited;
+        account->debtor = time;
+        time->ticks[CYCLES_MISPREDICTION] = dry + waited;
+        account->charged += dry;
+    }
+    clocks->renamed = later(clocks->renamed, resumed);
+}
+
+/* Times events from `*first` on, as far as its clock reaches. */
+ALWAYS_INLINE uint32_t run_stretch(const struct timing_job *job, size_t *first, size_t *instruction,
+                                   bool has_outcomes, bool has_stalls)
+{
+    struct core core = {0};
+    struct clocks clocks = {.renamed = FIRST_TICK, .retired = FIRST_TICK, .done = FIRST_TICK};
+    struct account account = {.charged = FIRST_TICK, .debtor = &job->times[*first]};
+    struct valuation values = {0};
+    show_values(&core, &values);
+    values.current = values.drawn;
+    uint32_t penalty = job->penalty ? job->penalty : job->cpu->penalty * TICKS_PER_CYCLE;
+    uint32_t fetched = FIRST_TICK, group = 0; /* The fetch group's ticks so far. */
+    size_t i = *first;
+    for (; i < job->count && account.charged < LAST_TICK; i++) {
+        const struct timed_event *event = &job->events[i];
+        const struct timed_block *block = event->block;
+        uint32_t starved = later(fetched + event->fetch, clocks.renamed) - clocks.renamed;
+        clocks.renamed += starved;
+        clocks.memory = 0;
+        show_values(&core, &values);
+        run_block(&core, &clocks, job, block, *instruction, has_outcomes, has_stalls);
+        follow_values(&core, &values, event);
+        charge(&account, &clocks, block->issue, starved, &job->times[i]);
+        *instruction += block->instructions;
+
+        /* A taken branch ends the cycle's fetch group. */
+        group += block->count * (TICKS_PER_CYCLE / FETCH_WIDTH);
+        uint32_t cycles =
+            bough_event_taken(event->event) ? (group + TICKS_PER_CYCLE - 1) / TICKS_PER_CYCLE : 0;
+        group &= cycles ? 0 : UINT32_MAX;
+        fetched =
+            later(fetched + event->fetch + cycles * TICKS_PER_CYCLE, clocks.renamed - QUEUE_TICKS);
+        if (event->missed) {
+            redirect(&account, &clocks, penalty, &job->times[i]);
+            fetched = clocks.renamed;
+        }
+    }
+    *first = i;
+    return account.charged - FIRST_TICK;
+}
+
+ALWAYS_INLINE uint64_t run_job(const struct timing_job *job)
+{
+    uint64_t ticks = 0;
+    for (size_t first = 0, instruction = 0; first < job->count;)
+        ticks += job->outcomes ? run_stretch(job, &first, &instruction, true, job->stalls != NULL)
+                 : job->stalls ? run_stretch(job, &first, &instruction, false, true)
+                               : run_stretch(job, &first, &instruction, false, false);
+    return ticks;
+}
+
+VECTORISED(uint64_t, run_best, (const struct timing_job *job), (job), run_job(job))
+
+uint64_t back_end_run(const struct timing_job *job)
+{
+    return run_best(job);
+}
