@@ -19,8 +19,9 @@ function(add_to_plugin_kit folder)
 endfunction()
 add_to_plugin_kit(include bough/error.h bough/trace.h bough/predictor.h bough/predictor_parts.h
                   bough/routines.h)
-add_to_plugin_kit(src/plugins/kit own_random.inc cbp2016/adapter.cc cbp2016/utils.h cbp2016/bt9.h
-                  cbp2016/bt9_reader.h)
+file(GLOB_RECURSE kit_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src/plugins/kit
+     src/plugins/kit/*)
+add_to_plugin_kit(src/plugins/kit ${kit_files})
 file(CONFIGURE OUTPUT generated/plugin_kit.c CONTENT [[
 #include "plugins/build.h"
 

@@ -28,7 +28,8 @@ static bool assign_cells(const struct columns *columns, struct text_span line,
 {
     struct cells split;
     split_cells(line, columns->delimiter, &split);
-    memset(cells, 0, ROLE_COUNT * sizeof *cells);
+    for (int role = 0; role < ROLE_COUNT; role++)
+        cells[role] = (struct text_span){line.end, line.end};
     for (size_t i = 0; i < MIN(split.count, columns->count); i++)
         cells[columns->roles[i]] = split.items[i];
     /* Without delimiters, a missing cell would shift the others. Skipped ones at the end may be

@@ -17,10 +17,17 @@ struct spec {
 /* Whether a predictor's name is meant as a path. */
 bool names_plugin(const char *name);
 
-/* Gives the bytes of the plug-in's shared object, compiling it with the settings as macros. */
-bool plugin_build(const struct spec *spec, file_image *object, struct bough_error *error);
+struct built_plugin {
+    file_image object;  /* The bytes of a shared object. */
+    bool reads_targets; /* As far as its source shows. */
+};
 
-/* The same for a C file of analysis routines, all of whose functions are exported. */
+/* Compiles a plug-in, with the settings as macros. */
+bool plugin_build(const struct spec *spec, struct built_plugin *plugin, struct bough_error *error);
+/* The same, for one that was written for another simulator. */
+bool entry_build(const struct spec *spec, struct built_plugin *plugin, struct bough_error *error);
+
+/* Compiles a C file of analysis routines, all of whose functions are exported. */
 bool routines_build(const char *path, file_image *object, struct bough_error *error);
 /* Returns a dlopen handle, with globals of its own, or NULL. */
 void *plugin_load_copy(const file_image *object, struct bough_error *error);

@@ -1,1 +1,0 @@
-// Entries include this name, but use nothing from it.

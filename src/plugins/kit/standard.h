@@ -1,0 +1,22 @@
+// The standard headers that entries get from their kits, and so forget to include.
+#include <algorithm>
+#include <array>
+#include <assert.h>
+#include <bitset>
+#include <deque>
+#include <fstream>
+#include <inttypes.h>
+#include <iomanip>
+#include <iostream>
+#include <limits>
+#include <map>
+#include <math.h>
+#include <memory>
+#include <numeric>
+#include <sstream>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <string>
+#include <unordered_map>
+#include <vector>
