@@ -36,6 +36,8 @@ struct bough_summary {
     uint64_t instructions; /* 0 if unknown. Some formats have this without BOUGH_INSTRUCTIONS. */
     uint64_t conditionals;
     uint32_t threads, processes, untraced_processes;
+    bool is_growing; /* Cut short only because its recorder is still writing it. It opens as it is.
+                      */
 };
 
 /* A stretch of one stream that can be decoded alone. Only native traces have them. */

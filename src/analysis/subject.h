@@ -9,12 +9,7 @@
 #include "predict/predictor.h"
 #include "symbols/locator.h"
 #include "trace/code.h"
-
-/* Of one thread: its instructions after the first `from`, up to `to`. */
-struct stream_span {
-    uint32_t thread;
-    uint64_t from, to;
-};
+#include "trace/stream_spans.h"
 
 /* Exact counts of the selected streams, spans and regions, whatever their modules and functions. */
 struct census {
@@ -31,11 +26,11 @@ struct subject {
     struct bough_reader *reader;
     struct locator *locator;
     struct filter filter;
-    bool has_spans;                  /* Then only these count. */
-    ARRAY(struct stream_span) spans; /* In order, and apart. */
-    struct design *core;             /* Owned. See subject_core. */
-    double miss_nanoseconds;         /* What the user says that a miss costs, or 0. */
-    struct code *code;               /* NULL until it is loaded. */
+    bool has_spans;          /* Then only these count. */
+    span_list spans;         /* In order, and apart. */
+    struct design *core;     /* Owned. See subject_core. */
+    double miss_nanoseconds; /* What the user says that a miss costs, or 0. */
+    struct code *code;       /* NULL until it is loaded. */
     struct function_table functions;
     struct census census; /* See census.h. */
     unsigned workers;

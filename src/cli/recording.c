@@ -21,6 +21,14 @@ void take_recording_option(int key, const char *value)
         recording.output = value;
     else if (key == OPTION_MEMORY)
         recording.memory = true;
+    else if (key == OPTION_PAUSED)
+        recording.selection.paused = true;
+    else if (key == OPTION_MARKERS)
+        recording.selection.markers = true;
+    else if (key == OPTION_COLLECT_OFF)
+        recording.selection.collects_nothing = true;
+    else if (key == OPTION_WAIT_ALL)
+        recording.waits_for_all = true;
     else if (key == OPTION_START_AT)
         recording.selection.start_at = value;
     else if (key == OPTION_SKIP)
@@ -44,6 +52,8 @@ int record_operands(const struct arguments *arguments)
 {
     if (arguments->operand_count == 0)
         usage_error("no program to record");
+    if (recording.selection.collects_nothing && !recording.selection.markers)
+        usage_error("--collect-off needs --markers; to start with recording off, use --paused");
     recording.command = arguments->operands;
     guard_files();
     struct record_result result;

@@ -11,6 +11,10 @@ enum {
     OPTION_SKIP,
     OPTION_LIMIT,
     OPTION_MEMORY,
+    OPTION_PAUSED,
+    OPTION_MARKERS,
+    OPTION_COLLECT_OFF,
+    OPTION_WAIT_ALL,
     FIRST_OWN_RECORDING_OPTION,
 };
 
@@ -18,6 +22,11 @@ enum {
 #define RECORDING_OPTIONS                                                                          \
     {"output", 'o', "TRACE", 0, "Where to write the trace (trace.bough)", 0},                      \
     {"memory", OPTION_MEMORY, NULL, 0, "Record the addresses and values of loads and stores", 0},  \
+    {"paused", OPTION_PAUSED, NULL, 0, "Start with recording off; see `bough control`", 0},        \
+    {"markers", OPTION_MARKERS, NULL, 0, "Obey the requests of callgrind.h and cachegrind.h", 0},  \
+    {"collect-off", OPTION_COLLECT_OFF, NULL, 0,                                                   \
+     "With --markers, record a thread only once it toggles collection", 0},                        \
+    {"wait-all", OPTION_WAIT_ALL, NULL, 0, "Record until the last descendant ends", 0},            \
     {"start-at", OPTION_START_AT, "FUNCTION", 0, "Record from when this function first runs", 0},  \
     {"skip", OPTION_SKIP, "N", 0, "Leave out the first N conditional branches", 0},                \
     {"limit", OPTION_LIMIT, "N", 0, "Stop recording after N conditional branches", 0}

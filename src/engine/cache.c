@@ -38,7 +38,7 @@ _Static_assert((uint64_t)(CODE_SIZE + STUBS_SIZE) << MOST_DOUBLINGS <= INT32_MAX
 
 /* Where each part lies in the one mapping that holds the tables. */
 struct layout {
-    size_t blocks, exits, recoveries, by_pc, by_fingerprint, by_page, lookup, size;
+    size_t blocks, exits, recoveries, by_pc, by_fingerprint, by_page, size;
 };
 
 struct cache cache;
@@ -68,7 +68,6 @@ static struct layout layout_for(unsigned shift)
     layout.by_pc = take(&layout.size, sizeof *by_pc << (KEY_BUCKET_BITS + shift));
     layout.by_fingerprint = take(&layout.size, sizeof *by_pc << (KEY_BUCKET_BITS + shift));
     layout.by_page = take(&layout.size, sizeof *by_page << (PAGE_BUCKET_BITS + shift));
-    layout.lookup = take(&layout.size, lookup_size(LOOKUP_BITS + shift));
     return layout;
 }
 
@@ -117,9 +116,8 @@ static void empty(bool memory_is_zero)
     cache.block_count = cache.exit_count = 1;
     cache.recovery_count = retired_count = 0;
     if (!memory_is_zero)
-        clear_bytes(by_pc, layout.lookup - layout.by_pc);
-    lookup_init(tables + layout.lookup, LOOKUP_BITS + doublings, cache.code + LOOKUP_ROUTINE,
-                memory_is_zero);
+        clear_bytes(by_pc, layout.size - layout.by_pc);
+    lookup_reset(LOOKUP_BITS + doublings, cache.code + LOOKUP_ROUTINE);
 }
 
 void cache_init(void)
@@ -179,10 +177,11 @@ static uint32_t *page_bucket(uint64_t page)
     return &by_page[hash_to_bits(page, PAGE_BUCKET_BITS + doublings)];
 }
 
-struct block *cache_find(uint64_t pc, uint8_t variant)
+struct block *cache_find(uint64_t pc, uint8_t variant, uint8_t mode)
 {
     for (uint32_t i = *pc_bucket(pc); i; i = cache.blocks[i].next_by_key)
-        if (cache.blocks[i].pc == pc && cache.blocks[i].variant == variant)
+        if (cache.blocks[i].pc == pc && cache.blocks[i].variant == variant &&
+            cache.blocks[i].mode == mode)
             return &cache.blocks[i];
     return NULL;
 }
@@ -256,7 +255,7 @@ static void unlink_exit(uint32_t index)
 void cache_link(uint32_t index, struct block *block)
 {
     struct exit *exit = &cache.exits[index];
-    if (exit->linked || block->unfetchable)
+    if (exit->linked || block->unfetchable || block->mode != cache.blocks[exit->block].mode)
         return;
     aim_jump(cache.code + exit->displacement, block_entry(block));
     exit->linked = true;
@@ -273,7 +272,9 @@ void cache_add_exit(uint8_t *end, enum exit_kind kind, uint64_t target, uint8_t 
                       .block = cache.block_count,
                       .kind = kind,
                       .variant = variant};
-    struct block *block = kind == EXIT_DIRECT ? cache_find(target, variant) : NULL;
+    struct block *block = kind == EXIT_DIRECT
+                              ? cache_find(target, variant, cache.blocks[cache.block_count].mode)
+                              : NULL;
     if (block)
         cache_link(index, block);
     else

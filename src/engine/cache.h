@@ -40,9 +40,10 @@ struct block {
     uint32_t next_by_page, next_by_slot;
     int32_t leaps[MAX_BLOCK_LEAPS]; /* Their displacements. */
     uint16_t size;                  /* Of the guest's code, in all its pieces. */
-    uint16_t entry,
-        record; /* From `start`: where linked exits arrive, and where it writes its id. */
-    uint8_t variant, instructions;
+    /* From `start`: where linked exits arrive, where it writes its id, and its first instruction.
+     */
+    uint16_t entry, record, body;
+    uint8_t variant, mode, instructions;
     bool retired : 1, in_lookup : 1, in_page_list : 1;
     bool unfetchable : 1; /* Stands for code that cannot be fetched at pc + size. Never kept. */
 };
@@ -50,6 +51,7 @@ struct block {
 enum exit_kind {
     EXIT_DIRECT,
     EXIT_SYSCALL, /* `target` is the instruction after it. */
+    EXIT_MARKER,  /* Likewise. */
     EXIT_STALE,   /* The block's source has changed. */
     /* For these two, `target` is the instruction itself, and `variant` the number before it. */
     EXIT_FAR_RETURN,
@@ -82,7 +84,7 @@ extern struct cache cache;
 
 void cache_init(void);
 bool cache_overlaps(uint64_t start, uint64_t end);
-struct block *cache_find(uint64_t pc, uint8_t variant);
+struct block *cache_find(uint64_t pc, uint8_t variant, uint8_t mode);
 /* Brings back a retired block, with its id, so that unchanged code costs no more memory. */
 struct block *cache_revive(uint64_t pc, uint64_t fingerprint);
 /* The block whose code holds this address, or NULL. A thread in the cache needs no lock. */

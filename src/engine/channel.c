@@ -1,5 +1,6 @@
 #include "engine/channel.h"
 
+#include "engine/entries.h"
 #include "engine/syscalls.h"
 
 #include <fcntl.h>
@@ -11,13 +12,16 @@
 #include <sys/uio.h>
 
 enum { PATIENCE_NS = 100 * 1000 * 1000, LOG_DOORBELL_BYTES = LOG_SIZE / 4 };
+/* A quiet block takes a byte. The fault at the end is when a busy thread hears of `bough control`.
+ */
+enum { SCRATCH_SIZE = 256 << 10 };
 
 struct channel *channel;
 int channel_id;
 
 static uint32_t log_slot = SPARE_SLOT, logged_blocks, logged_mappings;
 
-static bool shares_pids;
+static uint64_t pid_namespace; /* Its inode, or 0 if unknown. */
 
 static uint8_t *slot_memory(uint32_t slot)
 {
@@ -47,13 +51,14 @@ bool channel_is_open(void)
 
 bool channel_shares_pids(void)
 {
-    return shares_pids;
+    return pid_namespace == channel->pid_namespace;
 }
 
-static bool in_namespace(const char *path, uint64_t inode)
+static uint64_t namespace_at(const char *path)
 {
     struct stat status = {0};
-    return sys(SYS_newfstatat, AT_FDCWD, path, &status, 0) == 0 && status.st_ino == inode;
+    sys(SYS_newfstatat, AT_FDCWD, path, &status, 0);
+    return status.st_ino;
 }
 
 bool channel_is_reachable(void)
@@ -61,7 +66,7 @@ bool channel_is_reachable(void)
     /* Capabilities that open the segment to another user do not survive an exec. */
     struct shmid_ds status = {0};
     long user = sys(SYS_geteuid);
-    return in_namespace("/proc/self/ns/ipc", channel->ipc_namespace) &&
+    return namespace_at("/proc/self/ns/ipc") == channel->ipc_namespace &&
            sys(SYS_shmctl, channel_id, IPC_STAT, &status) == 0 &&
            (status.shm_perm.uid == user || user == 0);
 }
@@ -110,7 +115,8 @@ uint32_t channel_slot_of_thread(uint32_t tid)
 {
     uint32_t slot = 0;
     while (slot < SPARE_SLOT && !(channel->slots[slot].state == SLOT_CLAIMED &&
-                                  channel->slots[slot].pid != 0 && channel->slots[slot].tid == tid))
+                                  channel->slots[slot].pid_namespace == pid_namespace &&
+                                  channel->slots[slot].tid == tid))
         slot++;
     return slot;
 }
@@ -192,6 +198,7 @@ bool ring_open(struct thread *thread, uint32_t slot)
             sys(SYS_munmap, view, view_size(slot));
             return false;
         }
+    thread->ring.is_quiet = false;
     thread->ring.slot = slot;
     thread->ring.view = (uint8_t *)view;
     thread->cursor = thread->ring.view + segment_offset(slot, channel->slots[slot].produced);
@@ -202,6 +209,27 @@ bool ring_open(struct thread *thread, uint32_t slot)
 void ring_unmap(struct thread *thread)
 {
     sys(SYS_munmap, thread->ring.view, view_size(thread->ring.slot));
+    if (thread->ring.scratch)
+        sys(SYS_munmap, thread->ring.scratch, SCRATCH_SIZE + PAGE);
+    thread->ring.scratch = NULL;
+}
+
+void ring_set_quiet(struct thread *thread, bool is_quiet)
+{
+    struct ring *ring = &thread->ring;
+    if (!ring->scratch) {
+        ring->scratch = reserve(SCRATCH_SIZE + PAGE);
+        sys(SYS_mprotect, ring->scratch + SCRATCH_SIZE, PAGE, PROT_NONE);
+    }
+    if (is_quiet)
+        ring->parked_cursor = thread->cursor;
+    thread->cursor = is_quiet ? ring->scratch : ring->parked_cursor;
+    ring->is_quiet = is_quiet;
+}
+
+static uint8_t **ring_cursor(struct thread *thread)
+{
+    return thread->ring.is_quiet ? &thread->ring.parked_cursor : &thread->cursor;
 }
 
 void ring_introduce(struct thread *thread)
@@ -209,10 +237,11 @@ void ring_introduce(struct thread *thread)
     static long checked_pid;
     long pid = sys(SYS_getpid);
     if (pid != checked_pid)
-        shares_pids = in_namespace("/proc/self/ns/pid", channel->pid_namespace);
+        pid_namespace = namespace_at("/proc/self/ns/pid");
     checked_pid = pid;
     ring_slot(thread)->tid = thread->tid;
-    ring_slot(thread)->pid = shares_pids ? (uint32_t)pid : 0;
+    ring_slot(thread)->pid_namespace = pid_namespace;
+    ring_slot(thread)->pid = channel_shares_pids() ? (uint32_t)pid : 0;
 }
 
 void ring_advance(struct thread *thread)
@@ -225,24 +254,26 @@ void ring_advance(struct thread *thread)
         ring_doorbell();
         wait_for_recorder(slot, (uint32_t)(slot_size(number) / segment_stride(number)) - 1);
     }
-    thread->cursor = thread->ring.view + segment_offset(number, serial);
-    thread->ring.segment = thread->cursor;
+    thread->ring.segment = *ring_cursor(thread) =
+        thread->ring.view + segment_offset(number, serial);
 }
 
 /* The engine writes through the channel's own mapping, which is never armed. */
 static uint32_t *take_room(struct thread *thread, size_t size)
 {
     size += -size % ring_word_size();
-    if (thread->cursor + size > thread->ring.segment + segment_size(thread->ring.slot))
+    uint8_t **cursor = ring_cursor(thread);
+    if (*cursor + size > thread->ring.segment + segment_size(thread->ring.slot))
         ring_advance(thread);
-    uint8_t *room = slot_memory(thread->ring.slot) + (thread->cursor - thread->ring.view);
-    thread->cursor += size;
+    uint8_t *room = slot_memory(thread->ring.slot) + (*cursor - thread->ring.view);
+    *cursor += size;
     return (uint32_t *)room;
 }
 
 void ring_write_id(struct thread *thread, uint32_t id)
 {
-    *take_room(thread, sizeof id) = id;
+    if (!thread->ring.is_quiet)
+        *take_room(thread, sizeof id) = id;
 }
 
 void ring_write_escape(struct thread *thread, enum escape_kind kind, struct escape escape)
@@ -256,20 +287,29 @@ void ring_write_escape(struct thread *thread, enum escape_kind kind, struct esca
 
 void ring_write_cut(struct thread *thread, uint32_t completed)
 {
-    ring_write_escape(thread, ESCAPE_CUT, (struct escape){.first = completed});
+    if (!thread->ring.is_quiet)
+        ring_write_escape(thread, ESCAPE_CUT, (struct escape){.first = completed});
+}
+
+static long protect_segment(const struct ring *ring, int protection)
+{
+    return ring->is_quiet ? sys(SYS_mprotect, ring->scratch, SCRATCH_SIZE, protection)
+                          : sys(SYS_mprotect, ring->segment, segment_size(ring->slot), protection);
 }
 
 void ring_arm(struct thread *thread)
 {
-    sys(SYS_mprotect, thread->ring.segment, segment_size(thread->ring.slot), PROT_NONE);
+    protect_segment(&thread->ring, PROT_NONE);
 }
 
 void ring_mend(struct thread *thread)
 {
-    size_t size = segment_size(thread->ring.slot);
-    if (thread->cursor >= thread->ring.segment + size)
+    struct ring *ring = &thread->ring;
+    if (ring->is_quiet && thread->cursor >= ring->scratch + SCRATCH_SIZE)
+        thread->cursor = ring->scratch;
+    else if (!ring->is_quiet && thread->cursor >= ring->segment + segment_size(ring->slot))
         ring_advance(thread);
-    else if (sys(SYS_mprotect, thread->ring.segment, size, PROT_READ | PROT_WRITE) != 0)
+    else if (protect_segment(ring, PROT_READ | PROT_WRITE) != 0)
         die("the program has forbidden mprotect, which the engine needs; run it unrecorded");
 }
 
@@ -327,7 +367,18 @@ uint32_t log_mapping(struct mapping_record *record)
     size_t size = text_length(record->path) + 1;
     size += size < PAGE ? text_length(record->path + size) + 1 : 0;
     log_append(&record->header, RECORD_MAPPING, offsetof(struct mapping_record, path) + size);
-    return ++logged_mappings;
+    logged_mappings++;
+    if (channel->steering.has_entries && log_is_recorded()) {
+        wait_for_recorder(&channel->slots[log_slot], 0);
+        entries_note(logged_mappings, record->bias, channel->slots[log_slot].entries);
+    }
+    return logged_mappings;
+}
+
+void log_part(struct part_record *record)
+{
+    log_append(&record->header, RECORD_PART,
+               offsetof(struct part_record, label) + text_length(record->label) + 1);
 }
 
 void log_counts(uint32_t *blocks, uint32_t *mappings)

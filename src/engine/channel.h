@@ -41,12 +41,20 @@ static inline size_t ring_word_size(void)
     return channel->records_memory ? WIDE_WORD : sizeof(uint32_t);
 }
 
+static inline bool mode_records_memory(uint8_t mode)
+{
+    return mode & MODE_RECORDS && channel->records_memory;
+}
+
 bool ring_open(struct thread *thread, uint32_t slot);
 void ring_unmap(struct thread *thread);
 /* Tells the recorder which process and thread the caller is. */
 void ring_introduce(struct thread *thread);
 /* Hands the segment to the recorder, and waits until the next is free. */
 void ring_advance(struct thread *thread);
+/* Moves the cursor to the scratch segment, or back. */
+void ring_set_quiet(struct thread *thread, bool is_quiet);
+/* Ids and cuts are dropped while it is quiet. */
 void ring_write_id(struct thread *thread, uint32_t id);
 void ring_write_escape(struct thread *thread, enum escape_kind kind, struct escape escape);
 void ring_write_cut(struct thread *thread, uint32_t completed);
@@ -64,6 +72,7 @@ bool log_is_recorded(void);
 uint32_t log_block(struct block_record *record, const uint8_t *code, size_t size);
 uint32_t log_access(struct access_record *record);
 uint32_t log_mapping(struct mapping_record *record);
+void log_part(struct part_record *record);
 /* What a forked child inherits. */
 void log_counts(uint32_t *blocks, uint32_t *mappings);
 

@@ -5,6 +5,7 @@
 #include "engine/native.h"
 #include "engine/regions.h"
 #include "engine/signals.h"
+#include "engine/steering.h"
 #include "engine/syscalls.h"
 #include "engine/x86/decode.h"
 #include "engine/x86/far_return.h"
@@ -14,12 +15,12 @@
 #include <stdatomic.h>
 
 /* The caller holds the lock, which this may let go of for a while. */
-static struct block *find_or_translate(const struct thread *thread)
+static struct block *find_or_translate(struct thread *thread)
 {
     for (uint64_t touched = page_floor(thread->pc);; touched += PAGE) {
-        struct block *block = cache_find(thread->pc, thread->variant);
-        block =
-            block ? block : translate(thread->pc, thread->variant, thread->registers[RSP], touched);
+        steering_settle(thread);
+        struct block *block = cache_find(thread->pc, thread->variant, thread->mode);
+        block = block ? block : translate(thread, touched);
         if (block)
             return block;
         engine_unlock();
@@ -62,6 +63,7 @@ const uint8_t *dispatch_miss(struct thread *thread, uint64_t target)
     leave(thread);
     thread->pc = target;
     thread->variant = VARIANT_INDIRECT;
+    thread->steering.arrival = ARRIVES_INDIRECTLY;
     engine_lock();
     struct block *block = find_or_translate(thread);
     lookup_add(block);
@@ -71,6 +73,7 @@ const uint8_t *dispatch_miss(struct thread *thread, uint64_t target)
 static void take_over_instruction(struct thread *thread, struct exit exit)
 {
     thread->variant = VARIANT_INDIRECT;
+    thread->steering.arrival = ARRIVES_INDIRECTLY;
     if (exit.kind == EXIT_FAR_RETURN && emulate_far_return(thread))
         return;
     char text[160];
@@ -97,6 +100,8 @@ const uint8_t *dispatch_exit(struct thread *thread)
         run_system_call(thread, instructions);
         return dispatch_pc(thread);
     }
+    if (exit.kind == EXIT_MARKER)
+        steering_obey_marker(thread);
     engine_lock();
     if (exit.kind == EXIT_STALE && cache.flushes == flushes)
         cache_retire(&cache.blocks[exit.block]);

@@ -15,18 +15,34 @@ struct chain {
     uint32_t *first;
 };
 
-static struct table by_low_bits, by_hash;
+struct lookup {
+    void *memory; /* NULL until the mode is first used. */
+    struct table by_low_bits, by_hash;
+    const uint8_t *hashing_routine;
+};
+
+static struct lookup lookups[MODES];
 static unsigned hash_bits;
-static const uint8_t *hashing_routine;
+static uint8_t *routines;
 
 static size_t table_size(size_t slots)
 {
     return slots * (sizeof(void *) + sizeof(uint32_t));
 }
 
-size_t lookup_size(unsigned bits)
+static size_t lookup_size(void)
 {
-    return TABLE_SIZE + table_size(LOOKUP_SLOTS) + table_size((size_t)1 << bits);
+    return TABLE_SIZE + table_size(LOOKUP_SLOTS) + table_size((size_t)1 << hash_bits);
+}
+
+void lookup_reset(unsigned bits, uint8_t *code)
+{
+    for (size_t mode = 0; mode < MODES; mode++)
+        if (lookups[mode].memory)
+            sys(SYS_munmap, lookups[mode].memory, lookup_size());
+    clear_bytes(lookups, sizeof lookups);
+    hash_bits = bits;
+    routines = code;
 }
 
 static struct table table_at(uintptr_t address, size_t slots)
@@ -35,35 +51,40 @@ static struct table table_at(uintptr_t address, size_t slots)
                           (uint32_t *)(address + slots * sizeof(void *))};
 }
 
-void lookup_init(void *memory, unsigned bits, uint8_t *code, bool memory_is_zero)
+static const struct lookup *lookup_for(uint8_t mode)
 {
-    if (!memory_is_zero)
-        clear_bytes(memory, lookup_size(bits));
-    uintptr_t start = ((uintptr_t)memory + TABLE_SIZE - 1) & -(uintptr_t)TABLE_SIZE;
-    by_low_bits = table_at(start, LOOKUP_SLOTS);
-    by_hash = table_at(start + table_size(LOOKUP_SLOTS), (size_t)1 << bits);
-    hash_bits = bits;
-    hashing_routine = code;
-    emit_hashed_lookup(code, by_hash.code, bits, cache.miss_routine);
+    struct lookup *lookup = &lookups[mode];
+    if (lookup->memory)
+        return lookup;
+    lookup->memory = reserve(lookup_size());
+    uintptr_t start = ((uintptr_t)lookup->memory + TABLE_SIZE - 1) & -(uintptr_t)TABLE_SIZE;
+    lookup->by_low_bits = table_at(start, LOOKUP_SLOTS);
+    lookup->by_hash = table_at(start + table_size(LOOKUP_SLOTS), (size_t)1 << hash_bits);
+    uint8_t *routine = routines + mode * (LOOKUP_CODE_SIZE / MODES);
+    emit_hashed_lookup(routine, lookup->by_hash.code, hash_bits, cache.miss_routine);
+    lookup->hashing_routine = routine;
     sys(SYS_madvise, start, TABLE_SIZE, ADVICE_POPULATE_WRITE);
     for (size_t i = 0; i < LOOKUP_SLOTS; i++)
-        by_low_bits.code[i] = cache.miss_routine;
+        lookup->by_low_bits.code[i] = cache.miss_routine;
+    return lookup;
 }
 
-const void *lookup_table(void)
+const void *lookup_table(uint8_t mode)
 {
-    return by_low_bits.code;
+    return lookup_for(mode)->by_low_bits.code;
 }
 
-static bool is_crowded(uint64_t pc)
+static bool is_crowded(const struct block *block)
 {
-    return by_low_bits.code[pc % LOOKUP_SLOTS] == hashing_routine;
+    const struct lookup *lookup = lookup_for(block->mode);
+    return lookup->by_low_bits.code[block->pc % LOOKUP_SLOTS] == lookup->hashing_routine;
 }
 
-static struct chain chain_of(uint64_t pc)
+static struct chain chain_of(const struct block *block)
 {
-    struct table table = is_crowded(pc) ? by_hash : by_low_bits;
-    size_t slot = is_crowded(pc) ? hash_to_bits(pc, hash_bits) : pc % LOOKUP_SLOTS;
+    const struct lookup *lookup = lookup_for(block->mode);
+    struct table table = is_crowded(block) ? lookup->by_hash : lookup->by_low_bits;
+    size_t slot = is_crowded(block) ? hash_to_bits(block->pc, hash_bits) : block->pc % LOOKUP_SLOTS;
     return (struct chain){&table.code[slot], &table.blocks[slot]};
 }
 
@@ -88,9 +109,9 @@ void lookup_add(struct block *block)
 {
     if (block->in_lookup || block->unfetchable)
         return;
-    if (!is_crowded(block->pc) && chain_length(chain_of(block->pc)) == LONGEST_CHAIN)
-        drop_chain(chain_of(block->pc), hashing_routine);
-    struct chain chain = chain_of(block->pc);
+    if (!is_crowded(block) && chain_length(chain_of(block)) == LONGEST_CHAIN)
+        drop_chain(chain_of(block), lookups[block->mode].hashing_routine);
+    struct chain chain = chain_of(block);
     uint8_t *check = cache.code + block->start;
     aim_jump(lookup_check_displacement(check), *chain.first ? *chain.code : cache.miss_routine);
     __atomic_store_n(chain.code, check, __ATOMIC_RELEASE);
@@ -102,5 +123,5 @@ void lookup_add(struct block *block)
 void lookup_remove(const struct block *block)
 {
     if (block->in_lookup)
-        drop_chain(chain_of(block->pc), cache.miss_routine);
+        drop_chain(chain_of(block), cache.miss_routine);
 }

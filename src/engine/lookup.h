@@ -10,14 +10,13 @@
 
 #include "engine/cache.h"
 
-enum { LOOKUP_SLOTS = 1 << 16, LOOKUP_CODE_SIZE = 128 };
+enum { LOOKUP_SLOTS = 1 << 16, LOOKUP_CODE_SIZE = 128 * MODES };
 
-/* The bytes of memory for a second table of 2^bits slots, and all the rest. */
-size_t lookup_size(unsigned bits);
-/* Starts afresh, with LOOKUP_CODE_SIZE bytes at `code`. No thread may be in the cache. */
-void lookup_init(void *memory, unsigned bits, uint8_t *code, bool memory_is_zero);
-/* Aligned to its size. */
-const void *lookup_table(void);
+/* Starts afresh, with second tables of 2^bits slots, and LOOKUP_CODE_SIZE bytes at `code`. No
+ * thread may be in the cache. */
+void lookup_reset(unsigned bits, uint8_t *code);
+/* Each mode has its own, which is aligned to its size. */
+const void *lookup_table(uint8_t mode);
 
 void lookup_add(struct block *block);
 void lookup_remove(const struct block *block);

@@ -11,6 +11,7 @@
 #include "engine/loader.h"
 #include "engine/regions.h"
 #include "engine/signals.h"
+#include "engine/steering.h"
 #include "engine/syscalls.h"
 #include "engine/x86/decode.h"
 #include "engine/x86/switch.h"
@@ -44,6 +45,7 @@ static struct thread *join_channel(const char *id, const char *ring)
     thread_adopt(thread);
     signals_init(thread, ring_slot(thread)->inheritance.ignored_signals);
     thread_own_limits(thread, ring_slot(thread)->inheritance.limits);
+    steering_init(&ring_slot(thread)->inheritance.steering);
     return thread;
 }
 

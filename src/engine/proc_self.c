@@ -88,11 +88,11 @@ static const char *program_named_by(int folder, const char *path, char name[PAGE
     if (!texts_equal(last_part(name), ENGINE_NAME))
         return NULL;
     uint32_t tid = thread_of_file(folder, path);
-    if (is_own_thread(tid) || !channel_shares_pids())
+    if (is_own_thread(tid))
         return guest_executable;
     uint32_t slot = channel_slot_of_thread(tid);
     if (slot == SPARE_SLOT) /* A new child has yet to say who it is. */
-        return is_child(tid) ? guest_executable : NULL;
+        return is_child(tid) || !channel_shares_pids() ? guest_executable : NULL;
     copy_bytes(name, channel->executables[slot], PAGE - 1);
     name[PAGE - 1] = '\0';
     return name;
@@ -154,12 +154,13 @@ long emulate_readlink(struct system_call *call)
 
 void expect_code_changes(uint32_t tid)
 {
-    if (is_own_thread(tid) || !channel_shares_pids()) {
+    uint32_t slot = channel_slot_of_thread(tid);
+    if (is_own_thread(tid) || (slot == SPARE_SLOT && !channel_shares_pids())) {
         engine_lock();
         regions_distrust_all();
         engine_unlock();
     } else {
-        channel->slots[channel_slot_of_thread(tid)].code_may_change = true;
+        channel->slots[slot].code_may_change = true;
     }
 }
 

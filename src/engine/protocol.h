@@ -65,11 +65,25 @@ static inline struct rlimit with_engine(struct rlimit limit, size_t kind, rlim_t
                            limit.rlim_max < most ? limit.rlim_max + share : ceiling};
 }
 
+/* Whether a process records, as `bough control` and its markers have left it. */
+struct inherited_steering {
+    uint32_t switches; /* The channel's, when it last looked. */
+    uint32_t period;   /* What lies between two markers that zero or dump; 0 without --markers. */
+    bool is_on, was_switched;
+    bool collects; /* In a thread that has not toggled that. */
+};
+
+/* Of the channel's `entries`. */
+struct entry_list {
+    uint32_t first, count;
+};
+
 /* What one engine hands to the next across an exec, and the recorder to the first. */
 struct inheritance {
     uint64_t ignored_signals;
     uint64_t page_faults; /* The thread's so far. */
     struct memory_limit limits[MEMORY_LIMITS];
+    struct inherited_steering steering;
 };
 
 struct slot {
@@ -86,7 +100,10 @@ struct slot {
     char program[212];
     uint64_t system_calls;
     _Atomic uint32_t code_may_change; /* Another process can now write to any of this one's. */
+    _Atomic uint32_t switches_obeyed;
+    uint64_t pid_namespace;
     struct inheritance inheritance;
+    struct entry_list entries; /* In a log: the answer to its last mapping record. */
 };
 
 enum notice_kind {
@@ -114,6 +131,15 @@ struct job {
         kill_wanted; /* Of all the group but bough. The recorder clears it when done. */
 };
 
+enum { SWITCHED_ON = 1, MAX_ENTRIES = 1 << 19 };
+
+struct steering {
+    _Atomic uint32_t switches; /* Twice the number of `bough control` requests, plus SWITCHED_ON. */
+    _Atomic uint32_t last_period;
+    bool has_entries, obeys_markers;
+    _Atomic bool saw_marker;
+};
+
 struct channel {
     uint64_t magic;
     /* Robust, and held by the recorder: the kernel marks it if the recorder dies. */
@@ -127,12 +153,15 @@ struct channel {
     bool records_memory;
     uint64_t pid_namespace, ipc_namespace;
     uint64_t engine_device, engine_inode;
+    struct steering steering;
     struct job job;
     _Atomic uint32_t notice_counts[NOTICE_KINDS], notice_count;
     struct notice notices[MAX_NOTICES]; /* The first ones. */
     char engine_path[PAGE];
     _Alignas(PAGE) struct slot slots[SLOT_COUNT];
     _Alignas(PAGE) char executables[SLOT_COUNT][PAGE]; /* The path of each ring's program. */
+    uint64_t
+        entries[MAX_ENTRIES]; /* The ELF addresses of --within's functions, in order by module. */
 };
 
 static inline size_t slot_offset(uint32_t slot)
@@ -177,6 +206,11 @@ enum escape_kind {
                   * blocks and `fourth` mappings. */
     ESCAPE_BORN, /* The process last announced has pid `first`. It may be killed before it says. */
     ESCAPE_EXEC, /* This thread now lives in a new address space, with log `first`. */
+    /* The last block went on to variant `fourth` of the pc in `second` and `third`, in mapping
+     * `first`. No id follows to say so. */
+    ESCAPE_EXIT,
+    ESCAPE_GAP,    /* The thread ran unrecorded before the next block. */
+    ESCAPE_PERIOD, /* What follows is in period `first`. */
 };
 
 struct escape {
@@ -226,7 +260,7 @@ struct block_branch {
 
 /* A log is a cycle of bytes that holds records. A record is written before anything refers to it.
  */
-enum record_type { RECORD_BLOCK = 1, RECORD_MAPPING, RECORD_ACCESS };
+enum record_type { RECORD_BLOCK = 1, RECORD_MAPPING, RECORD_ACCESS, RECORD_PART };
 
 struct record_header {
     uint16_t type, size;
@@ -251,6 +285,14 @@ struct access_record {
     uint64_t pc;
     uint32_t size;
     uint8_t form, ordinal, unused[2];
+};
+
+/* A dump, which names a period. */
+struct part_record {
+    struct record_header header;
+    uint32_t period;
+    uint8_t owns_period; /* This address space began it, and did not inherit it. */
+    char label[1015];    /* Present up to its zero. */
 };
 
 struct file_identity {

@@ -5,6 +5,7 @@
 #include "engine/cache.h"
 #include "engine/channel.h"
 #include "engine/native.h"
+#include "engine/steering.h"
 #include "engine/x86/accesses.h"
 #include "engine/x86/emit.h"
 #include "engine/x86/switch.h"
@@ -82,7 +83,7 @@ static void on_record_fault(struct thread *thread, const struct block *block,
     thread->cursor = (uint8_t *)context->machine.gregs[REG_R11];
     ring_mend(thread);
     context->machine.gregs[REG_R11] = (greg_t)thread->cursor;
-    if (!thread->interrupted && !cache.flushing)
+    if (!thread->interrupted && !cache.flushing && !steering_is_unsettled(thread))
         return;
 
     thread->interrupted = false;
@@ -192,8 +193,8 @@ static void on_single_step(struct thread *thread, siginfo_t *info, struct signal
     uint64_t pc = (uint64_t)context->machine.gregs[REG_RIP];
     const struct block *block = cache_block_at(pc);
     size_t offset = block ? pc - (uint64_t)(cache.code + block->start) : 0;
-    if (block && offset >= block->record + (size_t)RECORD_SIZE) {
-        offset -= block->record + RECORD_SIZE;
+    if (block && offset >= block->body) {
+        offset -= block->body;
         thread->has_stepped = true;
         if (ends_an_instruction(block, offset))
             on_guest_fault(thread, block, offset, info, context);
@@ -240,6 +241,6 @@ void handle_signal(int number, siginfo_t *info, void *raw_context)
     } else if (offset == block->record) {
         on_record_fault(thread, block, context);
     } else if (number == SIGTRAP || !finish_value_probe(registers)) {
-        on_guest_fault(thread, block, offset - block->record - RECORD_SIZE, info, context);
+        on_guest_fault(thread, block, offset - block->body, info, context);
     }
 }

@@ -4,6 +4,7 @@
 
 #include "engine/channel.h"
 #include "engine/signals.h"
+#include "engine/steering.h"
 #include "engine/x86/switch.h"
 
 #include <linux/sched.h>
@@ -111,6 +112,7 @@ static long clone_sharing(struct thread *parent, struct clone_request *request)
     child->resets_handlers = request->flags & CLONE_CLEAR_SIGHAND;
     copy_bytes(child->own_limits, parent->limits, sizeof child->own_limits);
     child->limits = request->flags & CLONE_THREAD ? parent->limits : child->own_limits;
+    steering_inherit(child, parent, request->flags);
     signals_inherit(child, parent, request->flags);
     announce(parent, request->flags & CLONE_THREAD ? ESCAPE_THREAD : ESCAPE_SHARING_PROCESS,
              (struct escape){.first = slot});
@@ -141,6 +143,7 @@ static void become_forked_child(struct thread *thread, const struct clone_reques
     if (!ring_open(thread, slots.first))
         die("the engine is out of address space; raise ulimit -v");
     thread_adopt(thread);
+    steering_inherit(thread, thread, request->flags);
     thread->freed_by_parent = thread->is_debugged = false;
     thread->signals.pending = 0;
     thread->registers[RSP] = request->guest_stack;

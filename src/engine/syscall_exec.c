@@ -5,6 +5,7 @@
 #include "engine/exec_plan.h"
 #include "engine/handover.h"
 #include "engine/signals.h"
+#include "engine/steering.h"
 #include "engine/x86/switch.h"
 
 #include <fcntl.h>
@@ -104,6 +105,7 @@ static long exec_engine(struct thread *thread, struct exec_memory *memory,
     inheritance->ignored_signals = signals_ignored(thread);
     inheritance->page_faults = page_faults();
     copy_bytes(inheritance->limits, thread->limits, sizeof inheritance->limits);
+    steering_bequeath(&inheritance->steering);
     ring_advance(thread);
     path_of_descriptor(memory->plan.fd, channel->executables[thread->ring.slot]);
     long result =

@@ -45,6 +45,6 @@ void run_system_call(struct thread *thread, uint32_t block_instructions)
         thread->pc -= SYSCALL_LENGTH;
     } else {
         registers[RAX] = (uint64_t)result;
-        ring_slot(thread)->system_calls++;
+        ring_slot(thread)->system_calls += !thread->ring.is_quiet;
     }
 }

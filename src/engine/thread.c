@@ -17,6 +17,7 @@ CHECK_OFFSET(stack_top, THREAD_STACK_TOP);
 CHECK_OFFSET(self, THREAD_SELF);
 CHECK_OFFSET(exit, THREAD_EXIT);
 CHECK_OFFSET(interrupted, THREAD_INTERRUPTED);
+CHECK_OFFSET(stack_bound, THREAD_STACK_BOUND);
 
 /* A signal's frame can take 12 KiB, and one may come on top of another. */
 struct thread_memory {

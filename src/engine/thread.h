@@ -16,6 +16,7 @@
 #define THREAD_SELF 176
 #define THREAD_EXIT 184
 #define THREAD_INTERRUPTED 188
+#define THREAD_STACK_BOUND 192
 
 #define FLAG_ZERO 0x40
 #define FLAG_TRAP 0x100
@@ -69,6 +70,35 @@ struct ring {
     uint32_t slot;
     uint8_t *view; /* The slot's memory mapped again, with guards, for translated code. */
     uint8_t *_Atomic segment;
+    /* While the thread is not recorded, its cursor runs round `scratch`, which nobody reads. */
+    _Atomic bool is_quiet;
+    uint8_t *scratch, *parked_cursor;
+};
+
+/* Each combination has its own translations. */
+enum mode {
+    MODE_RECORDS = 1,
+    MODE_WATCHES = 2, /* Indirect branches test the stack pointer against the thread's bound. */
+    MODE_SEEKS = 4,   /* The entries of --within's functions lead to the engine. */
+    MODES = 8,
+};
+
+/* A call of one of those functions, or a signal's handler inside one. It lasts while the stack
+ * pointer is between the two. */
+struct scope {
+    uint64_t floor, top;
+    bool is_handler;
+};
+
+enum { MAX_SCOPES = 8 };
+enum arrival { ARRIVES_DIRECTLY, ARRIVES_INDIRECTLY, ARRIVES_FROM_HANDLER };
+
+struct thread_steering {
+    uint32_t switches, marker_count, period; /* As it last saw them. */
+    uint8_t arrival, depth;
+    bool is_toggled;
+    bool is_seamless; /* Nothing but a handler has run since it was last recorded. */
+    struct scope scopes[MAX_SCOPES];
 };
 
 struct thread_signals {
@@ -101,10 +131,12 @@ struct thread {
     struct thread *self;
     uint32_t exit;                /* The one by which it left the cache. */
     _Atomic uint32_t interrupted; /* A signal waits for the next block's beginning. */
+    uint64_t
+        stack_bound; /* The complement of the highest stack pointer that is inside its scope. */
 
     /* Where the guest goes on, whenever the engine is entered afresh. */
     uint64_t pc;
-    uint8_t variant;
+    uint8_t variant, mode;
 
     _Atomic bool in_cache;
     bool has_stepped; /* Under the trap flag, it has begun an instruction since it last resumed. */
@@ -116,6 +148,7 @@ struct thread {
     uint32_t tid;
     struct thread *next; /* In the address space; guarded by the engine's lock. */
     struct ring ring;
+    struct thread_steering steering;
     void *exec_memory;
     struct user_dispatch dispatch;
     struct memory_limit *limits; /* The process's. */

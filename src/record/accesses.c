@@ -77,10 +77,11 @@ static const uint8_t *sift(struct sieve *sieve, const uint8_t *next, const uint8
     return next;
 }
 
-size_t accesses_read_segment(struct recorder *recorder, struct stream *stream, const uint8_t *first)
+size_t accesses_read_segment(struct recorder *recorder, struct stream *stream, const uint8_t *first,
+                             const uint8_t *end)
 {
     struct sieve sieve = {recorder, stream, .clock = stream->walk.head.conditionals};
-    const uint8_t *next = first, *end = first + segment_stride(stream->ring);
+    const uint8_t *next = first;
     while (recorder->phase != STOPPED && next + ESCAPE_SIZE <= end) {
         uint32_t word = __atomic_load_n((const uint32_t *)next, __ATOMIC_ACQUIRE);
         if (word == 0)

@@ -11,6 +11,8 @@ struct module {
     uint64_t base;
     struct symbolizer *symbolizer; /* NULL if the file had gone or changed. */
     int fd;                        /* The symbolizer's. */
+    bool has_entries;              /* They have been looked for. */
+    struct entry_list entries;
 };
 
 /* Indexes are the trace's. */

@@ -74,6 +74,11 @@ void note_start(struct encoder *encoder, const struct record_options *options)
 
     const struct selection *selection = &options->selection;
     out = draft_begin(&text);
+    for (size_t i = 0; i < selection->within.count; i++)
+        put_option(out, "--within", selection->within.items[i]);
+    fprintf(out, "%s%s%s", selection->paused ? " --paused" : "",
+            selection->markers ? " --markers" : "",
+            selection->collects_nothing ? " --collect-off" : "");
     for (size_t i = 0; i < selection->modules.count; i++)
         put_option(out, "--module", selection->modules.items[i]);
     for (size_t i = 0; i < selection->functions.count; i++)

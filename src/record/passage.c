@@ -96,16 +96,23 @@ static struct extent extent_of(const struct recorder *recorder, const struct spa
     return extent;
 }
 
-static struct extent extent_between(const struct recorder *recorder, const struct space_block *from,
-                                    const struct space_block *to)
+/* Of `to`, only the pc and the variant count. */
+static struct extent extent_towards(const struct recorder *recorder, const struct space_block *from,
+                                    const struct space_block *to, uint64_t site_pc)
 {
     const struct block_shape *shape = shape_of(recorder, from);
     size_t taken = taken_branch(shape, from, to);
     struct extent extent = extent_of(
         recorder, from, taken == NOT_TAKEN ? WHOLE_BLOCK : shape->branches[taken].index + 1u);
     extent.ends_taken = taken != NOT_TAKEN;
-    extent.target = shape_of(recorder, to)->pc;
+    extent.target = site_pc;
     return extent;
+}
+
+static struct extent extent_between(const struct recorder *recorder, const struct space_block *from,
+                                    const struct space_block *to)
+{
+    return extent_towards(recorder, from, to, shape_of(recorder, to)->pc);
 }
 
 /* Adds the extent's branches from number `first` on. */
@@ -159,9 +166,11 @@ static uint32_t mark_site(struct recorder *recorder, enum bough_kind kind, uint3
 static void add_marks(struct recorder *recorder, struct stream *stream, struct passage *passage,
                       uint64_t next_pc)
 {
-    if (stream->has_gap)
+    if (stream->has_gap) {
         passage->steps[passage->count++] =
-            (struct step){.event = bough_event(mark_site(recorder, BOUGH_GAP, 0), true)};
+            (struct step){next_pc, bough_event(mark_site(recorder, BOUGH_GAP, 0), true), 0};
+        walk_forget_calls(&stream->walk);
+    }
     if (stream->mark)
         passage->steps[passage->count++] =
             (struct step){next_pc, bough_event(stream->mark - 1, true), 0};
@@ -187,6 +196,19 @@ static uint32_t skip(struct recorder *recorder, struct stream *stream, const str
     return skipped;
 }
 
+/* Where an extent's code begins, after its first `skipped` branches. */
+static uint64_t start_of(const struct recorder *recorder, const struct extent *extent,
+                         uint32_t skipped)
+{
+    const struct block_shape *shape = shape_of(recorder, extent->block);
+    if (skipped == 0)
+        return shape->pc;
+    if (skipped == extent->branches && extent->ends_taken)
+        return extent->target;
+    return shape->pc + (uint64_t)shape->branches[skipped - 1].offset +
+           shape->branches[skipped - 1].length;
+}
+
 /* Walks what the selection keeps of an extent, which may have no block, on to `to`. */
 static void travel(struct recorder *recorder, struct stream *stream, struct extent extent,
                    const struct space_block *to)
@@ -208,7 +230,10 @@ static void travel(struct recorder *recorder, struct stream *stream, struct exte
     recorder->phase_conditionals -= extent.conditionals - skipped;
 
     struct passage passage = {.from = stream->node, .to = to ? node_of(recorder, to) : START_NODE};
-    add_marks(recorder, stream, &passage, to ? shape_of(recorder, to)->pc : 0);
+    add_marks(recorder, stream, &passage,
+              extent.block ? start_of(recorder, &extent, skipped)
+              : to         ? shape_of(recorder, to)->pc
+                           : 0);
     if (extent.block)
         add_steps(recorder, &passage, &extent, skipped);
     walk_take(&stream->walk, &passage);
@@ -229,6 +254,18 @@ void passage_to_block(struct recorder *recorder, struct stream *stream, uint32_t
     if (recorder->phase == AWAITING_FUNCTION &&
         recorder->shape_uses.items[blocks[id].shape].starts_recording)
         phase_begin(recorder, SKIPPING);
+}
+
+void passage_exit(struct recorder *recorder, struct stream *stream, uint64_t pc, uint8_t variant,
+                  uint64_t site_pc)
+{
+    if (stream->block == NO_BLOCK)
+        return;
+    travel(recorder, stream,
+           extent_towards(recorder, &stream->space->blocks.items[stream->block],
+                          &(struct space_block){.pc = pc, .variant = variant}, site_pc),
+           NULL);
+    stream->block = NO_BLOCK;
 }
 
 void passage_cut(struct recorder *recorder, struct stream *stream, uint32_t completed)

@@ -55,9 +55,16 @@ static void publish(struct recorder *recorder, bool is_whole)
     struct encoder *encoder = &recorder->encoder;
     recorder->has_started = true;
     encoder_flush(encoder);
+    if (!is_whole) /* Before it has a name, so that no reader finds it unlocked. */
+        control_open(&recorder->control, encoder->output.fd);
+    int fd = encoder->output.fd;
     if (!encoder->failed)
         encoder->failed =
             !(is_whole ? output_publish : output_publish_early)(&encoder->output, &encoder->error);
+    if (is_whole || encoder->output.fd != fd)
+        control_close(&recorder->control, encoder->output.fd);
+    if (!is_whole && encoder->output.fd != fd) /* It had to be copied to get its name. */
+        control_open(&recorder->control, encoder->output.fd);
 }
 
 static int64_t milliseconds_now(void)
@@ -67,17 +74,52 @@ static int64_t milliseconds_now(void)
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-static void follow_child(struct recorder *recorder)
+/* After `bough control stop`. Lines are left for the end: until then a reader has the files. */
+static void make_readable(struct recorder *recorder)
+{
+    if (recorder->code.has_changed) {
+        struct code code = {0};
+        code_image_copy(&recorder->code, &code);
+        code_write(&code, &recorder->encoder);
+        code_free(&code);
+    }
+    periods_write(&recorder->periods, &recorder->encoder);
+    encoder_flush(&recorder->encoder);
+}
+
+/* Returns whether the trace is to be finished now. */
+static bool serve_control(struct recorder *recorder)
+{
+    enum control_request request = recorder->control.request;
+    if (request == CONTROL_NONE || !switching_has_taken_effect(recorder, milliseconds_now()))
+        return false;
+    if (request == CONTROL_FINISH)
+        return true;
+    if (request == CONTROL_STOP)
+        make_readable(recorder);
+    control_answer(&recorder->control,
+                   recorder->encoder.failed ? recorder->encoder.error.message : NULL);
+    return false;
+}
+
+static void sweep(struct recorder *recorder)
+{
+    child_follow_front(&recorder->child);
+    look_for_ended_processes(recorder);
+    encoder_flush(&recorder->encoder);
+    switching_take_request(recorder, milliseconds_now());
+}
+
+/* Returns whether the program has ended; if not, `bough control finish` has come. */
+static bool follow_child(struct recorder *recorder)
 {
     for (int64_t next_sweep = milliseconds_now() + SWEEP_MILLISECONDS;;) {
         uint32_t doorbell = recorder->host.channel->doorbell;
         if (child_poll(&recorder->child, &recorder->host.channel->job))
-            return;
+            return true;
         read_notices(recorder);
         if (milliseconds_now() >= next_sweep) {
-            child_follow_front(&recorder->child);
-            look_for_ended_processes(recorder);
-            encoder_flush(&recorder->encoder);
+            sweep(recorder);
             next_sweep = milliseconds_now() + SWEEP_MILLISECONDS;
         }
         bool progressed = read_streams(recorder);
@@ -85,16 +127,31 @@ static void follow_child(struct recorder *recorder)
             publish(recorder, false);
         if (recorder->encoder.failed && recorder->phase != STOPPED)
             phase_begin(recorder, STOPPED);
+        if (serve_control(recorder))
+            return false;
         if (!progressed)
-            host_wait(&recorder->host, doorbell, SWEEP_MILLISECONDS);
+            host_wait(&recorder->host, doorbell,
+                      recorder->control.request ? 1 : SWEEP_MILLISECONDS);
+    }
+}
+
+/* With the trace closed, bough still stands in for the program. */
+static void wait_for_child(struct recorder *recorder)
+{
+    for (;;) {
+        uint32_t doorbell = recorder->host.channel->doorbell;
+        if (child_poll(&recorder->child, &recorder->host.channel->job))
+            return;
+        child_follow_front(&recorder->child);
+        host_wait(&recorder->host, doorbell, SWEEP_MILLISECONDS);
     }
 }
 
 /* Closing a stream can announce more, and a parent tells its child's pid, so parents go first. */
-static void close_streams(struct recorder *recorder)
+static void close_streams(struct recorder *recorder, bool has_ended)
 {
     uint32_t outliving = 0;
-    recorder->processes.items[0].has_ended = true;
+    recorder->processes.items[0].has_ended |= recorder->child.has_ended;
     while (recorder->streams.count > 0) {
         struct stream *stream = recorder->streams.items[0];
         const struct slot *slot = &recorder->host.channel->slots[stream->ring];
@@ -109,13 +166,14 @@ static void close_streams(struct recorder *recorder)
         }
         stream_close(recorder, stream, is_running);
     }
-    if (outliving == 0 || recorder->phase == STOPPED)
+    if (outliving == 0 || !has_ended || recorder->phase == STOPPED)
         return;
     recorder->encoder.catalog.summary.complete = false;
     recorder->encoder.catalog.summary.untraced_processes += outliving;
-    recorder_warn(recorder, "untraced",
-                  format_string("%u %s outlived the program and ran on unrecorded", outliving,
-                                outliving == 1 ? "process" : "processes"));
+    recorder_warn(
+        recorder, "untraced",
+        format_string("%u %s outlived the program and ran on unrecorded; --wait-all would follow",
+                      outliving, outliving == 1 ? "process" : "processes"));
 }
 
 static void store_code_and_positions(struct recorder *recorder)
@@ -135,7 +193,10 @@ static void note_kernel_work(struct recorder *recorder)
     uint64_t faults = (uint64_t)(usage.ru_minflt + usage.ru_majflt);
     uint64_t engine_faults = recorder->host.channel->engine_page_faults;
     note_count(&recorder->encoder, "system_calls", recorder->system_calls);
-    note_count(&recorder->encoder, "page_faults", faults - MIN(faults, engine_faults));
+    const struct selection *selection = &recorder->options->selection;
+    if (!selection->within.count && !selection->paused && !selection->markers &&
+        recorder->control.switches <= SWITCHED_ON)
+        note_count(&recorder->encoder, "page_faults", faults - MIN(faults, engine_faults));
 }
 
 static void finish_memory(struct recorder *recorder)
@@ -157,37 +218,64 @@ static bool fail_to_start(const char *name, int cause, struct record_result *res
     return fail(error, "%s: cannot run: %s; %s", name, strerror(cause), advice);
 }
 
-static bool record_child(struct recorder *recorder, struct record_result *result,
-                         struct bough_error *error)
+static void finish_trace(struct recorder *recorder, bool has_ended)
 {
     struct encoder *encoder = &recorder->encoder;
-    const char *name = recorder->options->command[0];
-    follow_child(recorder);
-    read_notices(recorder);
-    result->wait_status = recorder->child.wait_status;
-    int launch_error = (int)recorder->host.channel->launch_error;
-    close_streams(recorder);
-    host_stop(&recorder->host);
-    if (!recorder->has_started && launch_error != 0)
-        return fail_to_start(name, launch_error, result, error);
-    if (encoder->catalog.summary.threads == 0)
-        return fail(error, "%s: ended before its first instruction; nothing was recorded", name);
-
     note_shortfalls(recorder);
     note_miss_cost(encoder);
-    note_end(encoder, result->wait_status);
-    name_generated_code(recorder);
+    if (has_ended)
+        note_end(encoder, recorder->child.wait_status);
+    else
+        encoder_note(encoder, "ended", "bough control finish");
     note_kernel_work(recorder);
+    name_generated_code(recorder);
     store_code_and_positions(recorder);
+    periods_write(&recorder->periods, encoder);
     if (recorder->options->memory)
         finish_memory(recorder);
     encoder_finish(encoder);
     if (recorder->options->analysis && !encoder->failed)
         live_finish(&recorder->live);
     publish(recorder, true);
+    control_answer(&recorder->control, encoder->failed ? encoder->error.message : NULL);
+}
+
+static bool record_child(struct recorder *recorder, struct record_result *result,
+                         struct bough_error *error)
+{
+    struct encoder *encoder = &recorder->encoder;
+    const char *name = recorder->options->command[0];
+    bool has_ended = follow_child(recorder);
+    read_notices(recorder);
+    int launch_error = (int)recorder->host.channel->launch_error;
+    close_streams(recorder, has_ended);
+    host_stop(&recorder->host);
+    if (!recorder->has_started && launch_error != 0)
+        return fail_to_start(name, launch_error, result, error);
+    if (encoder->catalog.summary.threads == 0)
+        return fail(error, "%s: ended before its first instruction; nothing was recorded", name);
+    finish_trace(recorder, has_ended);
+    wait_for_child(recorder);
+    result->wait_status = recorder->child.wait_status;
     if (encoder->failed)
         *error = encoder->error;
     return !encoder->failed;
+}
+
+static void instruct_engines(struct recorder *recorder)
+{
+    const struct selection *selection = &recorder->options->selection;
+    struct channel *channel = recorder->host.channel;
+    channel->forbids_leaps =
+        selection->functions.count || selection->start_at || selection->skip || selection->limit;
+    channel->records_memory = recorder->options->memory;
+    channel->steering.has_entries = selection->within.count > 0;
+    channel->steering.obeys_markers = selection->markers;
+    channel->steering.switches = recorder->control.switches = selection->paused ? 0 : SWITCHED_ON;
+    channel->slots[FIRST_RING].inheritance.steering =
+        (struct inherited_steering){.switches = recorder->control.switches,
+                                    .is_on = !selection->paused,
+                                    .collects = !selection->collects_nothing};
 }
 
 static bool record_with(struct recorder *recorder, const char *path, struct record_result *result,
@@ -199,10 +287,8 @@ static bool record_with(struct recorder *recorder, const char *path, struct reco
         live_begin(&recorder->live, recorder->options->analysis, &recorder->encoder);
     note_start(&recorder->encoder, recorder->options);
     phase_begin(recorder, AWAITING_FUNCTION);
-    const struct selection *selection = &recorder->options->selection;
-    recorder->host.channel->forbids_leaps =
-        selection->functions.count || selection->start_at || selection->skip || selection->limit;
-    recorder->host.channel->records_memory = recorder->options->memory;
+    instruct_engines(recorder);
+    recorder->child.adopts_orphans = recorder->options->waits_for_all;
     if (recorder->options->memory)
         memory_writer_begin(&recorder->memory, &recorder->encoder);
     array_extend(&recorder->processes, 1);
@@ -218,6 +304,7 @@ static bool record_with(struct recorder *recorder, const char *path, struct reco
     bool recorded = started && record_child(recorder, result, error);
 
     code_image_free(&recorder->code);
+    periods_free(&recorder->periods);
     live_free(&recorder->live);
     memory_writer_free(&recorder->memory);
     modules_free(&recorder->modules);

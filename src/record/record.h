@@ -10,9 +10,12 @@
 
 enum { RECORD_FAILED = 125, RECORD_CANNOT_RUN = 126, RECORD_NOT_FOUND = 127 };
 
-/* What to keep; all zero keeps everything. The globs apply first, then start_at, skip and limit.
- * The two counts are of conditional branches, over all threads. */
+/* What to keep; all zero keeps everything. Regions apply first, then the other globs, then
+ * start_at, skip and limit. The two counts are of conditional branches, over all threads. */
 struct selection {
+    struct globs within; /* Functions, each with all that it calls. */
+    bool paused, markers;
+    bool collects_nothing; /* Until a marker toggles that. */
     struct globs modules, functions;
     const char *start_at;
     uint64_t skip, limit;
@@ -23,7 +26,8 @@ struct record_options {
     struct routines *analysis; /* May be NULL. */
     char *const *command;
     struct selection selection;
-    bool memory; /* Loads and stores too. */
+    bool memory;        /* Loads and stores too. */
+    bool waits_for_all; /* For every descendant, not just the program. */
     void (*warn)(const char *message);
 };
 

@@ -5,6 +5,7 @@
  *     transit.c   the hot loop, from pairs of ids to the edges already made for them
  *     stream.c    a thread's ring: its escapes, its beginning and its end
  *     accesses.c  loads and stores, which it sifts out of a ring
+ *     switching.c `bough control`
  *     warnings.c  what the user is told of things that went amiss
  *     record.c    the whole, from start to finish */
 #ifndef BOUGH_RECORD_RECORDER_H
@@ -13,8 +14,10 @@
 #include "record/channel_host.h"
 #include "record/child.h"
 #include "record/code_image.h"
+#include "record/control.h"
 #include "record/live.h"
 #include "record/modules.h"
+#include "record/periods.h"
 #include "record/record.h"
 #include "trace/memory_writer.h"
 #include "trace/walk.h"
@@ -72,6 +75,7 @@ struct transit_table {
 };
 
 struct space {
+    uint32_t number; /* From 1. */
     uint32_t log, consumed;
     unsigned users;
     ARRAY(struct space_block) blocks;     /* By id. */
@@ -87,6 +91,7 @@ struct process {
 
 struct stream {
     uint32_t ring, consumed;
+    uint32_t read_ahead;          /* Bytes of the next segment, which was not finished. */
     uint32_t process, last_child; /* Indexes of `processes`. */
     struct space *space;          /* NULL before the first program has started. */
     bool was_replaced;            /* By another thread's exec. */
@@ -97,6 +102,9 @@ struct stream {
     bool at_block;    /* The walk stands at `block`'s node, so a transit can go on from it. */
     bool has_gap;
     uint32_t mark; /* A site, plus 1, whose target is the next block. */
+
+    struct period_key period;
+    uint64_t period_start; /* In its instructions. */
 };
 
 enum phase { AWAITING_FUNCTION, SKIPPING, RECORDING, STOPPED };
@@ -109,6 +117,8 @@ struct recorder {
     struct encoder encoder;
     struct modules modules;
     struct code_image code;
+    struct control control;
+    struct periods periods;
     struct live live;
     struct memory_writer memory;
     uint64_t unrecorded_accesses, system_calls;
@@ -122,7 +132,7 @@ struct recorder {
     ARRAY(struct shape_use) shape_uses;
     ARRAY(struct stream *) streams; /* The live ones, in the order they were announced. */
     ARRAY(struct process) processes;
-    uint32_t cut_threads, group_tables, notices_read;
+    uint32_t cut_threads, group_tables, notices_read, space_count, entry_count;
 };
 
 /* Stops the recording, because the channel holds what no engine wrote. */
@@ -135,10 +145,22 @@ void read_notices(struct recorder *recorder);
 /* Says why the trace holds less than was asked for, if it does. */
 void note_shortfalls(struct recorder *recorder);
 
+/* Times are in milliseconds. The second is for while a request awaits its answer. */
+void switching_take_request(struct recorder *recorder, int64_t now);
+bool switching_has_taken_effect(struct recorder *recorder, int64_t now);
+
 /* These return NULL for a log that cannot be. */
 struct space *space_open(struct recorder *recorder, uint32_t log);
 struct space *space_fork(struct recorder *recorder, struct space *parent,
                          const struct escape *fork);
+struct place {
+    uint64_t pc; /* As in a site. */
+    uint32_t module;
+};
+
+/* The mapping must be known. */
+struct place place_of(struct recorder *recorder, const struct space *space, uint32_t mapping_id,
+                      uint64_t pc);
 void space_read_log(struct recorder *recorder, struct space *space);
 /* `is_idle` if no engine can be using its log any more. */
 void space_release(struct recorder *recorder, struct space *space, bool is_idle);
@@ -152,6 +174,9 @@ static inline const struct block_shape *shape_of(const struct recorder *recorder
 void phase_begin(struct recorder *recorder, enum phase phase);
 /* Goes on from the stream's block to block `id`, by the slow and general way. */
 void passage_to_block(struct recorder *recorder, struct stream *stream, uint32_t id);
+/* Ends the stream's block by the exit to a variant of `pc`, which is `site_pc` in the trace. */
+void passage_exit(struct recorder *recorder, struct stream *stream, uint64_t pc, uint8_t variant,
+                  uint64_t site_pc);
 /* Ends the stream's block without an exit. */
 void passage_cut(struct recorder *recorder, struct stream *stream, uint32_t completed);
 void passage_mark(struct recorder *recorder, struct stream *stream, enum bough_kind kind,
@@ -176,11 +201,13 @@ size_t stream_take_words(struct recorder *recorder, struct stream *stream, const
                          size_t count);
 /* Reads one finished segment, if there is one. */
 bool stream_read(struct recorder *recorder, struct stream *stream);
+/* Reads all that has been written. If the thread has stopped recording, puts that in the trace. */
+void stream_catch_up(struct recorder *recorder, struct stream *stream, bool has_stopped);
 /* Reads all that is left, and frees the stream. `is_running` if its thread may be. */
 void stream_close(struct recorder *recorder, struct stream *stream, bool is_running);
 
 /* Returns the number of bytes in use. */
-size_t accesses_read_segment(struct recorder *recorder, struct stream *stream,
-                             const uint8_t *first);
+size_t accesses_read_segment(struct recorder *recorder, struct stream *stream, const uint8_t *first,
+                             const uint8_t *end);
 
 #endif

@@ -1,10 +1,11 @@
-#include "record/recorder.h"
+#include "record/within.h"
 
 union record {
     struct record_header header;
     struct block_record block;
     struct mapping_record mapping;
     struct access_record access;
+    struct part_record part;
 };
 
 struct space *space_open(struct recorder *recorder, uint32_t log)
@@ -12,6 +13,7 @@ struct space *space_open(struct recorder *recorder, uint32_t log)
     if (log < LARGE_SLOT_COUNT || !host_hold_slot(&recorder->host, log))
         return NULL;
     struct space *space = allocate(1, sizeof *space);
+    space->number = ++recorder->space_count;
     space->log = log;
     array_extend(&space->blocks, 1);
     array_extend(&space->mappings, 1);
@@ -38,6 +40,8 @@ void space_release(struct recorder *recorder, struct space *space, bool is_idle)
 {
     if (!space || --space->users > 0)
         return;
+    if (recorder->options->selection.markers) /* No id has to follow a dump. */
+        space_read_log(recorder, space);
     transit_table_clear(recorder, &space->transits);
     if (is_idle)
         host_free_slot(&recorder->host, space->log);
@@ -46,13 +50,8 @@ void space_release(struct recorder *recorder, struct space *space, bool is_idle)
     free(space);
 }
 
-struct place {
-    uint64_t pc; /* As in a site. */
-    uint32_t module;
-};
-
-static struct place place_of(struct recorder *recorder, const struct space *space,
-                             uint32_t mapping_id, uint64_t pc)
+struct place place_of(struct recorder *recorder, const struct space *space, uint32_t mapping_id,
+                      uint64_t pc)
 {
     struct space_mapping mapping = space->mappings.items[mapping_id];
     if (mapping_id == 0)
@@ -194,7 +193,38 @@ static bool add_mapping(struct recorder *recorder, struct space *space,
     if (path_offset + used < record->header.size && record->path[used])
         modules_add_alias(&recorder->modules, module, record->path + used);
     *array_push(&space->mappings) = (struct space_mapping){record->bias, module};
+    if (recorder->options->selection.within.count > 0)
+        recorder->host.channel->slots[space->log].entries = entries_of_module(recorder, module);
     return true;
+}
+
+static bool add_part(struct recorder *recorder, const struct space *space,
+                     const struct part_record *record)
+{
+    size_t label_offset = offsetof(struct part_record, label);
+    if (record->header.size > sizeof *record ||
+        record->label[record->header.size - label_offset - 1] != '\0')
+        return false;
+    struct period_key key = {.period = record->period,
+                             .space = record->owns_period ? 0 : space->number};
+    periods_name(&recorder->periods, key, record->label);
+    return true;
+}
+
+static bool add_record(struct recorder *recorder, struct space *space, const union record *record)
+{
+    switch (record->header.type) {
+    case RECORD_BLOCK:
+        return add_block(recorder, space, &record->block);
+    case RECORD_ACCESS:
+        return add_access(recorder, space, &record->access);
+    case RECORD_MAPPING:
+        return add_mapping(recorder, space, &record->mapping);
+    case RECORD_PART:
+        return add_part(recorder, space, &record->part);
+    default:
+        return false;
+    }
 }
 
 static void copy_from_log(void *to, const uint8_t *log, uint32_t position, size_t size)
@@ -211,16 +241,13 @@ static size_t read_record(struct recorder *recorder, struct space *space, size_t
     struct record_header header;
     union record record;
     copy_from_log(&header, log, space->consumed, sizeof header);
-    if (header.size < offsetof(struct block_record, branches) ||
-        header.size > MIN(available, sizeof record))
+    size_t least = header.type == RECORD_PART ? offsetof(struct part_record, label) + 1
+                                              : offsetof(struct block_record, branches);
+    if (header.size < least || header.size > MIN(available, sizeof record))
         return 0;
     copy_from_log(&record, log, space->consumed, header.size);
     record.header = header;
-    bool added = header.type == RECORD_BLOCK    ? add_block(recorder, space, &record.block)
-                 : header.type == RECORD_ACCESS ? add_access(recorder, space, &record.access)
-                                                : header.type == RECORD_MAPPING &&
-                                                      add_mapping(recorder, space, &record.mapping);
-    return added ? header.size : 0;
+    return add_record(recorder, space, &record) ? header.size : 0;
 }
 
 void space_read_log(struct recorder *recorder, struct space *space)

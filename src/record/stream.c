@@ -77,6 +77,30 @@ static bool enter_program(struct recorder *recorder, struct stream *stream, uint
     return stream->space || log == SPARE_SLOT;
 }
 
+static bool take_exit(struct recorder *recorder, struct stream *stream, const struct escape *exit)
+{
+    if (stream->block == NO_BLOCK)
+        return true;
+    if (exit->first >= stream->space->mappings.count)
+        space_read_log(recorder, stream->space);
+    if (exit->first >= stream->space->mappings.count)
+        return false;
+    uint64_t pc = (uint64_t)exit->third << 32 | exit->second;
+    passage_exit(recorder, stream, pc, (uint8_t)exit->fourth,
+                 place_of(recorder, stream->space, exit->first, pc).pc);
+    return true;
+}
+
+/* Gives its period what the stream has run since this was last called. */
+static void settle_period(struct recorder *recorder, struct stream *stream)
+{
+    uint64_t now = stream->walk.head.instructions;
+    periods_add_share(&recorder->periods, stream->period,
+                      (struct stream_span){
+                          .thread = stream->walk.thread, .from = stream->period_start, .to = now});
+    stream->period_start = now;
+}
+
 static bool take_escape(struct recorder *recorder, struct stream *stream,
                         const struct escape *escape)
 {
@@ -95,6 +119,17 @@ static bool take_escape(struct recorder *recorder, struct stream *stream,
     case ESCAPE_SIGNAL_RETURN:
         passage_mark(recorder, stream, BOUGH_SIGNAL_RETURN, 0);
         return stream->block == NO_BLOCK;
+    case ESCAPE_EXIT:
+        return take_exit(recorder, stream, escape);
+    case ESCAPE_GAP:
+        stream->has_gap = true;
+        stream->mark = 0;
+        return stream->block == NO_BLOCK;
+    case ESCAPE_PERIOD:
+        settle_period(recorder, stream);
+        stream->period =
+            (struct period_key){.period = escape->first, .space = stream->space->number};
+        return true;
     case ESCAPE_THREAD:
     case ESCAPE_SHARING_PROCESS:
     case ESCAPE_FORK:
@@ -143,22 +178,36 @@ size_t stream_take_words(struct recorder *recorder, struct stream *stream, const
     return (size_t)(words - first);
 }
 
-static uint32_t *next_segment(const struct recorder *recorder, const struct stream *stream)
+static uint8_t *next_segment(const struct recorder *recorder, const struct stream *stream)
 {
-    return (uint32_t *)(host_slot_memory(&recorder->host, stream->ring) +
-                        segment_offset(stream->ring, stream->consumed));
+    return host_slot_memory(&recorder->host, stream->ring) +
+           segment_offset(stream->ring, stream->consumed);
 }
 
-/* Returns the number of bytes in use. */
-static size_t read_segment(struct recorder *recorder, struct stream *stream, const uint32_t *first)
+/* Reads on in the next segment, which need not be finished. */
+static void read_on(struct recorder *recorder, struct stream *stream)
 {
-    if (__atomic_load_n(first, __ATOMIC_ACQUIRE) == 0)
-        return 0;
+    const uint8_t *segment = next_segment(recorder, stream);
+    const uint32_t *first = (const uint32_t *)(segment + stream->read_ahead);
+    size_t size =
+        recorder->options->memory ? segment_stride(stream->ring) : segment_size(stream->ring);
+    if (stream->read_ahead >= size || __atomic_load_n(first, __ATOMIC_ACQUIRE) == 0)
+        return;
     number_through(recorder, stream);
-    if (recorder->options->memory)
-        return accesses_read_segment(recorder, stream, (const uint8_t *)first);
-    return stream_take_words(recorder, stream, first, segment_size(stream->ring) / sizeof *first) *
-           sizeof *first;
+    stream->read_ahead +=
+        recorder->options->memory
+            ? accesses_read_segment(recorder, stream, (const uint8_t *)first, segment + size)
+            : stream_take_words(recorder, stream, first,
+                                (size - stream->read_ahead) / sizeof *first) *
+                  sizeof *first;
+}
+
+static void read_segment(struct recorder *recorder, struct stream *stream)
+{
+    read_on(recorder, stream);
+    memset(next_segment(recorder, stream), 0, stream->read_ahead);
+    stream->read_ahead = 0;
+    stream->consumed++;
 }
 
 static uint32_t finished_segments(struct recorder *recorder, const struct stream *stream)
@@ -176,10 +225,32 @@ bool stream_read(struct recorder *recorder, struct stream *stream)
         space_read_log(recorder, stream->space);
     if (finished == 0)
         return false;
-    uint32_t *segment = next_segment(recorder, stream);
-    memset(segment, 0, read_segment(recorder, stream, segment));
-    host_consume(&recorder->host, stream->ring, ++stream->consumed);
+    read_segment(recorder, stream);
+    host_consume(&recorder->host, stream->ring, stream->consumed);
     return true;
+}
+
+/* Without giving segments back, so that a running thread cannot keep this going. */
+static void read_all(struct recorder *recorder, struct stream *stream)
+{
+    for (uint32_t left = finished_segments(recorder, stream); left > 0; left--)
+        read_segment(recorder, stream);
+    read_on(recorder, stream);
+}
+
+void stream_catch_up(struct recorder *recorder, struct stream *stream, bool has_stopped)
+{
+    bool is_idle = slot_of(recorder, stream)->in_system_call;
+    read_all(recorder, stream);
+    host_consume(&recorder->host, stream->ring, stream->consumed);
+    if (!has_stopped || !stream->space)
+        return;
+    space_read_log(recorder, stream->space);
+    if (is_idle && recorder->phase != STOPPED)
+        passage_cut(recorder, stream, WHOLE_BLOCK);
+    settle_period(recorder, stream);
+    if (stream->walk.encoder)
+        walk_end_chunk(&stream->walk, stream->node);
 }
 
 static void note_untraced(struct recorder *recorder, const struct slot *slot)
@@ -205,19 +276,14 @@ static void note_untraced(struct recorder *recorder, const struct slot *slot)
 void stream_close(struct recorder *recorder, struct stream *stream, bool is_running)
 {
     const struct slot *slot = slot_of(recorder, stream);
-    /* Without giving segments back, so that a running thread cannot keep this going. */
-    for (uint32_t left = finished_segments(recorder, stream); left > 0;
-         left--, stream->consumed++) {
-        uint32_t *segment = next_segment(recorder, stream);
-        memset(segment, 0, read_segment(recorder, stream, segment));
-    }
-    read_segment(recorder, stream, next_segment(recorder, stream));
+    read_all(recorder, stream);
     if (recorder->phase != STOPPED) {
         bool is_whole = slot->in_system_call && !is_running;
         recorder->cut_threads += stream->block != NO_BLOCK && !is_whole && !is_running;
         passage_cut(recorder, stream, is_whole ? WHOLE_BLOCK : 0);
         note_untraced(recorder, slot);
     }
+    settle_period(recorder, stream);
     recorder->system_calls += slot->system_calls;
     if (slot->untraced != TRACED)
         number_through(recorder, stream);

@@ -1,6 +1,7 @@
 #include "record/notes.h"
 #include "record/recorder.h"
 #include "record/unmatched.h"
+#include "record/within.h"
 
 void recorder_warn(struct recorder *recorder, const char *key, char *message)
 {
@@ -57,6 +58,22 @@ static void count_notices(struct recorder *recorder)
     summary->complete &= gone_native == 0 && channel->notice_counts[NOTICE_ENGINE_FAILED] == 0;
 }
 
+static void warn_of_steering(struct recorder *recorder)
+{
+    const struct selection *selection = &recorder->options->selection;
+    bool saw_marker = recorder->host.channel->steering.saw_marker;
+    if (selection->markers && !saw_marker)
+        recorder_warn(recorder, "warning",
+                      copy_string("--markers: the program made no request of callgrind.h or "
+                                  "cachegrind.h; check that it was built without NVALGRIND"));
+    else if (selection->paused && !saw_marker && recorder->shape_uses.count == 0 &&
+             selection->within.count == 0)
+        recorder_warn(recorder, "warning",
+                      copy_string("--paused: nothing ran while recording was on, so the trace is "
+                                  "empty; switch it on with `bough control start`"));
+    warn_of_unentered_functions(recorder);
+}
+
 void note_shortfalls(struct recorder *recorder)
 {
     const struct selection *selection = &recorder->options->selection;
@@ -86,4 +103,5 @@ void note_shortfalls(struct recorder *recorder)
             recorder, "warning",
             copy_string("the program ended before --skip had passed, so the trace is empty"));
     warn_of_unmatched_globs(recorder);
+    warn_of_steering(recorder);
 }

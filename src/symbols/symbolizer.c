@@ -65,6 +65,16 @@ const char *symbolizer_symbol(struct symbolizer *symbolizer, uint64_t address, u
     return symbol_table_find(&symbolizer->symbols, address, start);
 }
 
+bool symbolizer_symbol_start(struct symbolizer *symbolizer, size_t index, uint64_t *start)
+{
+    if (!symbolizer->has_symbols)
+        symbolizer_symbol(symbolizer, 0, NULL);
+    if (index >= symbolizer->symbols.symbols.count)
+        return false;
+    *start = symbolizer->symbols.symbols.items[index].start;
+    return true;
+}
+
 bool symbolizer_extent(struct symbolizer *symbolizer, uint64_t address,
                        struct function_extent *extent)
 {

@@ -27,6 +27,9 @@ const char *symbolizer_build_id(struct symbolizer *symbolizer);
  * The text lasts as long as the symbolizer. */
 const char *symbolizer_symbol(struct symbolizer *symbolizer, uint64_t address, uint64_t *start);
 
+/* Where the symbols begin, from index 0, in no order. False past the last. */
+bool symbolizer_symbol_start(struct symbolizer *symbolizer, size_t index, uint64_t *start);
+
 /* The function around an address, by its symbol or else its unwind table. Sets all but `module`. */
 bool symbolizer_extent(struct symbolizer *symbolizer, uint64_t address,
                        struct function_extent *extent);

@@ -26,3 +26,32 @@ bool attachment_damaged(const struct bough_reader *reader, const struct attachme
 {
     return native_damaged(as_native(reader), search->offset, error);
 }
+
+bool attachment_read_last(const struct bough_reader *reader, uint32_t tag,
+                          void (*get)(struct cursor *in, void *context), void *context,
+                          struct bough_error *error)
+{
+    const struct native_reader *native = as_native(reader);
+    size_t end = native ? native->attachments.count : 0;
+    while (end > 0 && native->attachments.items[end - 1].tag != tag)
+        end--;
+    if (end == 0)
+        return true;
+    struct attachment_search search = {.tag = tag, .next = end - 1};
+    bool loaded = attachment_next(reader, &search, error) == ATTACHMENT_FOUND;
+    if (loaded) {
+        ZSTD_DCtx *decompressor = ZSTD_createDCtx();
+        if (!decompressor)
+            out_of_memory();
+        byte_array unpacked = {0};
+        struct cursor in = {.next = search.payload.items,
+                            .end = search.payload.items + search.payload.count};
+        in = get_packed(&in, MAX_SECTION_SIZE, &unpacked, decompressor);
+        get(&in, context);
+        loaded = !in.bad || attachment_damaged(reader, &search, error);
+        ZSTD_freeDCtx(decompressor);
+        free(unpacked.items);
+    }
+    free(search.payload.items);
+    return loaded;
+}

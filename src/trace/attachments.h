@@ -20,5 +20,9 @@ enum attachment_result attachment_next(const struct bough_reader *reader,
 /* Says that the section last found makes no sense, and is false. */
 bool attachment_damaged(const struct bough_reader *reader, const struct attachment_search *search,
                         struct bough_error *error);
+/* For a packed section of which only the last counts: has `get` read that, if there is one. */
+bool attachment_read_last(const struct bough_reader *reader, uint32_t tag,
+                          void (*get)(struct cursor *in, void *context), void *context,
+                          struct bough_error *error);
 
 #endif

@@ -64,6 +64,12 @@ static const struct bough_frame *own_chain(struct catalog *catalog, const struct
     return catalog_intern_frame(catalog, copy);
 }
 
+const struct bough_frame *catalog_intern_chain(struct catalog *catalog,
+                                               const struct bough_frame *frame)
+{
+    return own_chain(catalog, frame, 0);
+}
+
 void catalog_set_position(struct catalog *catalog, uint32_t site,
                           const struct bough_position *position)
 {

@@ -55,6 +55,9 @@ const char *catalog_module_name(const struct catalog *catalog, uint32_t module, 
 void catalog_add_note(struct catalog *catalog, const char *key, const char *text);
 /* The frame's `inlined_at` must be NULL or the catalog's own. */
 const struct bough_frame *catalog_intern_frame(struct catalog *catalog, struct bough_frame frame);
+/* The catalog's own copy of a frame, and of those that it is inlined into. NULL for NULL. */
+const struct bough_frame *catalog_intern_chain(struct catalog *catalog,
+                                               const struct bough_frame *frame);
 void catalog_set_position(struct catalog *catalog, uint32_t site,
                           const struct bough_position *position);
 const struct bough_position *catalog_position(const struct catalog *catalog, uint32_t site);

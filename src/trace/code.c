@@ -3,28 +3,6 @@
 #include "trace/attachments.h"
 #include "trace/positions.h"
 
-enum {
-    SECTION_CODE = SECTION_TAG('C', 'O', 'D', 'E'),
-    SECTION_LINES = SECTION_TAG('L', 'I', 'N', 'E'),
-};
-
-static const struct bough_frame *
-catalog_intern_chain(struct catalog *catalog, const struct bough_frame *frame, unsigned depth)
-{
-    if (!frame || depth == MAX_INLINE_DEPTH)
-        return NULL;
-    struct bough_frame copy = *frame;
-    copy.inlined_at = catalog_intern_chain(catalog, frame->inlined_at, depth + 1);
-    return catalog_intern_frame(catalog, copy);
-}
-
-static void encoder_write_packed(struct encoder *encoder, uint32_t tag, byte_array *content)
-{
-    put_packed(&encoder->payload, content->items, content->count, encoder->compressor);
-    encoder_end_section(encoder, tag);
-    free(content->items);
-}
-
 void code_add_bytes(struct code *code, uint64_t pc, const uint8_t *bytes, size_t size)
 {
     if (code->ranges.count == 0 || code->ranges.items[code->ranges.count - 1].end != pc)
@@ -35,7 +13,7 @@ void code_add_bytes(struct code *code, uint64_t pc, const uint8_t *bytes, size_t
 
 void code_add_line(struct code *code, uint64_t start, uint64_t end, const struct bough_frame *frame)
 {
-    frame = catalog_intern_chain(&code->frames, frame, 0);
+    frame = catalog_intern_chain(&code->frames, frame);
     struct code_line *last = code->lines.count ? &code->lines.items[code->lines.count - 1] : NULL;
     if (last && last->end == start && last->frame == frame)
         last->end = end;
@@ -115,7 +93,7 @@ static void write_bytes(const struct code *code, struct encoder *encoder)
     encoder_write_packed(encoder, SECTION_CODE, &out);
 }
 
-static void get_bytes(struct cursor *in, struct code *code)
+static void get_bytes(struct cursor *in, void *code)
 {
     for (uint64_t end = 0; cursor_has_more(in);) {
         uint64_t start = get_stretch(in, &end);
@@ -148,8 +126,9 @@ static void write_lines(struct code *code, struct encoder *encoder)
     encoder_write_packed(encoder, SECTION_LINES, &out);
 }
 
-static void get_lines(struct cursor *in, struct code *code)
+static void get_lines(struct cursor *in, void *context)
 {
+    struct code *code = context;
     struct frame_table table = get_frames(in, &code->frames);
     for (uint64_t end = 0; cursor_has_more(in);) {
         struct code_line *line = array_push(&code->lines);
@@ -168,36 +147,11 @@ void code_write(struct code *code, struct encoder *encoder)
         write_lines(code, encoder);
 }
 
-static bool load_last(struct code *code, const struct bough_reader *reader, uint32_t tag,
-                      void (*get)(struct cursor *, struct code *), struct bough_error *error)
-{
-    struct attachment_search search = {.tag = tag};
-    enum attachment_result result;
-    while ((result = attachment_next(reader, &search, error)) == ATTACHMENT_FOUND)
-        continue;
-    bool loaded = result == ATTACHMENT_NONE;
-    if (loaded && search.payload.count > 0) {
-        ZSTD_DCtx *decompressor = ZSTD_createDCtx();
-        if (!decompressor)
-            out_of_memory();
-        byte_array unpacked = {0};
-        struct cursor in = {search.payload.items, search.payload.items + search.payload.count,
-                            false};
-        in = get_packed(&in, MAX_SECTION_SIZE, &unpacked, decompressor);
-        get(&in, code);
-        loaded = !in.bad || attachment_damaged(reader, &search, error);
-        ZSTD_freeDCtx(decompressor);
-        free(unpacked.items);
-    }
-    free(search.payload.items);
-    return loaded;
-}
-
 bool code_load(struct code *code, const struct bough_reader *reader, struct bough_error *error)
 {
     *code = (struct code){0};
-    return load_last(code, reader, SECTION_CODE, get_bytes, error) &&
-           load_last(code, reader, SECTION_LINES, get_lines, error);
+    return attachment_read_last(reader, SECTION_CODE, get_bytes, code, error) &&
+           attachment_read_last(reader, SECTION_LINES, get_lines, code, error);
 }
 
 void code_free(struct code *code)

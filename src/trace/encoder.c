@@ -49,8 +49,7 @@ void encoder_end_section(struct encoder *encoder, enum section_tag tag)
         encoder_flush(encoder);
 }
 
-/* Consumes `content`. */
-static void write_packed_section(struct encoder *encoder, enum section_tag tag, byte_array *content)
+void encoder_write_packed(struct encoder *encoder, enum section_tag tag, byte_array *content)
 {
     if (content->count > MAX_SECTION_SIZE)
         encoder_fail(encoder, "a table is over 256 MiB; record less of the program");
@@ -231,7 +230,7 @@ static void write_sites(struct encoder *encoder)
             put_number(&out, zigzag(site->target - site->pc));
         last_pc = site->pc;
     }
-    write_packed_section(encoder, SECTION_SITES, &out);
+    encoder_write_packed(encoder, SECTION_SITES, &out);
 }
 
 void encoder_write_definitions(struct encoder *encoder)
@@ -243,7 +242,7 @@ void encoder_write_definitions(struct encoder *encoder)
     if (edges->count == 0 && new_nodes == 0)
         return;
     put_number(&encoder->payload, new_nodes);
-    write_packed_section(encoder, SECTION_EDGES, edges);
+    encoder_write_packed(encoder, SECTION_EDGES, edges);
     encoder->nodes_written += new_nodes;
     encoder->last_node = encoder->last_site = 0;
 }
@@ -267,7 +266,7 @@ static void write_counts(struct encoder *encoder)
         put_number(&out, counts[i].executed - counts[i].taken);
     }
     free(counts);
-    write_packed_section(encoder, SECTION_COUNTS, &out);
+    encoder_write_packed(encoder, SECTION_COUNTS, &out);
 }
 
 void encoder_finish(struct encoder *encoder)
@@ -276,18 +275,18 @@ void encoder_finish(struct encoder *encoder)
     if (encoder->catalog.positions.count > 0) {
         byte_array positions = {0};
         put_positions(&positions, &encoder->catalog);
-        write_packed_section(encoder, SECTION_POSITIONS, &positions);
+        encoder_write_packed(encoder, SECTION_POSITIONS, &positions);
     }
     if (encoder->catalog.aliases.count > 0 || encoder->catalog.extents.count > 0) {
         byte_array functions = {0};
         put_functions(&functions, &encoder->catalog);
-        write_packed_section(encoder, SECTION_FUNCTIONS, &functions);
+        encoder_write_packed(encoder, SECTION_FUNCTIONS, &functions);
     }
     write_counts(encoder);
     if (encoder->catalog.summary.facts & BOUGH_INSTRUCTIONS) {
         byte_array instructions = {0};
         put_site_instructions(&instructions, encoder);
-        write_packed_section(encoder, SECTION_INSTRUCTIONS, &instructions);
+        encoder_write_packed(encoder, SECTION_INSTRUCTIONS, &instructions);
     }
     const struct bough_summary *summary = &encoder->catalog.summary;
     put_number(&encoder->payload, encoder->sections);

@@ -83,6 +83,8 @@ uint32_t encoder_edge(struct encoder *encoder, const struct passage *passage);
 void encoder_write_definitions(struct encoder *encoder);
 /* Ends a section whose content is in `payload`, and empties that. */
 void encoder_end_section(struct encoder *encoder, enum section_tag tag);
+/* Ends a section with `content`, packed, which it frees. */
+void encoder_write_packed(struct encoder *encoder, enum section_tag tag, byte_array *content);
 /* Hands the finished sections to the system. */
 void encoder_flush(struct encoder *encoder);
 

@@ -8,6 +8,7 @@
 #include "trace/positions.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,7 +19,7 @@ struct scan {
     struct native_reader *reader;
     uint64_t file_size, offset, sections;
     uint64_t stated_instructions;
-    bool ended;
+    bool ended, is_locked;
     struct expansion expansion;
     byte_array payload, unpacked;
     ZSTD_DCtx *decompressor;
@@ -256,13 +257,14 @@ static bool load(struct scan *scan, unsigned flags, struct bough_error *error)
                        "%s: goes on after its end at byte %" PRIu64 "; traces cannot be joined, "
                        "so copy or record it again",
                        reader->name, scan->offset);
-    if (!scan->ended && !(flags & BOUGH_OPEN_PARTIAL))
+    if (!scan->ended && !scan->is_locked && !(flags & BOUGH_OPEN_PARTIAL))
         return fail_as(BOUGH_ERROR_CUT_SHORT, error,
                        "%s: incomplete, cut short at byte %" PRIu64 "; its %zu whole chunks "
                        "can be read with --partial",
                        reader->name, scan->file_size, reader->catalog.chunks.count);
     struct bough_summary *summary = &reader->catalog.summary;
     summary->cut_short = !scan->ended;
+    summary->is_growing = !scan->ended && scan->is_locked;
     if (scan->stated_instructions)
         summary->instructions = scan->stated_instructions;
     return true;
@@ -291,9 +293,13 @@ struct bough_reader *native_open(int fd, const char *name, unsigned flags,
         .graph.node_count = START_NODE + 1,
         .routes_lock = PTHREAD_MUTEX_INITIALIZER,
     };
+    /* A recorder holds a lock while it writes. Without one, the size that comes next is final. */
+    struct flock lock = {.l_type = F_RDLCK};
+    bool is_locked = fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
     struct stat status = {0};
     fstat(fd, &status);
-    struct scan scan = {reader, (uint64_t)status.st_size, .decompressor = ZSTD_createDCtx()};
+    struct scan scan = {reader, (uint64_t)status.st_size, .is_locked = is_locked,
+                        .decompressor = ZSTD_createDCtx()};
     if (!scan.decompressor)
         out_of_memory();
     bool loaded = load(&scan, flags, error);

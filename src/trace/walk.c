@@ -47,8 +47,7 @@ static void write_chunk(const struct walk *walk)
     encoder_end_section(encoder, SECTION_CHUNK);
 }
 
-/* Writes out the chunk so far, however short. */
-static void walk_end_chunk(struct walk *walk, uint32_t node)
+void walk_end_chunk(struct walk *walk, uint32_t node)
 {
     const struct encoder *encoder = walk->encoder;
     if (walk->head.next_code == walk->codes)

@@ -38,6 +38,13 @@ void walk_begin(struct walk *walk, struct encoder *encoder, uint32_t thread);
 void walk_checkpoint(struct walk *walk, uint32_t node);
 /* Takes one passage, and makes a checkpoint. */
 void walk_take(struct walk *walk, const struct passage *passage);
+/* Writes out the chunk so far, however short. */
+void walk_end_chunk(struct walk *walk, uint32_t node);
+/* For a gap, after which no earlier call is known to be open. */
+static inline void walk_forget_calls(struct walk *walk)
+{
+    walk->head.top_frame = walk->frames;
+}
 void walk_end(struct walk *walk);
 
 /* For a return that does not match the top frame: the frame that it should pop. */

@@ -2,12 +2,18 @@
 #include "cli/recording.h"
 #include "plugins/routines.h"
 
-enum { OPTION_MODULE = FIRST_OWN_RECORDING_OPTION, OPTION_FUNCTION, OPTION_ANALYSIS };
+enum {
+    OPTION_MODULE = FIRST_OWN_RECORDING_OPTION,
+    OPTION_FUNCTION,
+    OPTION_WITHIN,
+    OPTION_ANALYSIS
+};
 
 static const struct argp_option options[] = {
     RECORDING_OPTIONS,
     {"module", OPTION_MODULE, "GLOB", 0, "Keep only modules whose file name matches", 0},
     {"function", OPTION_FUNCTION, "GLOB", 0, "Keep only functions whose name matches", 0},
+    {"within", OPTION_WITHIN, "GLOB", 0, "Keep only these functions, with all that they call", 0},
     {"analysis", OPTION_ANALYSIS, "FILE", 0,
      "Run these _bt_ routines live, and write no trace unless -o is given", 0},
     {0},
@@ -21,6 +27,8 @@ static void take_option(int key, const char *value)
     output_given |= key == 'o';
     if (key == OPTION_ANALYSIS)
         analysis = value;
+    else if (key == OPTION_WITHIN)
+        globs_add(&recording.selection.within, value);
     else if (key == OPTION_MODULE)
         globs_add(&recording.selection.modules, value);
     else if (key == OPTION_FUNCTION)
@@ -60,7 +68,7 @@ const struct command command_record = {
         "Examples:\n"
         "  bough record -- xz -k data.tar\n"
         "  bough record -o build.bough --module cc1 -- make -j4\n"
-        "  bough record --start-at main --limit 100000000 -- ./app",
+        "  bough record --within parse_request -- ./server",
     .traits = RUNS_PROGRAM,
     .options = options,
     .take_option = take_option,

@@ -28,10 +28,13 @@ static int run(const struct arguments *arguments)
     if (stat(recording.output, &status) == 0 && !S_ISREG(status.st_mode))
         usage_error("%s: the trace is read back, so it must be a file", recording.output);
     will_write(html_path, OUTPUT_OTHER);
+    recording.selection.within = arguments->filter.regions;
+    struct arguments showing = *arguments;
+    showing.filter.regions = (struct globs){0};
     int wait_status = record_operands(arguments);
     struct bough_error error;
     struct report_request request = {.trace_path = recording.output, .html_path = html_path};
-    if (!print_report(arguments, &request, stderr, &error)) {
+    if (!print_report(&showing, &request, stderr, &error)) {
         print_error(&error);
         return EXIT_BOUGH_FAILED;
     }
@@ -43,7 +46,8 @@ const struct command command_run = {
     .summary = "Record a program and report on its branches",
     .operands = "-- PROGRAM [ARGUMENT...]",
     .help = "Records a program as `bough record` does, and then reports on standard error. The "
-            "filters choose what is shown; the trace keeps everything.\v"
+            "filters choose what is shown; the trace keeps everything, but for what --within "
+            "leaves out.\v"
             "Examples:\n"
             "  bough run -- ./app input.txt\n"
             "  bough run -o app.bough --module app -- ./app input.txt",

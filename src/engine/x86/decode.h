@@ -12,6 +12,7 @@ enum form {
     FORM_PLAIN = BRANCH_FORMS,
     FORM_SYSCALL,
     FORM_TRAP,        /* Runs as it is, but may not come back: it ends its block. */
+    FORM_MARKER,      /* The last instruction of a request to Valgrind. */
     FORM_TRANSACTION, /* xbegin */
     FORM_READ_GS,
     FORM_WRITE_GS,

@@ -116,6 +116,11 @@ uint8_t *emit_record(uint8_t *at, size_t word_size)
     return emit_advance(EMIT(at, "\x41\xc7\x03\0\0\0\0"), word_size); /* mov dword [r11], id */
 }
 
+uint8_t *emit_tick(uint8_t *at)
+{
+    return emit_advance(EMIT(at, "\x41\x88\x03"), 1); /* mov [r11], al */
+}
+
 void set_record_id(uint8_t *record, uint32_t id)
 {
     emit_32(record + 3, id);
@@ -139,6 +144,18 @@ uint8_t *emit_lookup_save(uint8_t *at)
 static uint8_t *emit_lookup_restore(uint8_t *at)
 {
     return emit_load(emit_load(at, RAX, THREAD_REGISTER(RAX)), RCX, THREAD_REGISTER(RCX));
+}
+
+/* The bound is a complement, so the sum's top byte is 0 just when the stack pointer is above it. */
+uint8_t *emit_bound_check(uint8_t *at, const uint8_t *miss)
+{
+    at = EMIT(emit_load(at, RCX, THREAD_STACK_BOUND), "\x48\x8d\x0c\x0c" /* lea rcx, [rsp+rcx] */
+                                                      "\x48\x0f\xc9"     /* bswap rcx */
+                                                      "\xf6\xd1"         /* not cl */
+                                                      "\x0f\xb6\xc9"     /* movzx ecx, cl */
+                                                      "\xe3\x05\xe9");   /* jrcxz, over: jmp miss */
+    aim_jump(at, miss);
+    return at + sizeof(int32_t);
 }
 
 /* The table is aligned to its size, so it can lie anywhere and still need no third register. */

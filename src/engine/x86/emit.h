@@ -6,7 +6,7 @@
 
 #include "engine/x86/decode.h"
 
-enum { EXIT_STUB_SIZE = 17, RECORD_SIZE = 11, MAX_SOURCE_CHECK = 512, ALWAYS = -1, NOT_EQUAL = 5 };
+enum { EXIT_STUB_SIZE = 17, MAX_SOURCE_CHECK = 512, ALWAYS = -1, NOT_EQUAL = 5 };
 
 uint8_t *emit_bytes(uint8_t *at, const void *bytes, size_t size);
 #define EMIT(at, literal) emit_bytes(at, literal, sizeof(literal) - 1)
@@ -28,6 +28,8 @@ void emit_exit_stub(uint8_t *at, uint32_t exit, const uint8_t *routine);
 /* Moves the cursor on. */
 uint8_t *emit_advance(uint8_t *at, size_t size);
 uint8_t *emit_record(uint8_t *at, size_t word_size);
+/* Takes a record's place where nothing is recorded, so that the thread can still be stopped. */
+uint8_t *emit_tick(uint8_t *at);
 void set_record_id(uint8_t *record, uint32_t id);
 uint8_t *emit_r11_to_guest(uint8_t *at);
 uint8_t *emit_r11_to_cursor(uint8_t *at);
@@ -35,6 +37,8 @@ uint8_t *emit_r11_to_cursor(uint8_t *at);
 /* An indirect branch saves rax and rcx, puts its target in rax, and jumps through the table. Each
  * block in the table begins with a check that the target is its own address. */
 uint8_t *emit_lookup_save(uint8_t *at);
+/* Before that jump: goes to `miss` if the stack pointer is above the thread's bound. */
+uint8_t *emit_bound_check(uint8_t *at, const uint8_t *miss);
 uint8_t *emit_lookup_jump(uint8_t *at, const void *table);
 /* A routine that a table's entry may lead to. It goes on through a table of 2^bits entries, by
  * hash_to_bits of the target, or to `miss` where that holds NULL. */

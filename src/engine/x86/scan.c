@@ -1,6 +1,7 @@
 #include "engine/x86/scan.h"
 
 #include "engine/channel.h"
+#include "engine/entries.h"
 #include "engine/regions.h"
 
 #define VSYSCALL_PAGE 0xffffffffff600000ull
@@ -57,13 +58,12 @@ static size_t fetch(struct source *source, uint64_t origin, size_t have, size_t 
 }
 
 /* Whether an instruction could overwrite the rest of its own block. */
-static bool may_store_to_block(const struct source *source, struct shape shape,
-                               uint64_t stack_pointer)
+static bool may_store_to_block(const struct source *source, struct shape shape)
 {
     if (!source->may_change || !(shape.traits & STORES))
         return false;
     if (shape.traits & STORES_TO_STACK)
-        return source->pc - stack_pointer + STACK_REACH < 2 * STACK_REACH;
+        return source->pc - source->stack_pointer + STACK_REACH < 2 * STACK_REACH;
     return true;
 }
 
@@ -77,10 +77,22 @@ static bool is_call_or_return(struct shape shape)
 static bool may_leap(const struct source *source, uint64_t target)
 {
     const struct region *region = region_at(source->pc);
-    return !channel->forbids_leaps && !source->may_change && region_allows_leaps(region) &&
-           target != source->pc && target >= region->start &&
-           target + MAX_BLOCK_BYTES <= region->end &&
+    if (source->mode & MODE_RECORDS ? channel->forbids_leaps
+                                    : source->mode & MODE_SEEKS && next_entry(target) == target)
+        return false;
+    return !source->may_change && region_allows_leaps(region) && target != source->pc &&
+           target >= region->start && target + MAX_BLOCK_BYTES <= region->end &&
            target - source->pc + LEAP_REACH < 2 * (uint64_t)LEAP_REACH;
+}
+
+/* Valgrind's: four rotations of rdi that come to nothing, and then xchg rbx, rbx. */
+static bool is_marker(const uint8_t *bytes, struct shape shape, uint64_t pc)
+{
+    uint64_t before[2];
+    return channel->steering.obeys_markers && shape.length == 3 && bytes[0] == 0x48 &&
+           bytes[1] == 0x87 && bytes[2] == 0xdb &&
+           read_code(before, pc - sizeof before, sizeof before) &&
+           before[0] == 0x0dc7c14803c7c148 && before[1] == 0x33c7c1483dc7c148;
 }
 
 struct tally {
@@ -89,14 +101,16 @@ struct tally {
 };
 
 /* Takes in instructions from `pc`. Returns where to leap to next, or 0. */
-static uint64_t scan_piece(struct source *source, uint64_t pc, struct tally *tally,
-                           uint64_t stack_pointer)
+static uint64_t scan_piece(struct source *source, uint64_t pc, struct tally *tally)
 {
     uint64_t origin = pc - source->size; /* Where the bytes would start if they were one piece. */
     size_t wanted = MIN(source->size + FIRST_FETCH, MAX_BLOCK_BYTES);
     size_t available = fetch(source, origin, source->size, wanted);
-    size_t most = channel->records_memory ? MAX_ACCESSING_INSTRUCTIONS : MAX_BLOCK_INSTRUCTIONS;
-    while (source->count < most) {
+    /* Code may run on into a function without a branch. */
+    uint64_t end = source->mode & MODE_SEEKS ? next_entry(pc + 1) : UINT64_MAX;
+    size_t most =
+        mode_records_memory(source->mode) ? MAX_ACCESSING_INSTRUCTIONS : MAX_BLOCK_INSTRUCTIONS;
+    while (source->count < most && origin + source->size < end) {
         if (available == wanted && source->size + MAX_INSTRUCTION_LENGTH > available)
             available = fetch(source, origin, available, wanted = MAX_BLOCK_BYTES);
         const uint8_t *bytes = source->bytes + source->size;
@@ -105,6 +119,8 @@ static uint64_t scan_piece(struct source *source, uint64_t pc, struct tally *tal
             break;
         if (shape.form == FORM_INVALID)
             shape.length = (uint8_t)MIN(available - source->size, MAX_INSTRUCTION_LENGTH);
+        if (is_marker(bytes, shape, origin + source->size))
+            shape.form = FORM_MARKER;
         source->shapes[source->count++] = shape;
         source->size += shape.length;
         if (shape.form == BRANCH_JUMP || shape.form == BRANCH_CALL) {
@@ -118,7 +134,7 @@ static uint64_t scan_piece(struct source *source, uint64_t pc, struct tally *tal
         if (shape.form == BRANCH_CONDITIONAL) {
             if (++tally->branches == MAX_BLOCK_BRANCHES)
                 break;
-        } else if (shape.form != FORM_PLAIN || may_store_to_block(source, shape, stack_pointer)) {
+        } else if (shape.form != FORM_PLAIN || may_store_to_block(source, shape)) {
             break;
         }
     }
@@ -127,9 +143,12 @@ static uint64_t scan_piece(struct source *source, uint64_t pc, struct tally *tal
     return 0;
 }
 
-void scan_block(struct source *source, uint64_t pc, uint64_t stack_pointer, uint64_t touched)
+void scan_block(struct source *source, const struct thread *thread, uint64_t touched)
 {
+    uint64_t pc = thread->pc;
     struct tally tally = {0};
+    source->mode = thread->mode;
+    source->stack_pointer = thread->registers[RSP];
     source->touched = touched;
     source->is_cut_short = false;
     source->pc = pc;
@@ -137,6 +156,6 @@ void scan_block(struct source *source, uint64_t pc, uint64_t stack_pointer, uint
     source->may_change = all_code_may_change;
     source->size = source->count = 0;
     do
-        pc = scan_piece(source, pc, &tally, stack_pointer);
+        pc = scan_piece(source, pc, &tally);
     while (pc != 0);
 }

@@ -9,7 +9,8 @@ struct source {
     uint64_t pc;
     uint32_t mapping;
     bool may_change; /* It lies in writable or shared memory. */
-    uint64_t touched;
+    uint8_t mode;
+    uint64_t stack_pointer, touched;
     bool is_cut_short; /* By `touched`. */
     /* The instructions stand end to end in `bytes`. A direct jump or call that is not the last is a
      * leap. With no instructions, `size` is how many bytes could be fetched. */
@@ -20,7 +21,7 @@ struct source {
 
 /* Needs the engine's lock. If the guest serves page faults itself, the thread that does so may need
  * that lock; so generated code is then read only below `touched`, where it is known to be there. */
-void scan_block(struct source *source, uint64_t pc, uint64_t stack_pointer, uint64_t touched);
+void scan_block(struct source *source, const struct thread *thread, uint64_t touched);
 
 /* A branch's displacement, or the bytes that a return pops. */
 static inline int32_t branch_immediate(const uint8_t *bytes, struct shape shape)

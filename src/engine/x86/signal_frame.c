@@ -2,6 +2,7 @@
 
 #include "engine/channel.h"
 #include "engine/native.h"
+#include "engine/steering.h"
 #include "engine/syscalls.h"
 #include "engine/x86/switch.h"
 
@@ -78,7 +79,8 @@ bool enter_handler(struct thread *thread, struct signal_action action, const sig
     uint64_t frame;
     if (!write_frame(thread, &action, info, real, &frame))
         return false;
-    ring_write_escape(thread, ESCAPE_SIGNAL, (struct escape){.first = (uint32_t)number});
+    if (!steering_enter_handler(thread, frame) && !thread->ring.is_quiet)
+        ring_write_escape(thread, ESCAPE_SIGNAL, (struct escape){.first = (uint32_t)number});
 
     thread->pc = action.handler;
     thread->variant = VARIANT_INDIRECT;
@@ -120,7 +122,9 @@ long emulate_sigreturn(struct system_call *call)
     if (signals_set_real_mask(UINT64_MAX) == CALL_NOT_STARTED)
         return CALL_NOT_STARTED;
     ring_write_cut(thread, call->block_instructions);
-    ring_write_escape(thread, ESCAPE_SIGNAL_RETURN, (struct escape){0});
+    thread->steering.arrival = ARRIVES_FROM_HANDLER;
+    if (!thread->ring.is_quiet)
+        ring_write_escape(thread, ESCAPE_SIGNAL_RETURN, (struct escape){0});
     ring_slot(thread)->in_system_call = false;
 
     uint64_t flags = thread->flags;

@@ -55,7 +55,7 @@ static void commit_accesses(struct builder *builder)
 
 static void stage_accesses(struct builder *builder)
 {
-    if (!builder->shape.accesses_memory || !channel->records_memory)
+    if (!builder->shape.accesses_memory || !mode_records_memory(builder->block->mode))
         return;
     builder->recovery->records_accesses = true;
     give_r11_to(builder, false);
@@ -73,7 +73,7 @@ static void stage_accesses(struct builder *builder)
 static void emit_exit(struct builder *builder, int condition, enum exit_kind kind, uint64_t target)
 {
     uint8_t variant = 0;
-    for (size_t i = 0; i < builder->target_count; i++)
+    for (size_t i = 0; i < builder->target_count && builder->block->mode & MODE_RECORDS; i++)
         variant += builder->targets[i] == target;
     builder->targets[builder->target_count++] = target;
     give_r11_to(builder, false);
@@ -248,7 +248,9 @@ static void emit_transfer(struct builder *builder, uint64_t target, bool is_last
     commit_accesses(builder);
     give_r11_to(builder, false);
     if (!direct) {
-        builder->at = emit_lookup_jump(builder->at, lookup_table());
+        if (builder->block->mode & MODE_WATCHES)
+            builder->at = emit_bound_check(builder->at, cache.miss_routine);
+        builder->at = emit_lookup_jump(builder->at, lookup_table(builder->block->mode));
     } else if (is_last) {
         emit_exit(builder, ALWAYS, EXIT_DIRECT, target);
     } else {
@@ -300,6 +302,10 @@ static bool emit_translation(struct builder *builder)
     case FORM_SYSCALL:
         emit_exit(builder, ALWAYS, EXIT_SYSCALL, builder->end);
         return false;
+    case FORM_MARKER: /* As a jump to the next instruction, so that a part ends with an event. */
+        note_branch(builder, BRANCH_JUMP, 0);
+        emit_exit(builder, ALWAYS, EXIT_MARKER, builder->end);
+        return false;
     case FORM_TRANSACTION: /* It aborts at once, as any transaction may: mov eax, 0 */
         builder->at = emit_32(EMIT(builder->at, "\xb8"), 0);
         emit_exit(builder, ALWAYS, EXIT_DIRECT, builder->end + (uint64_t)immediate(builder));
@@ -349,54 +355,73 @@ static void emit_body(struct builder *builder, const struct source *source,
 
 static uint64_t fingerprint_of(const struct source *source, uint8_t variant)
 {
-    uint64_t kind = (uint64_t)source->mapping << 32 | source->may_change << 8 | variant;
+    uint64_t kind =
+        (uint64_t)source->mapping << 32 | source->mode << 16 | source->may_change << 8 | variant;
     return mix_bytes(mix_hash(mix_hash(0, source->pc), kind), source->bytes, source->size);
 }
 
-struct block *translate(uint64_t pc, uint8_t variant, uint64_t stack_pointer, uint64_t touched)
+static void begin_building(struct builder *builder, struct block *block,
+                           const struct source *source)
+{
+    builder->at = cache.code + block->start;
+    builder->r11_is_guest = false;
+    builder->target_count = builder->leap_count = 0;
+    builder->literal = NULL;
+    builder->block = block;
+    builder->record.mapping = source->mapping;
+    builder->record.pc = block->pc;
+    builder->record.variant = block->variant;
+    builder->record.instructions = block->instructions;
+    builder->record.branch_count = builder->record.unused = 0;
+}
+
+static void build(struct block *block, const struct source *source)
+{
+    struct builder builder;
+    begin_building(&builder, block, source);
+    uint8_t *start = builder.at;
+    bool records = block->mode & MODE_RECORDS;
+    if (block->variant == VARIANT_INDIRECT)
+        builder.at = emit_lookup_check(start, block->pc);
+    block->entry = (uint16_t)(builder.at - start);
+    if (source->may_change && !block->unfetchable) {
+        uint8_t *stale_jump;
+        builder.at =
+            emit_source_check(builder.at, block->pc, source->bytes, source->size, &stale_jump);
+        cache_add_exit(stale_jump, EXIT_STALE, block->pc, block->variant);
+    }
+    block->record = (uint16_t)(builder.at - start);
+    builder.at = records ? emit_record(builder.at, ring_word_size()) : emit_tick(builder.at);
+    block->body = (uint16_t)(builder.at - start);
+    emit_body(&builder, source, &cache.recoveries[block->first_recovery]);
+    if (records) {
+        block->id = log_block(&builder.record, source->bytes, source->count ? source->size : 0);
+        set_record_id(start + block->record, block->id);
+    }
+    cache_end_block(block, builder.at);
+}
+
+struct block *translate(const struct thread *thread, uint64_t touched)
 {
     struct source source;
-    scan_block(&source, pc, stack_pointer, touched);
+    scan_block(&source, thread, touched);
     if (source.count == 0 && source.is_cut_short)
         return NULL;
-    uint64_t fingerprint = fingerprint_of(&source, variant);
-    struct block *block = cache_revive(pc, fingerprint);
+    uint64_t fingerprint = fingerprint_of(&source, thread->variant);
+    struct block *block = cache_revive(source.pc, fingerprint);
     if (block)
         return block;
 
     block = cache_begin_block();
+    block->pc = source.pc;
     block->fingerprint = fingerprint;
-    uint8_t *start =
-        variant == VARIANT_INDIRECT ? align_lookup_check(cache.next_code) : cache.next_code;
-    struct builder builder;
-    builder.at = variant == VARIANT_INDIRECT ? emit_lookup_check(start, pc) : start;
-    builder.r11_is_guest = false;
-    builder.target_count = builder.leap_count = 0;
-    builder.literal = NULL;
-    builder.block = block;
-    builder.record.mapping = source.mapping;
-    builder.record.pc = pc;
-    builder.record.variant = variant;
-    builder.record.instructions = (uint8_t)source.count;
-    builder.record.branch_count = builder.record.unused = 0;
-    block->pc = pc;
     block->size = (uint16_t)source.size;
-    block->variant = variant;
+    block->variant = thread->variant;
+    block->mode = source.mode;
     block->instructions = (uint8_t)source.count;
     block->unfetchable = source.count == 0;
-    block->start = (uint32_t)(start - cache.code);
-    block->entry = (uint16_t)(builder.at - start);
-    if (source.may_change && !block->unfetchable) {
-        uint8_t *stale_jump;
-        builder.at = emit_source_check(builder.at, pc, source.bytes, source.size, &stale_jump);
-        cache_add_exit(stale_jump, EXIT_STALE, pc, variant);
-    }
-    block->record = (uint16_t)(builder.at - start);
-    builder.at = emit_record(builder.at, ring_word_size());
-    emit_body(&builder, &source, &cache.recoveries[block->first_recovery]);
-
-    block->id = log_block(&builder.record, source.bytes, source.count ? source.size : 0);
-    set_record_id(start + block->record, block->id);
-    cache_end_block(block, builder.at);
+    if (block->variant == VARIANT_INDIRECT)
+        block->start = (uint32_t)(align_lookup_check(cache.next_code) - cache.code);
+    build(block, &source);
     return block;
 }

@@ -5,8 +5,8 @@
 
 #include "engine/cache.h"
 
-/* Needs the engine's lock, and may flush the cache. Returns NULL if the page at `touched` has to be
- * touched first; see scan_block. */
-struct block *translate(uint64_t pc, uint8_t variant, uint64_t stack_pointer, uint64_t touched);
+/* The block at which a thread goes on, in its mode. Needs the engine's lock, and may flush the
+ * cache. Returns NULL if the page at `touched` has to be touched first; see scan_block. */
+struct block *translate(const struct thread *thread, uint64_t touched);
 
 #endif
