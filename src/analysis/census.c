@@ -95,3 +95,21 @@ uint64_t selected_instructions(struct subject *subject)
         total += subject_selects(subject, site) ? subject->census.instructions[site] : 0;
     return total;
 }
+
+bool check_cut(struct subject *subject, struct bough_error *error)
+{
+    if (!subject_is_cut(subject))
+        return true;
+    if (!take_census(subject, BOUGH_INSTRUCTIONS, error))
+        return false;
+    for (size_t i = 0; i < subject->filter.regions.count; i++) {
+        const char *glob = subject->filter.regions.items[i];
+        char *advice = advise_on_absent_function(subject, glob);
+        if (advice)
+            error_set(error, "%s: --within '%s' %s", subject->name, glob, advice);
+        free(advice);
+        if (advice)
+            return false;
+    }
+    return true;
+}

@@ -10,6 +10,10 @@ bool take_census(struct subject *subject, unsigned facts, struct bough_error *er
 /* The same, but if a pass is needed it joins this one, which must read every chunk. */
 void census_join(struct pass *pass, unsigned facts);
 
+/* Takes the census of a subject that is cut, whose totals must be known before any other pass.
+ * Fails if one of its regions never ran. */
+bool check_cut(struct subject *subject, struct bough_error *error);
+
 /* The instructions of the sites that the filters select; 0 if unknown. Needs their census if there
  * are such filters. */
 uint64_t selected_instructions(struct subject *subject);

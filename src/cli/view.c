@@ -3,25 +3,6 @@
 #include "analysis/census.h"
 #include "cli/messages.h"
 
-/* Totals and windows must be known before any view's pass. */
-static bool check_cut(struct subject *subject, struct bough_error *error)
-{
-    if (!subject_is_cut(subject))
-        return true;
-    if (!take_census(subject, BOUGH_INSTRUCTIONS, error))
-        return false;
-    for (size_t i = 0; i < subject->filter.regions.count; i++) {
-        const char *glob = subject->filter.regions.items[i];
-        char *advice = advise_on_absent_function(subject, glob);
-        if (advice)
-            error_set(error, "%s: --within '%s' %s", subject->name, glob, advice);
-        free(advice);
-        if (advice)
-            return false;
-    }
-    return true;
-}
-
 bool open_subject(struct subject *subject, const struct arguments *arguments, const char *path,
                   struct bough_error *error)
 {

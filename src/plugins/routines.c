@@ -1,6 +1,7 @@
 #include "plugins/routines.h"
 
 #include "plugins/build.h"
+#include "plugins/crashes.h"
 #include "symbols/site_cells.h"
 #include "trace/catalog.h"
 
@@ -43,6 +44,7 @@ bool routines_load(struct routines *routines, const char *path, struct bough_err
     if (!library)
         return fail(error, "%s: %s", path, cause.message);
     *routines = (struct routines){
+        .path = path,
         .startup = dlsym(library, "_bt_startup"),
         .cleanup = dlsym(library, "_bt_cleanup"),
         .enter = dlsym(library, "_bt_call"),
@@ -109,6 +111,7 @@ static void take_call(struct routines *routines, uint64_t target)
 
 void routines_take(struct routines *routines, const struct bough_batch *batch)
 {
+    user_code_begin(routines->path);
     start(routines);
     if (batch->count > 0 && batch->thread != routines->thread) {
         routines->thread = batch->thread;
@@ -134,10 +137,12 @@ void routines_take(struct routines *routines, const struct bough_batch *batch)
         else if (roles[site] == RETURN)
             routines->leave();
     }
+    user_code_end();
 }
 
 void routines_finish(struct routines *routines, struct locator *locator)
 {
+    user_code_begin(routines->path);
     start(routines);
     for (uint32_t site = 0; routines->describe && site < routines->roles.count; site++) {
         if (routines->roles.items[site] != BRANCH && routines->roles.items[site] != MULTIWAY)
@@ -156,6 +161,7 @@ void routines_finish(struct routines *routines, struct locator *locator)
     }
     if (routines->cleanup)
         routines->cleanup();
+    user_code_end();
 }
 
 void routines_free(struct routines *routines)

@@ -7,6 +7,7 @@
 #include "symbols/locator.h"
 
 struct routines {
+    const char *path;
     void (*startup)(void), (*cleanup)(void), (*enter)(void), (*leave)(void);
     void (*record)(unsigned number, int taken);
     void (*switch_thread)(unsigned thread);

@@ -1,10 +1,10 @@
-/* Predictors with one table of 2-bit counters: bimodal (Smith 1981), gshare (McFarling 1993) and
+/* Predictors with one table of counters: bimodal (Smith 1981), gshare (McFarling 1993) and
  * the two-level family (Yeh and Patt 1991). Their indices do not depend on the counters, so a first
  * loop, in vector code, works them all out, and a second trains the table. */
 #include "predict/lone_gshare.h"
 #include "predict/model.h"
 
-enum { BITS, HISTORY, SHIFT, INIT, SEES, MIX };
+enum { BITS, HISTORY, SHIFT, INIT, WIDTH, SEES, MIX };
 enum { REGISTERS = SEES + 1, REGISTER_SHIFT, TABLE_SHIFT };
 enum mix { MIX_LOW, MIX_HIGH, MIX_REVERSED, MIX_FOLDED };
 enum { MAX_REGISTER_BITS = 24 };
@@ -50,11 +50,27 @@ static void destroy(void *state)
     free(state);
 }
 
+ALWAYS_INLINE size_t train_any_width(uint8_t *counters, unsigned width, const uint32_t *indices,
+                                     const struct view *view, uint32_t *misses)
+{
+    size_t count = 0;
+    for (size_t i = 0, total = view->count; i < total; i++) {
+        uint8_t *counter = &counters[indices[i]];
+        bool taken = view_taken(view, i);
+        count = note_miss(misses, count, view, i, bough_counter_taken(*counter, width) != taken);
+        bough_counter_train(counter, width, taken);
+    }
+    return count;
+}
+
 /* Most counters are already at their goal. Passing over those costs a comparison, and no store that
  * a loop's next branch would have to wait for. */
-ALWAYS_INLINE size_t train_all(uint8_t *counters, const uint32_t *indices, const struct view *view,
-                               uint32_t *misses)
+ALWAYS_INLINE size_t train_all(struct table *table, const uint32_t *indices,
+                               const struct view *view, uint32_t *misses)
 {
+    uint8_t *counters = table->counters;
+    if (table->values[WIDTH] != 2)
+        return train_any_width(counters, table->values[WIDTH], indices, view, misses);
     size_t count = 0, total = view->count;
 #pragma GCC unroll 8
     for (size_t i = 0; i < total; i++) {
@@ -126,7 +142,7 @@ ALWAYS_INLINE size_t gshare(struct table *table, const struct view *view, uint32
         index_by_folding(values, view, histories, indices, 8);
     else
         index_by_folding(values, view, histories, indices, 0);
-    return train_all(table->counters, indices, view, misses);
+    return train_all(table, indices, view, misses);
 }
 
 /* Leaves in `indices` the history that each conditional finds in its register. */
@@ -165,7 +181,7 @@ ALWAYS_INLINE size_t two_level(struct table *table, const struct view *view, uin
         indices[i] =
             ((uint32_t)(view->pcs[i] >> shift) << length | (indices[i] & history_mask)) & mask;
     // NOLINTEND(clang-analyzer-core.*)
-    return train_all(table->counters, indices, view, misses);
+    return train_all(table, indices, view, misses);
 }
 
 VECTORISED_RUN(run_gshare, gshare(state, view, misses))
@@ -182,13 +198,15 @@ static bool settle_gshare(struct design *design, struct bough_error *error)
     int *values = design->values;
     if (values[HISTORY] == DERIVED)
         values[HISTORY] = values[BITS];
+    if (!settle_init(&values[INIT], values[WIDTH], error))
+        return false;
     int used = values[MIX] == MIX_FOLDED ? values[HISTORY] : MIN(values[HISTORY], values[BITS]);
-    design->storage_bits = 2 * table_size(values[BITS]) + (unsigned)used;
+    design->storage_bits = values[WIDTH] * table_size(values[BITS]) + (unsigned)used;
     design->facts = values[SEES] ? BOUGH_UNCONDITIONALS : 0;
     design->ignores_histories = values[SEES];
     struct lone_gshare shape = gshare_shape(values);
-    design->can_run_alone =
-        values[MIX] != MIX_REVERSED && shape.length + shape.raise <= 2 * shape.bits;
+    design->can_run_alone = values[WIDTH] == 2 && values[MIX] != MIX_REVERSED &&
+                            shape.length + shape.raise <= 2 * shape.bits;
     return !(values[SEES] && values[MIX] == MIX_REVERSED) ||
            fail(error, "mix=reversed sees only conditionals; drop sees=all");
 }
@@ -201,10 +219,12 @@ static bool settle_two_level(struct design *design, struct bough_error *error)
         values[BITS] = values[HISTORY] == DERIVED ? USUAL_BITS : values[HISTORY];
     if (values[HISTORY] == DERIVED)
         values[HISTORY] = values[BITS];
+    if (!settle_init(&values[INIT], values[WIDTH], error))
+        return false;
     for (int key = REGISTER_SHIFT; key <= TABLE_SHIFT; key++)
         values[key] = values[key] == DERIVED ? values[SHIFT] : values[key];
-    design->storage_bits =
-        2 * table_size(values[BITS]) + table_size(values[REGISTERS]) * (unsigned)values[HISTORY];
+    design->storage_bits = values[WIDTH] * table_size(values[BITS]) +
+                           table_size(values[REGISTERS]) * (unsigned)values[HISTORY];
     design->facts = values[SEES] ? BOUGH_UNCONDITIONALS : 0;
     design->ignores_histories = values[SEES];
     return values[HISTORY] <= values[BITS] ||
@@ -216,7 +236,7 @@ const struct model bimodal_model = {
     .name = "bimodal",
     .summary = "a counter for each address",
     .keys = {BITS_KEY(14), NUMBER_KEY("history", 0, 0, 0, "none; gshare has one"), SHIFT_KEY,
-             INIT_KEY(2)},
+             INIT_KEY("first value of a counter"), WIDTH_KEY},
     .settle = settle_gshare,
     .create = create,
     .destroy = destroy,
@@ -227,7 +247,8 @@ const struct model bimodal_model = {
 const struct model gshare_model = {
     .name = "gshare",
     .summary = "counters indexed by the address XOR the global history",
-    .keys = {BITS_KEY(14), HISTORY_KEY, SHIFT_KEY, INIT_KEY(2), SEES_KEY,
+    .keys = {BITS_KEY(14), HISTORY_KEY, SHIFT_KEY, INIT_KEY("first value of a counter"), WIDTH_KEY,
+             SEES_KEY,
              WORD_KEY("mix", "low|high|reversed|folded", "where the history meets the address")},
     .settle = settle_gshare,
     .create = create,
@@ -242,7 +263,7 @@ const struct model two_level_model = {
     .keys = {NUMBER_KEY("bits", DERIVED, 0, MAX_TABLE_BITS,
                         "log2 of the counters; by default, history or 12"),
              NUMBER_KEY("history", DERIVED, 0, MAX_TABLE_BITS, "bits of history; by default, bits"),
-             SHIFT_KEY, INIT_KEY(2), SEES_KEY,
+             SHIFT_KEY, INIT_KEY("first value of a counter"), WIDTH_KEY, SEES_KEY,
              NUMBER_KEY("registers", 0, 0, MAX_REGISTER_BITS, "log2 of the history registers"),
              NUMBER_KEY("register-shift", DERIVED, 0, MAX_SHIFT, "shift, for picking the register"),
              NUMBER_KEY("table-shift", DERIVED, 0, MAX_SHIFT, "shift, for picking the table")},

@@ -3,7 +3,7 @@
  */
 #include "predict/model.h"
 
-enum { BITS, SHIFT, INIT, FIRST, SECOND };
+enum { BITS, SHIFT, INIT, FIRST, SECOND, WIDTH };
 
 struct hybrid {
     const int *values;
@@ -25,8 +25,9 @@ static bool settle(struct design *design, struct bough_error *error)
     struct design **parts = design->shared = allocate(2, sizeof(struct design *));
     design->storage_bits = 2 * table_size(design->values[BITS]);
     for (int i = 0; i < 2; i++) {
-        char *usual = format_string("%s:bits=%d,shift=%d", i ? "gshare" : "bimodal",
-                                    design->values[BITS], design->values[SHIFT]);
+        char *usual =
+            format_string("%s:bits=%d,shift=%d,width=%d", i ? "gshare" : "bimodal",
+                          design->values[BITS], design->values[SHIFT], design->values[WIDTH]);
         parts[i] = design_parse(design->texts[FIRST + i] ? design->texts[FIRST + i] : usual, error);
         free(usual);
         if (!parts[i])
@@ -108,7 +109,8 @@ const struct model hybrid_model = {
               .help = "[SPEC]; by default, bimodal with these bits and shift"},
              {.name = "second",
               .is_text = true,
-              .help = "[SPEC]; by default, gshare with these bits and shift"}},
+              .help = "[SPEC]; by default, gshare with these bits and shift"},
+             NUMBER_KEY("width", 2, 1, 8, "bits of a counter in those two default parts")},
     .settle = settle,
     .release = release,
     .create = create,

@@ -35,7 +35,8 @@ struct key {
 #define BITS_KEY(otherwise) NUMBER_KEY("bits", otherwise, 0, MAX_TABLE_BITS, "log2 of the counters")
 #define HISTORY_KEY NUMBER_KEY("history", DERIVED, 0, 64, "bits of history; by default, bits")
 #define SHIFT_KEY NUMBER_KEY("shift", 0, 0, MAX_SHIFT, "low address bits dropped")
-#define INIT_KEY(otherwise) NUMBER_KEY("init", otherwise, 0, 3, "first value of a 2-bit counter")
+#define WIDTH_KEY NUMBER_KEY("width", 2, 1, 8, "bits of a counter")
+#define INIT_KEY(text) NUMBER_KEY("init", DERIVED, 0, UINT8_MAX, text "; by default, weakly taken")
 #define SEES_KEY WORD_KEY("sees", "conditionals|all", "the branches that enter the history")
 
 struct tally {
@@ -86,7 +87,7 @@ extern const struct model always_model, never_model, backward_model, profile_mod
     gshare_model, two_level_model, hybrid_model, tournament_model, ncsu_hybrid_model, agree_model,
     bimode_model, yags_model, perceptron_model, hashed_perceptron_model, tage_model,
     tage_sc_l_model, champsim_bimodal_model, champsim_gshare_model, btb_model, ras_model,
-    indirect_model, core_model, plugin_model;
+    indirect_model, ittage_model, core_model, plugin_model;
 
 /* Both end with NULL, or a NULL name. */
 extern const struct model *const models[];
@@ -124,6 +125,15 @@ static inline void train(uint8_t *counter, bool up)
 {
     static const uint8_t next[4][2] = {{0, 1}, {0, 2}, {1, 3}, {2, 3}};
     *counter = next[*counter][up];
+}
+
+/* Settles the first value of counters of this width. */
+static inline bool settle_init(int *init, int width, struct bough_error *error)
+{
+    *init = *init == DERIVED ? 1 << (width - 1) : *init;
+    return *init >> width == 0 ||
+           fail(error, "init takes a whole number from 0 to %d when width is %d, not '%d'",
+                (1 << width) - 1, width, *init);
 }
 
 /* Notes a conditional of the view as missed, or not, without a branch. */

@@ -1,5 +1,6 @@
 /* Loads plug-ins. Many keep their tables in globals, so each instance is a copy of its own. */
 #include "base/say.h"
+#include "plugins/crashes.h"
 #include "predict/spec.h"
 
 #include <bough/predictor.h>
@@ -40,7 +41,9 @@ static bool load(const struct design *design, struct instance *instance, struct 
 {
     const struct prototype *prototype = design->shared;
     instance->design = design;
+    user_code_begin(design->name);
     instance->library = plugin_load_copy(&prototype->built.object, error);
+    user_code_end();
     if (!instance->library)
         return false;
     const struct bough_plugin *(*describe)(void) = dlsym(instance->library, "bough_plugin");
@@ -94,17 +97,21 @@ static void *create(const struct design *design, struct bough_error *error)
     if (!instance->state)
         out_of_memory();
     memset(instance->state, 0, size);
+    user_code_begin(design->name);
     if (instance->plugin->start)
         instance->plugin->start(instance->state);
+    user_code_end();
     return instance;
 }
 
 static void destroy(void *state)
 {
     struct instance *instance = state;
+    user_code_begin(instance->design->name);
     if (instance->plugin->stop)
         instance->plugin->stop(instance->state);
     dlclose(instance->library);
+    user_code_end();
     predictor_free(instance->base);
     free(instance->state);
     free(instance);
@@ -134,7 +141,10 @@ static size_t run(void *state, const struct view *view, uint32_t *misses)
         predict_by_base(instance->base, view, misses, predictions);
         instance->take_base_predictions(predictions);
     }
-    return instance->plugin->run(instance->state, &view->batch, misses);
+    user_code_begin(instance->design->name);
+    size_t count = instance->plugin->run(instance->state, &view->batch, misses);
+    user_code_end();
+    return count;
 }
 
 const struct model plugin_model = {

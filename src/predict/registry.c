@@ -22,6 +22,7 @@ const struct model *const models[] = {
     &btb_model,
     &ras_model,
     &indirect_model,
+    &ittage_model,
     &ncsu_hybrid_model,
     &champsim_bimodal_model,
     &champsim_gshare_model,

@@ -16,6 +16,7 @@ counts() {
 @test "TAGE-SC-L gives the counts of Seznec's entries in the CBP2016 simulator" {
     counts tage-sc-l:kb=8 15665
     counts tage-sc-l:kb=64 14938
+    counts tage-sc-l:kb=192 14573 # The 64 KB entry, with the sizes of CBP2025.
 }
 
 @test "gshare and the tournament give those of a solution in UCSD's kit" {

@@ -15,7 +15,7 @@ struct run {
     struct bough_error *error;
     bool failed, windowed, filtered, scores_targets, runs_alone, has_marks;
     enum view_use view_use;
-    uint64_t conditionals, expected_conditionals, longest_stream;
+    uint64_t conditionals, expected_conditionals;
 
     /* The stream at hand. Its clocks run only when there is a window. */
     struct predictor **predictors;
@@ -187,8 +187,8 @@ static void end_stream(struct run *run)
         if (run->stage != PAST_LIMIT && !in_instructions && run->branch_clock == run->boundary)
             cross_boundary(run);
         end_period(run, run->windowed && !(summary->facts & BOUGH_INSTRUCTIONS) ? 0 : length);
-        run->longest_stream =
-            MAX(run->longest_stream, in_instructions ? length : run->branch_clock);
+        run->scoring->longest_stream =
+            MAX(run->scoring->longest_stream, in_instructions ? length : run->branch_clock);
     }
     run->stage = BETWEEN_STREAMS;
     for (size_t i = 0; i < run->scoring->design_count; i++) {
@@ -285,7 +285,7 @@ static bool plan(struct run *run, unsigned *facts)
 static bool check_warmup(const struct run *run)
 {
     const struct window *window = &run->scoring->window;
-    if (window->warmup == 0 || run->longest_stream > window->warmup ||
+    if (window->warmup == 0 || run->scoring->longest_stream > window->warmup ||
         run->scoring->total.branches[SCORES_DIRECTIONS] > 0)
         return true;
     return fail(run->error,
@@ -294,7 +294,7 @@ static bool check_warmup(const struct run *run)
                 window->in_instructions ? "instructions" : "conditional branches",
                 bough_reader_summary(run->subject->reader)->threads > 1 ? "the longest thread"
                                                                         : "the trace",
-                with_commas(run->longest_stream).text);
+                with_commas(run->scoring->longest_stream).text);
 }
 
 bool score_trace(struct scoring *scoring, struct subject *subject, struct bough_error *error)

@@ -44,6 +44,7 @@ struct scoring {
     struct misses *misses;        /* By design. */
     count_list by_event;          /* Executions, with `by_site`. */
     ARRAY(struct period) periods; /* With an interval. */
+    uint64_t longest_stream;      /* With a window, in its unit, and no further than its end. */
     double simulated_share;       /* Only from score_representatives. */
 };
 

@@ -116,10 +116,12 @@ static bool run_job(struct pool *pool, size_t index, struct bough_error *error)
     struct watch watch = {.pool = pool, .job = index};
     job->scoring.watch = watch_job;
     job->scoring.context = &watch;
-    bool ok = (!subject_is_cut(&job->subject) || take_census(&job->subject, 0, error)) &&
+    bool ok = check_cut(&job->subject, error) &&
               (sweep->by_representatives ? score_representatives
                                          : score_trace)(&job->scoring, &job->subject, error);
     job->scoring.context = NULL;
+    if (ok)
+        job->complaint = filter_complaint(&sweep->filter, job->subject.locator);
     watch_job(&watch, 1);
     if (!job->scoring.by_site)
         subject_close(&job->subject);
@@ -175,6 +177,7 @@ void sweep_free(struct sweep *sweep)
 {
     for (size_t i = 0; i < sweep->jobs.count; i++) {
         scoring_free(&sweep->jobs.items[i].scoring);
+        free(sweep->jobs.items[i].complaint);
         if (sweep->jobs.items[i].subject.reader)
             subject_close(&sweep->jobs.items[i].subject);
     }

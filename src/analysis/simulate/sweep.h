@@ -15,6 +15,7 @@ struct job {
     struct subject subject; /* Left open only for a breakdown by site. */
     struct scoring scoring;
     bool cut_short;
+    char *complaint; /* About the filters, or NULL. */
 };
 
 struct sweep {

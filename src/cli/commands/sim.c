@@ -1,4 +1,5 @@
 #include "analysis/simulate/sweep.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "formats/open.h"
@@ -150,6 +151,22 @@ static void name_traces(const struct arguments *arguments)
     sweep.path_count = paths.count;
 }
 
+static void warn_of_trace(const struct job *job)
+{
+    const struct window *window = &sweep.window;
+    uint64_t length = job->scoring.longest_stream;
+    if (job->cut_short)
+        print_message("%s: cut short; this covers only the part that is whole", job->path);
+    if (window->limit && length < window->warmup + window->limit)
+        print_message("%s: ends after %s %s, so only %s of --limit's %s were scored", job->path,
+                      with_commas(length).text,
+                      window->in_instructions ? "instructions" : "conditional branches",
+                      with_commas(length - MIN(window->warmup, length)).text,
+                      with_commas(window->limit).text);
+    if (job->complaint)
+        print_message("%s: %s", job->path, job->complaint);
+}
+
 static int run(const struct arguments *arguments)
 {
     check_usage(arguments);
@@ -170,11 +187,9 @@ static int run(const struct arguments *arguments)
         done = designs_parse(specs.items[i], &sweep.designs, &error);
     done = done && sweep_run(&sweep, &error);
     fflush(stdout);
-    for (size_t i = 0; done && i < sweep.jobs.count; i++) {
-        const struct job *job = &sweep.jobs.items[i];
-        if (job->cut_short && (i == 0 || job[-1].path != job->path))
-            print_message("%s: cut short; this covers only the part that is whole", job->path);
-    }
+    for (size_t i = 0; done && i < sweep.jobs.count; i++)
+        if (i == 0 || sweep.jobs.items[i - 1].path != sweep.jobs.items[i].path)
+            warn_of_trace(&sweep.jobs.items[i]);
     progress_clear();
     if (done && html_path) {
         struct table *collector = collector_open();

@@ -14,7 +14,7 @@ struct loop_entry {
 };
 
 struct loops {
-    struct loop_entry entries[8 * LOOP_WAYS];
+    struct loop_entry entries[64 * LOOP_WAYS];
     int8_t trust;
 };
 
@@ -23,29 +23,30 @@ struct loop_lookup {
     bool valid, guess;
 };
 
-ALWAYS_INLINE unsigned loop_set_bits(bool big)
+ALWAYS_INLINE unsigned loop_set_bits(enum budget budget)
 {
-    return big ? 3 : 1;
+    return (const unsigned[BUDGETS]){1, 3, 6}[budget];
 }
 
-ALWAYS_INLINE struct loop_entry *loop_way(struct loops *loops, bool big, uint64_t pc, unsigned way)
+ALWAYS_INLINE struct loop_entry *loop_way(struct loops *loops, enum budget budget, uint64_t pc,
+                                          unsigned way)
 {
-    unsigned bits = loop_set_bits(big);
+    unsigned bits = loop_set_bits(budget);
     uint64_t set = bough_low(spread(pc), bits) ^ bough_low(pc >> bits, bits) >> way;
     return &loops->entries[set * LOOP_WAYS + way];
 }
 
-ALWAYS_INLINE uint16_t loop_tag(bool big, uint64_t pc)
+ALWAYS_INLINE uint16_t loop_tag(enum budget budget, uint64_t pc)
 {
-    pc >>= loop_set_bits(big);
+    pc >>= loop_set_bits(budget);
     return (uint16_t)bough_low(pc ^ pc >> LOOP_FIELD_BITS, LOOP_FIELD_BITS);
 }
 
-ALWAYS_INLINE struct loop_lookup loops_look_up(struct loops *loops, bool big, uint64_t pc)
+ALWAYS_INLINE struct loop_lookup loops_look_up(struct loops *loops, enum budget budget, uint64_t pc)
 {
     for (unsigned way = 0; way < LOOP_WAYS; way++) {
-        struct loop_entry *entry = loop_way(loops, big, pc, way);
-        if (entry->tag == loop_tag(big, pc))
+        struct loop_entry *entry = loop_way(loops, budget, pc, way);
+        if (entry->tag == loop_tag(budget, pc))
             return (struct loop_lookup){
                 entry, entry->confidence == LOOP_SURE || entry->confidence * entry->trip > 128,
                 entry->direction != (entry->iteration + 1 == entry->trip)};
@@ -71,7 +72,7 @@ ALWAYS_INLINE void count_iteration(struct loop_entry *entry, bool taken)
     entry->iteration = 0;
 }
 
-ALWAYS_INLINE void loops_update(struct loops *loops, struct tables *tables, bool big,
+ALWAYS_INLINE void loops_update(struct loops *loops, struct tables *tables, enum budget budget,
                                 struct loop_lookup found, const struct outcome *outcome)
 {
     struct loop_entry *entry = found.entry;
@@ -82,19 +83,19 @@ ALWAYS_INLINE void loops_update(struct loops *loops, struct tables *tables, bool
             *entry = (struct loop_entry){.tag = entry->tag, .direction = entry->direction};
             return;
         }
-        if (found.guess != outcome->by_tage || draw(tables, big) % 8 == 0)
+        if (found.guess != outcome->by_tage || draw(tables, budget) % 8 == 0)
             entry->age += entry->age < LOOP_OLDEST;
     }
     if (entry) {
         count_iteration(entry, outcome->taken);
     } else if (outcome->final != outcome->taken) {
-        entry = loop_way(loops, big, outcome->pc, draw(tables, big) % LOOP_WAYS);
-        if (draw(tables, big) % 4 != 0)
+        entry = loop_way(loops, budget, outcome->pc, draw(tables, budget) % LOOP_WAYS);
+        if (draw(tables, budget) % 4 != 0)
             return;
         if (entry->age > 0)
             entry->age--;
         else
-            *entry = (struct loop_entry){.tag = loop_tag(big, outcome->pc),
+            *entry = (struct loop_entry){.tag = loop_tag(budget, outcome->pc),
                                          .age = LOOP_FIRST_AGE,
                                          .direction = !outcome->taken};
     }

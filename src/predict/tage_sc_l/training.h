@@ -12,9 +12,10 @@ struct allocation {
 };
 
 /* Whether an entry gives way. One that does not is worn down, or adds to the penalty. */
-static inline bool gives_way(struct tables *tables, bool big, struct entry *entry, int *penalty)
+static inline bool gives_way(struct tables *tables, enum budget budget, struct entry *entry,
+                             int *penalty)
 {
-    if (big) {
+    if (budget != KB_8) {
         if (entry->useful == 0 && strength(entry) <= 3)
             return true;
         if (entry->useful == 0)
@@ -23,24 +24,24 @@ static inline bool gives_way(struct tables *tables, bool big, struct entry *entr
         return false;
     }
     if (entry->useful == 0) {
-        entry->useful = draw(tables, big) % 32 == 0;
+        entry->useful = draw(tables, budget) % 32 == 0;
         return true;
     }
     bool fragile = entry->useful == 1 && strength(entry) == 1;
     *penalty += fragile ? 1 : 2;
-    if (fragile && draw(tables, big) % 8 == 0)
+    if (fragile && draw(tables, budget) % 8 == 0)
         entry->useful = 0;
     return false;
 }
 
-static inline bool try_table(struct tables *tables, bool big, unsigned table,
+static inline bool try_table(struct tables *tables, enum budget budget, unsigned table,
                              struct allocation *tally)
 {
     if (tables->lanes.of_table[table] == NO_LANE)
         return false;
     uint8_t lane = (uint8_t)tables->lanes.of_table[table];
     struct entry *entry = &tables->entries[tables->slots[lane]];
-    if (!gives_way(tables, big, entry, &tally->penalty))
+    if (!gives_way(tables, budget, entry, &tally->penalty))
         return false;
     entry->tag = (uint16_t)tables->tags[lane];
     entry->counter = tally->taken ? 0 : -1;
@@ -48,26 +49,27 @@ static inline bool try_table(struct tables *tables, bool big, unsigned table,
     return true;
 }
 
-static inline void allocate_entries(struct tables *tables, bool big, unsigned hit_table, bool taken)
+static inline void allocate_entries(struct tables *tables, enum budget budget, unsigned hit_table,
+                                    bool taken)
 {
     struct allocation tally = {.taken = taken};
-    unsigned pairs_ahead = draw(tables, big) % 128 < 32 ? 2 : 1;
-    unsigned place = ((hit_table + 2 * pairs_ahead - 1) & ~1u) | (draw(tables, big) & 1);
-    for (; place < shapes[big].tables && tally.successes < MAX_ALLOCATIONS; place += 2) {
-        if (!big && tables->lanes.of_table[place + 1] == NO_LANE)
+    unsigned pairs_ahead = draw(tables, budget) % 128 < 32 ? 2 : 1;
+    unsigned place = ((hit_table + 2 * pairs_ahead - 1) & ~1u) | (draw(tables, budget) & 1);
+    for (; place < shapes[budget].tables && tally.successes < MAX_ALLOCATIONS; place += 2) {
+        if (budget == KB_8 && tables->lanes.of_table[place + 1] == NO_LANE)
             continue;
-        bool succeeded = try_table(tables, big, place + 1, &tally);
+        bool succeeded = try_table(tables, budget, place + 1, &tally);
         place += succeeded ? 2 : 0;
-        if (tally.successes < MAX_ALLOCATIONS && !(big && succeeded))
-            place += try_table(tables, big, (place ^ 1) + 1, &tally) ? 2 : 0;
+        if (tally.successes < MAX_ALLOCATIONS && !(budget != KB_8 && succeeded))
+            place += try_table(tables, budget, (place ^ 1) + 1, &tally) ? 2 : 0;
     }
-    tables->tick += tally.penalty - (big ? 2 : 5) * tally.successes;
+    tables->tick += tally.penalty - (budget != KB_8 ? 2 : 5) * tally.successes;
     tables->tick = MAX(tables->tick, 0);
     if (tables->tick < TICK_LIMIT)
         return;
     tables->tick = 0;
-    size_t entries = (size_t)(shapes[big].short_banks + shapes[big].long_banks)
-                     << shapes[big].row_bits;
+    size_t entries = (size_t)(shapes[budget].short_banks + shapes[budget].long_banks)
+                     << shapes[budget].row_bits;
     for (size_t i = 0; i < entries; i++)
         tables->entries[i].useful -= tables->entries[i].useful > 0;
 }
@@ -80,7 +82,7 @@ ALWAYS_INLINE void train_base(struct tables *tables, const struct lookup *found,
     tables->hysteresis[found->base_index / 4] = value & 1;
 }
 
-ALWAYS_INLINE void train_hit(struct tables *tables, bool big, const struct lookup *found,
+ALWAYS_INLINE void train_hit(struct tables *tables, enum budget budget, const struct lookup *found,
                              bool taken)
 {
     struct entry *hit = found->hit, *alternate = found->alternate;
@@ -88,25 +90,25 @@ ALWAYS_INLINE void train_hit(struct tables *tables, bool big, const struct looku
     if (found->low && !right && alternate) {
         bool was_weak = strength(alternate) == 1;
         bough_signed_train(&alternate->counter, COUNTER_BITS, taken);
-        if (!big && (was_weak || strength(alternate) == 1))
+        if (budget == KB_8 && (was_weak || strength(alternate) == 1))
             alternate->useful = 0;
     } else if (found->low && !right) {
         train_base(tables, found, taken);
     }
     bough_signed_train(&hit->counter, COUNTER_BITS, taken);
-    if (strength(hit) == 1 || (!big && found->low))
+    if (strength(hit) == 1 || (budget == KB_8 && found->low))
         hit->useful = 0;
     if (hit->useful == 1 && alternate && strength(alternate) == 7 && alternate_right && right)
         hit->useful = 0;
     if (right && !alternate_right)
-        bough_counter_train(&hit->useful, shapes[big].useful_bits, true);
+        bough_counter_train(&hit->useful, shapes[budget].useful_bits, true);
 }
 
-ALWAYS_INLINE void tables_update(struct tables *tables, bool big, const struct lookup *found,
-                                 const struct outcome *outcome)
+ALWAYS_INLINE void tables_update(struct tables *tables, enum budget budget,
+                                 const struct lookup *found, const struct outcome *outcome)
 {
     bool taken = outcome->taken;
-    bool allocates = found->guess != taken && found->hit_table < shapes[big].tables;
+    bool allocates = found->guess != taken && found->hit_table < shapes[budget].tables;
     if (found->hit && found->low) {
         allocates &= found->by_longest != taken;
         if (found->by_longest != found->by_alternate)
@@ -114,11 +116,11 @@ ALWAYS_INLINE void tables_update(struct tables *tables, bool big, const struct l
                                found->by_alternate == taken);
     }
     if (outcome->final == taken)
-        allocates &= draw(tables, big) % 32 == 0;
+        allocates &= draw(tables, budget) % 32 == 0;
     if (allocates)
-        allocate_entries(tables, big, found->hit_table, taken);
+        allocate_entries(tables, budget, found->hit_table, taken);
     if (found->hit)
-        train_hit(tables, big, found, taken);
+        train_hit(tables, budget, found, taken);
     else
         train_base(tables, found, taken);
 }
