@@ -4,6 +4,11 @@ list(APPEND hot_sources src/trace/memory_writer.c src/analysis/memory/memory_lab
 set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS
                             $<$<NOT:$<OR:$<CONFIG:Debug>,$<BOOL:${BOUGH_SANITIZE}>>>:-O3>)
 
+# gcc would move the timing loop's scalar maxima into vector registers, at half the speed.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set_source_files_properties(src/timing/back_end.c PROPERTIES COMPILE_OPTIONS -mno-stv)
+endif()
+
 # The files that plug-ins are compiled with, built into the program.
 set(kit_entries "")
 function(add_to_plugin_kit folder)

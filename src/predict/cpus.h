@@ -18,7 +18,7 @@ struct predictor_geometry {
 };
 
 struct target_buffer_level {
-    uint32_t entries; /* A power of two. */
+    uint32_t entries;
     uint32_t bubbles; /* The cycles that a hit here delays fetching. */
 };
 
@@ -29,7 +29,7 @@ struct cache_geometry {
 
 /* Operations that may start in one cycle. */
 struct unit_counts {
-    uint8_t integer, loads, stores, multipliers, vector, vector_adds, vector_multiplies, shuffles;
+    uint8_t integer, loads, stores, multipliers, vector, vector_adds, vector_multiplies;
 };
 
 struct cpu {
@@ -37,7 +37,7 @@ struct cpu {
     struct predictor_geometry predictor;
 
     struct target_buffer_level target_buffers[TARGET_BUFFER_LEVELS];
-    struct cache_geometry instruction_cache;
+    uint32_t instruction_kibibytes;
     uint32_t width;     /* Micro-operations that are renamed in a cycle. */
     uint32_t window;    /* Those between renaming and retirement. */
     uint32_t scheduler; /* Those that wait for their operands. */

@@ -1,9 +1,9 @@
-/* For each operation, in program order:
+/* Operations are taken in program order, a small group at a time:
  *
- *     renamed = the last one's + its share of the width, but not before there is room for it
- *     started = the latest of renamed, its sources and its turn at its unit
+ *     renamed = the last group's + its share of the width, but not before there is room for it
+ *     started = the later of renamed and the operation's sources
  *     done    = started + latency
- *     retired = the later of done and the last one's
+ *     retired = the latest of done, the last one's, and the time that the units need for all so far
  *
  * So in `load x; compare x; jump`, mispredicted, renaming goes on at done + penalty: 4 + 1 + 17
  * cycles after the load was renamed if its address was ready, and 300 more if it missed the caches.
@@ -14,7 +14,10 @@
 #include "base/vectors.h"
 
 enum {
-    RING = 512, /* At least the largest window. */
+    /* The window and the scheduler are rings of times, with an entry for this many operations. */
+    RING_GRAIN = 2,
+    RING = 512,
+    STORE_RING = 256,
     CALL_RING = 64,
     FETCH_WIDTH = 8,
     /* How far fetching may run ahead of renaming. */
@@ -30,22 +33,26 @@ enum {
 /* A stretch is cut before its clock could wrap. */
 #define LAST_TICK (UINT32_C(1) << 31)
 
+/* The entries after the last that was written are written too, as a group may reach them. */
+enum { RING_REACH = GROUP_SIZE / RING_GRAIN };
+typedef uint32_t ring_entries __attribute__((vector_size(4 * RING_REACH), aligned(4)));
+
 struct core {
     uint32_t ready[FIRST_SLOT + SLOT_COUNT];
-    uint32_t units[UNIT_COUNT]; /* When each can next start an operation. */
-    uint32_t retired[RING], started[RING];
+    uint32_t retired[RING + RING_REACH], started[RING + RING_REACH];
     uint16_t values[VALUE_COUNT];
     register_values callers[CALL_RING];
 
-    uint32_t stored[RING]; /* By instruction. */
+    uint32_t stored[STORE_RING]; /* By instruction. */
     uint32_t misses[MISS_BUFFERS], miss_count, bus;
 };
 
 /* What the loop keeps in registers. */
 struct clocks {
+    unit_times units; /* When each will have started all that was renamed. */
     uint32_t renamed, retired, done;
     uint32_t operations, waiters; /* Places in the rings. */
-    uint32_t memory;              /* Of this block's stalls, those at loads that missed. */
+    uint32_t memory;              /* Of this block's stalls, those at accesses that missed. */
 };
 
 ALWAYS_INLINE uint32_t later(uint32_t a, uint32_t b)
@@ -69,61 +76,81 @@ static uint32_t finish_miss(struct core *core, const struct cpu *cpu, uint32_t s
     return *buffer = later(later(started, *buffer) + latency * TICKS_PER_CYCLE, core->bus);
 }
 
-/* Returns when an access can go on as a hit would. `number` counts the instructions. */
-ALWAYS_INLINE uint32_t access_memory(struct core *core, const struct cpu *cpu,
-                                     const struct operation *operation, uint32_t started,
-                                     uint32_t renamed, struct cache_outcome outcome, size_t number)
+/* Returns when an operation can go on as a hit would. `number` counts the instructions. */
+ALWAYS_INLINE uint32_t access_memory(struct core *core, const struct timing_job *job, bool loads,
+                                     bool stores, uint32_t started, uint32_t renamed, size_t number)
 {
-    bool loads = operation->unit == UNIT_LOAD, stores = operation->unit == UNIT_STORE;
-    uint32_t fed = core->stored[(number - outcome.store_distance) % RING];
-    started = later(started, loads && outcome.store_distance ? fed : 0);
-    core->stored[number % RING] = started;
+    struct cache_outcome outcome = job->outcomes[number];
+    uint32_t fed = core->stored[(number - outcome.store_distance) % STORE_RING];
+    started = later(started, fed & -(uint32_t)(loads & (outcome.store_distance > 0)));
+    core->stored[number % STORE_RING] = started;
     if (__builtin_expect(!(outcome.level | outcome.missed_tlb), 1) ||
         !(outcome.is_write ? stores : loads))
         return started;
     /* A store waits in a buffer of its own, and holds things up only once those are full. */
     if (stores)
         started = later(started, core->misses[core->miss_count % MISS_BUFFERS]);
-    uint32_t arrived = finish_miss(core, cpu, started, renamed, outcome);
+    uint32_t arrived = finish_miss(core, job->cpu, started, renamed, outcome);
     return stores ? started : arrived;
 }
 
-ALWAYS_INLINE void run_block(struct core *core, struct clocks *clocks, const struct timing_job *job,
-                             const struct timed_block *block, size_t first_instruction,
+ALWAYS_INLINE uint32_t ring_at(const uint32_t *ring, uint32_t place)
+{
+    return ring[place / RING_GRAIN % RING];
+}
+
+ALWAYS_INLINE void fill_ring(uint32_t *ring, uint32_t place, uint32_t time)
+{
+    *(ring_entries *)&ring[place / RING_GRAIN % RING] = (ring_entries){0} + time;
+}
+
+ALWAYS_INLINE uint32_t occupy_units(struct clocks *now, const struct operation_group *group)
+{
+    uint32_t busiest = 0;
+    for (int unit = 0; unit < UNIT_COUNT; unit++) {
+        now->units[unit] = later(now->units[unit], now->renamed) + group->occupancy[unit];
+        busiest = later(busiest, now->units[unit]);
+    }
+    return busiest;
+}
+
+ALWAYS_INLINE void run_group(struct core *core, struct clocks *now, const struct timing_job *job,
+                             const struct operation_group *group, size_t first_instruction,
                              bool has_outcomes, bool has_stalls)
 {
-    uint32_t window = job->cpu->window, scheduler = job->cpu->scheduler, *ready = core->ready;
-    struct clocks now = *clocks;
-    for (const struct operation *next = block->operations, *end = next + block->count; next < end;
-         next++) {
-        now.renamed = later(now.renamed + next->issue,
-                            later(core->retired[(now.operations - window) % RING],
-                                  core->started[(now.waiters - scheduler) % RING]));
+    now->renamed = later(
+        now->renamed,
+        later(ring_at(core->retired, now->operations + group->window_share - job->cpu->window),
+              ring_at(core->started, now->waiters - job->cpu->scheduler)));
+    uint32_t busiest = occupy_units(now, group), *ready = core->ready;
+    uint32_t renamed = now->renamed += group->issue, retired = now->retired, done = 0, waiters = 0;
+    for (unsigned i = 0; i < group->count; i++) {
+        const struct operation *next = &group->operations[i];
         uint32_t slot = core->values[next->base] + next->offset;
-        uint32_t turn = later(core->units[next->unit], now.renamed);
-        core->units[next->unit] = turn + next->occupancy;
-        uint32_t started = later(later(ready[next->sources[0]], ready[next->sources[1]]),
-                                 later(ready[next->sources[2] + (slot & next->load_mask)], turn));
-        core->started[now.waiters % RING] = started;
-        now.waiters += started > now.renamed + SHORT_WAIT;
+        uint32_t started =
+            later(later(ready[next->sources[0]], ready[next->sources[1]]),
+                  later(ready[next->sources[2] + (slot & next->load_mask)], renamed));
+        waiters += started > renamed + SHORT_WAIT;
         size_t number = first_instruction + next->instruction;
-        uint32_t hit = started + next->latency;
+        uint32_t unhindered = later(retired, started + next->latency);
         if (has_outcomes)
-            started = access_memory(core, job->cpu, next, started, now.renamed,
-                                    job->outcomes[number], number);
-        now.done = started + next->latency;
-        ready[next->results[0]] = ready[next->results[1] + (slot & next->store_mask)] = now.done;
-        uint32_t unhindered = now.retired + next->issue;
-        now.retired = later(now.retired, now.done);
+            started = access_memory(core, job, group->loads >> i & 1, group->stores >> i & 1,
+                                    started, renamed, number);
+        done = started + next->latency;
+        ready[next->results[0]] = ready[next->results[1] + (slot & next->store_mask)] = done;
         if (has_outcomes && job->outcomes[number].level | job->outcomes[number].missed_tlb)
-            now.memory += now.retired - MIN(later(unhindered, hit), now.retired);
+            now->memory += later(unhindered, done) - unhindered;
         if (has_stalls)
-            job->stalls[number] = (uint16_t)MIN(
-                job->stalls[number] + later(now.retired, unhindered) - unhindered, UINT16_MAX);
-        core->retired[now.operations % RING] = now.retired;
-        now.operations += next->window_share;
+            job->stalls[number] =
+                (uint16_t)MIN(job->stalls[number] + later(retired, done) - retired, UINT16_MAX);
+        retired = later(retired, done);
     }
-    *clocks = now;
+    now->done = done;
+    now->retired = later(retired, busiest);
+    fill_ring(core->retired, now->operations, now->retired);
+    now->operations += group->window_share;
+    fill_ring(core->started, now->waiters + RING_GRAIN - 1, done);
+    now->waiters += waiters;
 }
 
 /* The made-up values of the registers; see operations.h. */
@@ -230,7 +257,9 @@ ALWAYS_INLINE uint32_t run_stretch(const struct timing_job *job, size_t *first, 
         clocks.renamed += starved;
         clocks.memory = 0;
         show_values(&core, &values);
-        run_block(&core, &clocks, job, block, *instruction, has_outcomes, has_stalls);
+        for (uint32_t k = 0; k < block->group_count; k++)
+            run_group(&core, &clocks, job, &block->groups[k], *instruction, has_outcomes,
+                      has_stalls);
         follow_values(&core, &values, event);
         charge(&account, &clocks, block->issue, starved, &job->times[i]);
         *instruction += block->instructions;

@@ -24,8 +24,9 @@ static inline uint64_t total_ticks(const struct event_time *times, size_t count)
 {
     uint64_t ticks = 0;
     for (size_t i = 0; i < count; i++)
-        for (int cause = 0; cause < CYCLE_CAUSES; cause++)
-            ticks += times[i].ticks[cause];
+        ticks += times[i].ticks[CYCLES_WORK] + times[i].ticks[CYCLES_DEPENDENCES] +
+                 times[i].ticks[CYCLES_MISPREDICTION] + times[i].ticks[CYCLES_FRONT_END] +
+                 times[i].ticks[CYCLES_MEMORY];
     return ticks;
 }
 

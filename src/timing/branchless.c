@@ -4,7 +4,7 @@
 
 enum { LONGEST_SIDES = 48, MOST_SELECTS = 4 };
 
-typedef ARRAY(struct operation) operation_list;
+typedef ARRAY(struct planned_operation) operation_list;
 
 /* A vote as Boyer and Moore's, on the first two blocks. */
 void conversion_study(struct if_conversion *conversion, const struct timed_event *events,
@@ -55,25 +55,25 @@ static void append(operation_list *list, const struct timed_block *block, uint32
                    uint32_t to_instruction, struct register_use *use)
 {
     for (uint32_t i = 0; i < block->count; i++) {
-        struct operation operation = block->operations[i];
+        struct planned_operation planned = block->plan[i];
+        struct operation operation = planned.operation;
         if (operation.instruction < from_instruction || operation.instruction >= to_instruction)
             continue;
         for (size_t k = 0; k < MOST_SOURCES; k++)
             use->read_first |= bit_of(operation.sources[k]) & ~use->written;
         for (size_t k = 0; k < MOST_RESULTS; k++)
             use->written |= bit_of(operation.results[k]);
-        use->stores |= operation.unit == UNIT_STORE;
-        operation.instruction = 0;
-        *array_push(list) = operation;
+        use->stores |= planned.unit == UNIT_STORE;
+        *array_push(list) = planned;
     }
 }
 
 static void add_select(operation_list *list, const struct cpu *cpu, uint8_t value)
 {
-    struct operation select = simple_operation(cpu);
-    select.sources[0] = CONDITION_VALUE;
-    select.sources[1] = value == DISCARDED_VALUE ? NO_REGISTER : value;
-    select.results[0] = value;
+    struct planned_operation select = simple_operation(cpu);
+    select.operation.sources[0] = CONDITION_VALUE;
+    select.operation.sources[1] = value == DISCARDED_VALUE ? NO_REGISTER : value;
+    select.operation.results[0] = value;
     *array_push(list) = select;
 }
 
@@ -101,10 +101,10 @@ bool conversion_plan(struct if_conversion *conversion, const struct cpu *cpu)
                                          conversion->sides[1][lengths[1]].block};
     const struct timed_block *shared = lasts[lasts[1]->instructions < lasts[0]->instructions];
     operation_list list = {0}, rest = {0};
-    struct operation *condition = array_push(&list);
+    struct planned_operation *condition = array_push(&list);
     *condition = simple_operation(cpu);
-    condition->sources[0] = FLAGS_REGISTER;
-    condition->results[0] = CONDITION_VALUE;
+    condition->operation.sources[0] = FLAGS_REGISTER;
+    condition->operation.results[0] = CONDITION_VALUE;
     struct register_use uses[3] = {{0}};
     bool calls = false;
     for (int side = 0; side < 2; side++) {

@@ -1,10 +1,13 @@
+/* Each buffer is fully associative, and replaces its oldest entry. So nothing depends on where code
+ * happens to lie, and an entry is there for as long as the count of fills stays under its expiry.
+ */
 #include "timing/front_end.h"
 
 #include "trace/blocks.h"
 
 enum {
     LINE_BITS = 6,
-    BUFFER_WAYS = 4,
+    CODE_CACHES = 2,
     /* The decoders find a branch that no target buffer knew. */
     RESTEER_CYCLES = 9,
     /* Fetching runs ahead along the predicted path, which hides all but this share of a miss. */
@@ -13,10 +16,24 @@ enum {
     CODE_SHARE_DIVISOR = 2,
 };
 
-/* Each set keeps its most recently used tag first. */
-struct tag_sets {
-    uint32_t *tags;
-    uint32_t set_mask, ways;
+struct buffer {
+    uint64_t fills, capacity;
+};
+
+struct line {
+    uint64_t expiries[CODE_CACHES];
+};
+
+struct branch {
+    uint64_t expiries[TARGET_BUFFER_LEVELS];
+};
+
+struct known_block {
+    struct timed_block *timed;
+    /* Until these, all its lines and its branch are in the first levels. */
+    uint64_t lines_expiry, branch_expiry;
+    uint32_t first_line, line_count; /* In `block_lines`. */
+    uint8_t kind;
 };
 
 struct front_end {
@@ -24,64 +41,66 @@ struct front_end {
     const struct code *code;
     bool knows_addresses;
     struct block_table table;
-    ARRAY(struct timed_block *) blocks;
+    ARRAY(struct known_block) blocks;
     ARRAY(uint32_t) ids;
-    struct tag_sets buffers[TARGET_BUFFER_LEVELS], caches[2];
-    uint64_t line; /* The last that was fetched. */
+
+    struct buffer caches[CODE_CACHES], targets[TARGET_BUFFER_LEVELS];
+    struct interner line_numbers;
+    ARRAY(struct line) lines;
+    ARRAY(uint32_t) block_lines;
+    ARRAY(struct branch) branches; /* By site. */
 };
 
-static struct tag_sets sets_of(uint32_t entries, uint32_t ways)
+/* Returns the first level that holds an entry, or their count; and fills those before it. */
+static size_t look_up(struct buffer *levels, size_t count, uint64_t *expiries)
 {
-    return (struct tag_sets){allocate(entries, sizeof(uint32_t)), entries / ways - 1, ways};
+    size_t level = 0;
+    for (; level < count && levels[level].fills >= expiries[level]; level++)
+        expiries[level] = ++levels[level].fills + levels[level].capacity;
+    return level;
 }
 
-static inline bool touch(const struct tag_sets *sets, uint32_t index, uint32_t tag)
+static uint32_t fetch_target(struct front_end *front, struct known_block *block, uint32_t site)
 {
-    uint32_t *set = &sets->tags[(index & sets->set_mask) * sets->ways], moved = set[0];
-    set[0] = tag;
-    for (uint32_t way = 1; way < sets->ways && moved != tag; way++) {
-        uint32_t next = set[way];
-        set[way] = moved;
-        moved = next;
-    }
-    return moved == tag;
+    struct branch *branch = &array_extend(&front->branches, site + 1)[site];
+    size_t level = look_up(front->targets, TARGET_BUFFER_LEVELS, branch->expiries);
+    block->branch_expiry = branch->expiries[0];
+    return (level < TARGET_BUFFER_LEVELS ? front->cpu->target_buffers[level].bubbles
+                                         : RESTEER_CYCLES) *
+           TICKS_PER_CYCLE;
 }
 
-/* Branches are placed by a hash, so that code that only moves costs the same. */
-static uint32_t target_bubbles(struct front_end *front, uint32_t site)
-{
-    uint32_t index = site * 0x9e3779b1 >> 14;
-    for (size_t level = 0; level < TARGET_BUFFER_LEVELS; level++)
-        if (touch(&front->buffers[level], index, site + 1))
-            return front->cpu->target_buffers[level].bubbles;
-    return RESTEER_CYCLES;
-}
-
-static uint32_t cache_stall(struct front_end *front, const struct timed_block *block)
+static uint32_t fetch_lines(struct front_end *front, struct known_block *block)
 {
     uint32_t ticks = 0;
-    uint64_t line = block->start >> LINE_BITS,
-             last = (block->start + block->bytes - 1) >> LINE_BITS;
-    for (line += line == front->line; line <= last && block->start && block->bytes; line++) {
-        uint32_t tag = (uint32_t)(line ^ line >> 32) | 1u << 31;
-        if (!touch(&front->caches[0], (uint32_t)line, tag))
-            ticks +=
-                front->cpu->caches[touch(&front->caches[1], (uint32_t)line, tag) ? 1 : 2].latency *
-                TICKS_PER_CYCLE / EXPOSED_MISS_DIVISOR;
+    block->lines_expiry = UINT64_MAX;
+    for (uint32_t i = 0; i < block->line_count; i++) {
+        struct line *line = &front->lines.items[front->block_lines.items[block->first_line + i]];
+        size_t level = look_up(front->caches, CODE_CACHES, line->expiries);
+        ticks +=
+            level ? front->cpu->caches[level].latency * TICKS_PER_CYCLE / EXPOSED_MISS_DIVISOR : 0;
+        block->lines_expiry = MIN(block->lines_expiry, line->expiries[0]);
     }
-    front->line = last;
     return ticks;
 }
 
-static void decode_new_blocks(struct front_end *front)
+static void add_block(struct front_end *front, const struct block *block,
+                      const struct bough_site *site)
 {
-    while (front->blocks.count < front->table.list.count) {
-        const struct block *block = &front->table.list.items[front->blocks.count];
-        size_t size = 0;
-        const uint8_t *bytes = code_at(front->code, block->start, &size);
-        *array_push(&front->blocks) = timed_block_build(
-            front->cpu, front->knows_addresses, block->start, block->instructions, bytes, size);
+    size_t size = 0;
+    const uint8_t *bytes = code_at(front->code, block->start, &size);
+    struct known_block known = {timed_block_build(front->cpu, front->knows_addresses, block->start,
+                                                  block->instructions, bytes, size),
+                                .first_line = (uint32_t)front->block_lines.count,
+                                .kind = site->kind};
+    uint64_t end = block->start + known.timed->bytes;
+    for (uint64_t line = block->start >> LINE_BITS;
+         block->start && line << LINE_BITS < end && known.line_count < known.timed->bytes; line++) {
+        *array_push(&front->block_lines) = intern(&front->line_numbers, &line, sizeof line, NULL);
+        known.line_count++;
     }
+    array_extend(&front->lines, interner_count(&front->line_numbers));
+    *array_push(&front->blocks) = known;
 }
 
 void front_end_run(struct front_end *front, const struct bough_batch *batch, bool follows_gap,
@@ -89,15 +108,24 @@ void front_end_run(struct front_end *front, const struct bough_batch *batch, boo
 {
     if (follows_gap)
         front->table.next_start = 0;
-    blocks_in_batch(&front->table, batch, array_extend(&front->ids, batch->count));
-    decode_new_blocks(front);
-    for (size_t i = 0; i < batch->count; i++) {
-        const struct timed_block *block = front->blocks.items[front->ids.items[i]];
-        uint32_t site = bough_event_site(batch->events[i]), fetch = cache_stall(front, block);
-        if (bough_event_taken(batch->events[i]))
-            fetch += target_bubbles(front, site) * TICKS_PER_CYCLE;
-        events[i] = (struct timed_event){block, batch->events[i], (uint16_t)MIN(fetch, UINT16_MAX),
-                                         batch->sites[site].kind, missed && missed[i]};
+    uint32_t *ids = array_extend(&front->ids, batch->count);
+    blocks_in_batch(&front->table, batch, ids);
+    while (front->blocks.count < front->table.list.count) {
+        const struct block *block = &front->table.list.items[front->blocks.count];
+        add_block(front, block, &batch->sites[block->site]);
+    }
+    struct known_block *blocks = front->blocks.items;
+    const uint32_t *outcomes = batch->events;
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        struct known_block *block = &blocks[ids[i]];
+        uint32_t event = outcomes[i], fetch = 0;
+        if (front->caches[0].fills >= block->lines_expiry)
+            fetch += fetch_lines(front, block);
+        if (front->targets[0].fills >=
+            (block->branch_expiry | ((uint64_t)bough_event_taken(event) - 1)))
+            fetch += fetch_target(front, block, bough_event_site(event));
+        events[i] = (struct timed_event){block->timed, event, (uint16_t)MIN(fetch, UINT16_MAX),
+                                         block->kind, missed[i]};
     }
 }
 
@@ -107,11 +135,9 @@ struct front_end *front_end_create(const struct cpu *cpu, const struct code *cod
     struct front_end *front = allocate(1, sizeof *front);
     *front = (struct front_end){.cpu = cpu, .code = code, .knows_addresses = knows_addresses};
     for (size_t level = 0; level < TARGET_BUFFER_LEVELS; level++)
-        front->buffers[level] = sets_of(cpu->target_buffers[level].entries, BUFFER_WAYS);
-    const struct cache_geometry *first = &cpu->instruction_cache, *second = &cpu->caches[1];
-    front->caches[0] = sets_of(first->kibibytes << (10 - LINE_BITS), first->ways);
-    front->caches[1] =
-        sets_of((second->kibibytes << (10 - LINE_BITS)) / CODE_SHARE_DIVISOR, second->ways);
+        front->targets[level].capacity = cpu->target_buffers[level].entries;
+    front->caches[0].capacity = cpu->instruction_kibibytes << (10 - LINE_BITS);
+    front->caches[1].capacity = (cpu->caches[1].kibibytes << (10 - LINE_BITS)) / CODE_SHARE_DIVISOR;
     return front;
 }
 
@@ -120,13 +146,13 @@ void front_end_free(struct front_end *front)
     if (!front)
         return;
     for (size_t i = 0; i < front->blocks.count; i++)
-        free(front->blocks.items[i]);
+        free(front->blocks.items[i].timed);
     free(front->blocks.items);
     free(front->ids.items);
     block_table_free(&front->table);
-    for (size_t level = 0; level < TARGET_BUFFER_LEVELS; level++)
-        free(front->buffers[level].tags);
-    free(front->caches[0].tags);
-    free(front->caches[1].tags);
+    interner_free(&front->line_numbers);
+    free(front->lines.items);
+    free(front->block_lines.items);
+    free(front->branches.items);
     free(front);
 }

@@ -11,8 +11,8 @@ static const struct class_timing {
     uint8_t occupancy; /* How long it keeps one of its units from the next operation. */
     uint8_t micro_operations;
 } class_timings[INSTRUCTION_CLASSES] = {
-    [CLASS_NOTHING] = {UNIT_NONE, 0, 0, 1},
-    [CLASS_MOVE] = {UNIT_NONE, 0, 0, 1},
+    [CLASS_NOTHING] = {UNIT_INTEGER, 0, 0, 1},
+    [CLASS_MOVE] = {UNIT_INTEGER, 0, 0, 1},
     [CLASS_INTEGER] = {UNIT_INTEGER, 1, 1, 1},
     [CLASS_SELECT] = {UNIT_INTEGER, 1, 1, 1},
     [CLASS_BRANCH] = {UNIT_INTEGER, 1, 1, 1},
@@ -22,14 +22,14 @@ static const struct class_timing {
     [CLASS_DIVIDE] = {UNIT_DIVIDER, 12, 6, 2},
     [CLASS_WIDE_DIVIDE] = {UNIT_DIVIDER, 15, 8, 2},
     [CLASS_VECTOR] = {UNIT_VECTOR, 1, 1, 1},
-    [CLASS_SHUFFLE] = {UNIT_SHUFFLE, 1, 1, 1},
-    [CLASS_CROSS_LANES] = {UNIT_SHUFFLE, 4, 2, 1},
+    [CLASS_SHUFFLE] = {UNIT_VECTOR, 1, 2, 1},
+    [CLASS_CROSS_LANES] = {UNIT_VECTOR, 4, 3, 1},
     [CLASS_VECTOR_MULTIPLY] = {UNIT_VECTOR_MULTIPLY, 4, 1, 1},
     [CLASS_FLOAT_ADD] = {UNIT_VECTOR_ADD, 3, 1, 1},
     [CLASS_FLOAT_MULTIPLY] = {UNIT_VECTOR_MULTIPLY, 4, 1, 1},
-    [CLASS_FLOAT_DIVIDE] = {UNIT_VECTOR_DIVIDER, 11, 3, 1},
-    [CLASS_DOUBLE_DIVIDE] = {UNIT_VECTOR_DIVIDER, 13, 5, 1},
-    [CLASS_DOUBLE_ROOT] = {UNIT_VECTOR_DIVIDER, 19, 8, 1},
+    [CLASS_FLOAT_DIVIDE] = {UNIT_DIVIDER, 11, 3, 1},
+    [CLASS_DOUBLE_DIVIDE] = {UNIT_DIVIDER, 13, 5, 1},
+    [CLASS_DOUBLE_ROOT] = {UNIT_DIVIDER, 19, 8, 1},
     [CLASS_CONVERT] = {UNIT_VECTOR_ADD, 6, 2, 2},
     [CLASS_GATHER] = {UNIT_LOAD, 20, 16, 12},
     [CLASS_LOCKED] = {UNIT_DIVIDER, 12, 12, 4},
@@ -40,7 +40,7 @@ static const struct class_timing {
 struct builder {
     const struct cpu *cpu;
     bool knows_addresses;
-    ARRAY(struct operation) operations;
+    ARRAY(struct planned_operation) operations;
     uint32_t instruction;
     uint32_t drawn; /* Integer registers, by bit. */
     register_values steps;
@@ -58,35 +58,33 @@ static unsigned unit_count(const struct cpu *cpu, enum unit unit)
                                         [UNIT_MULTIPLIER] = units->multipliers,
                                         [UNIT_VECTOR] = units->vector,
                                         [UNIT_VECTOR_ADD] = units->vector_adds,
-                                        [UNIT_VECTOR_MULTIPLY] = units->vector_multiplies,
-                                        [UNIT_SHUFFLE] = units->shuffles};
+                                        [UNIT_VECTOR_MULTIPLY] = units->vector_multiplies};
     return MAX(counts[unit], 1);
 }
 
-static struct operation operation_of(const struct cpu *cpu, struct class_timing timing)
+static struct planned_operation operation_of(const struct cpu *cpu, struct class_timing timing)
 {
     unsigned units = unit_count(cpu, timing.unit);
-    return (struct operation){
-        .results = {DISCARDED_VALUE, DISCARDED_VALUE},
+    return (struct planned_operation){
+        .operation = {.results = {DISCARDED_VALUE, DISCARDED_VALUE},
+                      .base = ZERO_VALUE,
+                      .latency = timing.latency * TICKS_PER_CYCLE},
         .unit = timing.unit,
-        .base = ZERO_VALUE,
-        .window_share = timing.micro_operations > 0,
-        .issue = (uint16_t)(timing.micro_operations * TICKS_PER_CYCLE / cpu->width),
         .occupancy = (uint16_t)((timing.occupancy * TICKS_PER_CYCLE + units / 2) / units),
-        .latency = timing.latency * TICKS_PER_CYCLE};
+        .issue = (uint16_t)(timing.micro_operations * TICKS_PER_CYCLE / cpu->width)};
 }
 
-struct operation simple_operation(const struct cpu *cpu)
+struct planned_operation simple_operation(const struct cpu *cpu)
 {
     return operation_of(cpu, class_timings[CLASS_INTEGER]);
 }
 
 static struct operation *add(struct builder *builder, struct class_timing timing)
 {
-    struct operation *operation = array_push(&builder->operations);
-    *operation = operation_of(builder->cpu, timing);
-    operation->instruction = builder->instruction;
-    return operation;
+    struct planned_operation *planned = array_push(&builder->operations);
+    *planned = operation_of(builder->cpu, timing);
+    planned->operation.instruction = (uint16_t)builder->instruction;
+    return &planned->operation;
 }
 
 /* Sets the first two sources and the address. Returns the mask for its slot, or 0 if it has none.
@@ -182,15 +180,26 @@ static void add_instruction(struct builder *builder, const struct instruction *i
 }
 
 struct timed_block *timed_block_like(const struct timed_block *model,
-                                     const struct operation *operations, size_t count)
+                                     const struct planned_operation *operations, size_t count)
 {
-    struct timed_block *block = allocate(1, sizeof *block + count * sizeof *operations);
+    size_t group_count = (count + GROUP_SIZE - 1) / GROUP_SIZE;
+    struct timed_block *block = allocate(1, sizeof *block + group_count * sizeof *block->groups +
+                                                count * sizeof *operations);
     *block = *model;
     block->count = (uint32_t)count;
+    block->group_count = (uint32_t)group_count;
     block->issue = 0;
+    block->plan = (struct planned_operation *)(block->groups + group_count);
     for (size_t i = 0; i < count; i++) {
-        block->operations[i] = operations[i];
-        block->issue += operations[i].issue;
+        struct planned_operation planned = block->plan[i] = operations[i];
+        struct operation_group *group = &block->groups[i / GROUP_SIZE];
+        group->occupancy[planned.unit] += planned.occupancy;
+        group->issue += planned.issue;
+        group->window_share += planned.issue > 0;
+        group->loads |= (planned.unit == UNIT_LOAD) << group->count;
+        group->stores |= (planned.unit == UNIT_STORE) << group->count;
+        group->operations[group->count++] = planned.operation;
+        block->issue += planned.issue;
     }
     return block;
 }

@@ -9,19 +9,19 @@
 enum { TICKS_PER_CYCLE = 24 };
 
 enum unit {
-    UNIT_NONE,
     UNIT_INTEGER,
     UNIT_LOAD,
     UNIT_STORE,
     UNIT_MULTIPLIER,
-    UNIT_DIVIDER,
+    UNIT_DIVIDER, /* Of both kinds. */
     UNIT_VECTOR,
     UNIT_VECTOR_ADD,
     UNIT_VECTOR_MULTIPLY,
-    UNIT_SHUFFLE,
-    UNIT_VECTOR_DIVIDER,
     UNIT_COUNT,
 };
+
+/* Ticks, by unit. */
+typedef uint32_t unit_times __attribute__((vector_size(4 * UNIT_COUNT), aligned(4)));
 
 /* Values are kept in the registers, in four more for the model's own use, and in memory slots. */
 enum {
@@ -45,16 +45,31 @@ enum { DRAWN_VALUES = INTEGER_REGISTERS, ZERO_VALUE = 2 * INTEGER_REGISTERS, VAL
 /* Durations are in ticks. */
 struct operation {
     uint8_t sources[MOST_SOURCES], results[MOST_RESULTS];
-    uint8_t unit;
-    uint8_t base;         /* The made-up value that its address starts from. */
-    uint8_t window_share; /* 0 if it is fused to another. */
+    uint8_t base; /* The made-up value that its address starts from. */
     uint16_t offset;
     /* The slot is added, under these masks, to the last source and to the last result. */
     uint16_t load_mask, store_mask;
-    uint16_t issue;     /* Its share of the renamer. */
-    uint16_t occupancy; /* Of its unit. */
     uint16_t latency;
-    uint32_t instruction; /* Counting from the block's first. */
+    uint16_t instruction; /* Counting from the block's first. */
+};
+
+/* An operation with what it takes of the core, while a block is put together. */
+struct planned_operation {
+    struct operation operation;
+    uint8_t unit;
+    uint16_t occupancy; /* Of its unit. */
+    uint16_t issue;     /* Its share of the renamer; 0 if it is fused to another. */
+};
+
+/* The operations that are renamed together, in about a cycle or two. */
+enum { GROUP_SIZE = 8 };
+
+struct operation_group {
+    unit_times occupancy;
+    uint16_t issue;
+    uint8_t count, window_share;
+    uint8_t loads, stores; /* By bit. */
+    struct operation operations[GROUP_SIZE];
 };
 
 struct timed_block {
@@ -62,7 +77,9 @@ struct timed_block {
     uint64_t start;
     uint32_t bytes, instructions;
     uint32_t issue, count; /* Of all its operations. */
-    struct operation operations[];
+    uint32_t group_count;
+    struct planned_operation *plan; /* The same operations, in the block's own allocation. */
+    struct operation_group groups[];
 };
 
 /* `bytes` may be NULL or too few: instructions that cannot be read count as simple and independent.
@@ -72,9 +89,9 @@ struct timed_block *timed_block_build(const struct cpu *cpu, bool knows_addresse
 
 /* A block that is like another but for its operations. Free it. */
 struct timed_block *timed_block_like(const struct timed_block *model,
-                                     const struct operation *operations, size_t count);
+                                     const struct planned_operation *operations, size_t count);
 
 /* An operation of an integer unit, with no operands. */
-struct operation simple_operation(const struct cpu *cpu);
+struct planned_operation simple_operation(const struct cpu *cpu);
 
 #endif

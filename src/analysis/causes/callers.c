@@ -37,24 +37,25 @@ bool is_foreign(struct callers *callers, uint32_t site)
     return owner_of(callers, site) == FOREIGN;
 }
 
-static void take_time(struct callers *callers, const struct slice *slice)
+static void take_time(struct callers *callers, const struct slice *slice, size_t context_count)
 {
     uint64_t penalty =
         slice->times ? 0 : (uint64_t)(flat_penalty(callers->subject) * TICKS_PER_CYCLE);
+    uint64_t *by_context = array_extend(&callers->ticks, context_count), all = 0;
     for (size_t i = 0; i < slice->batch.count; i++) {
         uint64_t ticks = slice->times ? total_ticks(&slice->times[i], 1)
                                       : (uint64_t)slice->batch.distances[i] * TICKS_PER_CYCLE / 2 +
                                             slice->missed[i] * penalty;
-        uint32_t context = slice->places[i].context;
-        array_extend(&callers->ticks, context + 1)[context] += ticks;
-        callers->all_ticks += ticks;
+        by_context[slice->places[i].context] += ticks;
+        all += ticks;
     }
+    callers->all_ticks += all;
 }
 
-void callers_take(struct callers *callers, const struct slice *slice)
+void callers_take(struct callers *callers, const struct slice *slice, size_t context_count)
 {
     if (slice->times || (slice->batch.distances && !subject_is_timed(callers->subject)))
-        take_time(callers, slice);
+        take_time(callers, slice, context_count);
     const uint8_t *missed = slice->missed, *end = missed + slice->batch.count;
     for (const uint8_t *miss = missed; (miss = memchr(miss, 1, (size_t)(end - miss))); miss++) {
         uint32_t pair[] = {bough_event_site(slice->batch.events[miss - missed]),

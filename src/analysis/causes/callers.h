@@ -35,7 +35,7 @@ struct callers {
 /* Whether a site is in none of the user's own source: in a library, or a header of one. */
 bool is_foreign(struct callers *callers, uint32_t site);
 
-void callers_take(struct callers *callers, const struct slice *slice);
+void callers_take(struct callers *callers, const struct slice *slice, size_t context_count);
 /* Call before the contexts change, and after the last slice. */
 void callers_read_tree(struct callers *callers, const struct context_tree *tree);
 /* Fills in the results. The subject has its census. */

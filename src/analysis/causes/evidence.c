@@ -15,7 +15,7 @@ static bool take_slice(void *context, const struct slice *slice)
         kept += site_is_conditional(&batch->sites[bough_event_site(batch->events[i])]);
     }
     excerpt_append(&evidence->excerpt, entries, contexts, kept);
-    callers_take(&evidence->callers, slice);
+    callers_take(&evidence->callers, slice, call_stack_tree(evidence->pass->stack)->nodes.count);
     if (slice->timed)
         timed_excerpt_append(&evidence->timed, slice->timed, batch->count, slice->outcomes);
     return true;

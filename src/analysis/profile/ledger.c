@@ -1,4 +1,5 @@
 #include "analysis/profile/ledger.h"
+#include "base/vectors.h"
 
 _Static_assert((int)CYCLE_PARTS == (int)CYCLE_CAUSES, "a metric for each cause");
 
@@ -12,21 +13,34 @@ static inline struct observations *row_at(struct ledger *ledger, uint32_t row)
     return &ledger->observed.items[*place - 1];
 }
 
-static void take_misses(struct ledger *ledger, const uint32_t *rows, const struct slice *slice)
+ALWAYS_INLINE bool add_misses(struct ledger *ledger, const uint32_t *rows,
+                              const struct slice *slice, bool is_timed)
 {
     const uint32_t *distances = slice->batch.distances;
+    const uint8_t *missed = slice->missed;
+    const struct event_time *times = slice->times;
     for (size_t i = 0, count = slice->batch.count; i < count; i++) {
         struct observations *row = row_at(ledger, rows[i]);
-        row->of[METRIC_INSTRUCTIONS] += distances ? distances[i] : 1;
-        row->of[METRIC_MISPREDICTS] += slice->missed[i];
-        if (!slice->times || !distances)
+        uint64_t instructions = is_timed || distances ? distances[i] : 1, misses = missed[i];
+        struct event_time time = is_timed ? times[i] : (struct event_time){{0}};
+        row->of[METRIC_INSTRUCTIONS] += instructions;
+        row->of[METRIC_MISPREDICTS] += misses;
+        if (!is_timed)
             continue;
-        row->timed_instructions += distances[i];
-        row->timed_misses += slice->missed[i];
+        row->timed_instructions += instructions;
+        row->timed_misses += misses;
+#pragma GCC unroll 5
         for (int cause = 0; cause < CYCLE_CAUSES; cause++)
-            row->of[FIRST_CYCLE_PART + cause] += slice->times[i].ticks[cause];
+            row->of[FIRST_CYCLE_PART + cause] += time.ticks[cause];
     }
+    return true;
 }
+
+VECTORISED(bool, take_misses,
+           (struct ledger * ledger, const uint32_t *rows, const struct slice *slice),
+           (ledger, rows, slice),
+           slice->times ? add_misses(ledger, rows, slice, true)
+                        : add_misses(ledger, rows, slice, false))
 
 static void take_kinds(struct ledger *ledger, const uint32_t *rows, const struct slice *slice)
 {
