@@ -15,6 +15,8 @@ enum {
     SLOTS_PER_THREAD = 4,
     /* After code that it has not seen, these only warm the front end. */
     FRONT_END_WARM_UP = 2,
+    /* After events that it has not seen, the first so many only warm the predictor. */
+    PREDICTOR_WARM_UP = 3 * SLOT_EVENTS,
 };
 
 /* Events of one chunk, on their way. */
@@ -39,12 +41,13 @@ struct run {
     const struct bough_batch *ahead; /* Read, but in no slot yet. */
     struct bough_chunk last_chunk;
     enum chunk_use last_use;
-    uint32_t windows;
+    uint64_t warm_up_left;
     bool has_read, has_ended, read_failed;
     struct bough_error read_error;
 
-    struct predictor *predictor;
-    uint32_t predicted_thread;
+    /* A thread's start gets a new predictor. A window within one gets the one that has seen all
+     * such windows, since other threads mostly run the same code. */
+    struct predictor *predictor, *newcomer, *veteran;
     ARRAY(uint32_t) misses;
     bool model_failed;
     struct bough_error model_error;
@@ -97,9 +100,6 @@ static void place_slot(struct run *run, struct slot *slot, const struct bough_ba
     const uint8_t *uses = run->pass->chunk_uses;
     slot->use = uses && chunk ? uses[batch->chunk] : CHUNK_TIMED;
     slot->starts_model = slot->slice.follows_gap || run->last_use == CHUNK_UNUSED;
-    run->windows +=
-        slot->use >= CHUNK_MEASURED && (slot->starts_model || run->last_use < CHUNK_MEASURED);
-    slot->slice.window = run->windows - 1;
     run->last_use = slot->use;
 }
 
@@ -128,12 +128,15 @@ static bool read_slot(void *context, size_t index)
 
 static bool start_model(struct run *run, const struct bough_batch *batch)
 {
-    if (batch->thread != run->predicted_thread) {
-        predictor_free(run->predictor);
-        run->predictor = predictor_create(run->subject->core, &run->model_error);
-        run->predicted_thread = batch->thread;
-        run->model_failed = !run->predictor;
+    bool is_at_start = batch->conditionals_before == 0 && batch->instructions_before == 0;
+    struct predictor **predictor = is_at_start ? &run->newcomer : &run->veteran;
+    if (is_at_start || !*predictor) {
+        predictor_free(*predictor);
+        *predictor = predictor_create(run->subject->core, &run->model_error);
+        run->model_failed = !*predictor;
     }
+    run->predictor = *predictor;
+    run->warm_up_left = is_at_start ? 0 : PREDICTOR_WARM_UP;
     if (run->predictor)
         predictor_begin(run->predictor,
                         &(struct stream_start){bough_reader_summary(run->subject->reader)->facts,
@@ -152,7 +155,9 @@ static bool predict_slot(void *context, size_t index)
         return false;
     uint32_t *misses = array_extend(&run->misses, batch->count + 1);
     size_t count = predictor_run(run->predictor, batch, misses);
-    if (slot->use == CHUNK_WARMS)
+    bool is_warm = run->warm_up_left == 0;
+    run->warm_up_left -= MIN(run->warm_up_left, batch->count);
+    if (slot->use == CHUNK_WARMS || !is_warm)
         return true;
     uint8_t *missed = memset(array_extend(&slot->missed, batch->count), 0, batch->count);
     for (size_t i = 0; i < count; i++)
@@ -172,12 +177,11 @@ static bool fetch_slot(void *context, size_t index)
         return true;
     if (!goes_on)
         run->slots_to_warm =
-            run->pass->chunk_uses && batch->instructions_before ? FRONT_END_WARM_UP : 0;
+            run->pass->chunk_uses && batch->instructions_before ? FRONT_END_WARM_UP + 1 : 0;
     front_end_run(run->pass->front_end, batch, !goes_on, slot->slice.missed,
                   array_extend(&slot->timed, batch->count));
-    if (run->slots_to_warm > 0)
-        run->slots_to_warm--;
-    else
+    run->slots_to_warm -= run->slots_to_warm > 0;
+    if (run->slots_to_warm == 0 && slot->slice.missed)
         slot->slice.timed = slot->timed.items;
     return true;
 }
@@ -349,7 +353,8 @@ static void run_stages(struct run *run, unsigned helpers)
     }
     free(run->slots);
     free(run->misses.items);
-    predictor_free(run->predictor);
+    predictor_free(run->newcomer);
+    predictor_free(run->veteran);
     delivery_free(&run->delivery);
 }
 

@@ -35,7 +35,6 @@ struct slice {
     const struct whereabouts *places; /* With NEEDS_STACK. */
     /* With NEEDS_MISSES, but NULL outside the windows: 1 for a misprediction, else 0. */
     const uint8_t *missed;
-    uint32_t window; /* Counting from 0. */
     /* With NEEDS_CYCLES, but NULL outside the timed windows. */
     const struct timed_event *timed;
     const struct event_time *times;
@@ -63,7 +62,7 @@ enum chunk_use { CHUNK_UNUSED, CHUNK_WARMS, CHUNK_MEASURED, CHUNK_TIMED };
 
 struct pass {
     struct subject *subject;
-    /* By chunk: enum chunk_use. A run of measured chunks is a window. NULL times everything. */
+    /* By chunk: enum chunk_use. NULL times everything. */
     const uint8_t *chunk_uses;
     bool skips_unused; /* The consumers can do without the events of the unused chunks. */
 

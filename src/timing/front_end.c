@@ -125,7 +125,7 @@ void front_end_run(struct front_end *front, const struct bough_batch *batch, boo
             (block->branch_expiry | ((uint64_t)bough_event_taken(event) - 1)))
             fetch += fetch_target(front, block, bough_event_site(event));
         events[i] = (struct timed_event){block->timed, event, (uint16_t)MIN(fetch, UINT16_MAX),
-                                         block->kind, missed[i]};
+                                         block->kind, missed && missed[i]};
     }
 }
 

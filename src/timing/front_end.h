@@ -21,7 +21,7 @@ struct front_end *front_end_create(const struct cpu *cpu, const struct code *cod
                                    bool knows_addresses);
 void front_end_free(struct front_end *front);
 
-/* Fills an item for each event of a batch that has all facts. */
+/* Fills an item for each event of a batch that has all facts. `missed` may be NULL. */
 void front_end_run(struct front_end *front, const struct bough_batch *batch, bool follows_gap,
                    const uint8_t *missed, struct timed_event *events);
 

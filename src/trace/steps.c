@@ -9,6 +9,11 @@ const struct step *reader_steps(const struct bough_reader *reader, size_t *count
     return native ? native->graph.steps.items : NULL;
 }
 
+uint32_t reader_chunk_bytes(const struct bough_reader *reader, uint64_t chunk)
+{
+    return as_native(reader)->places.items[chunk].size;
+}
+
 struct bough_pass *open_pass_of_steps(struct bough_reader *reader,
                                       const struct bough_pass_options *options,
                                       struct bough_error *error)

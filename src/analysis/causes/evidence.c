@@ -37,7 +37,6 @@ static void finish(void *context)
 
 void evidence_join(struct evidence *evidence, struct pass *pass)
 {
-    evidence_free(evidence);
     *evidence = (struct evidence){pass, .callers.subject = pass->subject};
     pass_add(pass, (struct consumer){NEEDS_STACK | NEEDS_CYCLES | BOUGH_INSTRUCTIONS, take_slice,
                                      renumber, finish, evidence});

@@ -15,7 +15,6 @@ struct evidence {
     ARRAY(uint32_t) entries, contexts;
 };
 
-/* Drops what it had, and joins a pass. */
 void evidence_join(struct evidence *evidence, struct pass *pass);
 void evidence_free(struct evidence *evidence);
 

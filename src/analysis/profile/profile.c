@@ -10,6 +10,8 @@ enum { FUNCTION_WEIGHT = 200, SITE_WEIGHT = 50 };
 static bool take_slice(void *context, const struct slice *slice)
 {
     struct cost_profile *profile = context;
+    if (profile->plan.uses)
+        window_tally_take(&profile->tally, slice);
     bool counts_kinds = profile->request.parts & PROFILE_CALL_SITES;
     if (!slice->missed && !slice->outcomes && !counts_kinds)
         return true;
@@ -17,8 +19,6 @@ static bool take_slice(void *context, const struct slice *slice)
     for (size_t i = 0; i < slice->batch.count; i++)
         rows[i] = bough_event_site(slice->batch.events[i]);
     ledger_take(&profile->sites, rows, slice->batch.site_count, slice, counts_kinds);
-    if (profile->chunk_uses)
-        window_tally_take(&profile->tally, slice);
     return true;
 }
 
@@ -97,7 +97,7 @@ static void find_misses(struct cost_profile *profile)
 {
     const struct subject *subject = profile->subject;
     profile->site_count = subject_site_count(subject);
-    if (!profile->chunk_uses) {
+    if (!profile->plan.uses) {
         profile->misses = allocate(profile->site_count, sizeof *profile->misses);
         for (uint32_t site = 0; site < profile->site_count; site++)
             profile->misses[site].value =
@@ -111,18 +111,17 @@ static void find_misses(struct cost_profile *profile)
     for (uint32_t site = 0; site < profile->site_count; site++)
         events += (double)subject->census.counts[site].executed;
     profile->windows = tally->misses.windows;
-    profile->simulated_share = tally->misses.amount / events;
-    profile->misses_error = ratio_share_error(&tally->misses, events);
+    profile->simulated_share = tally->misses.sums.seen_amount / events;
+    profile->misses_error = run_error(tally, &tally->misses);
     profile->cycles_error =
-        profile->is_timed ? ratio_share_error(&tally->cycles, (double)subject_instructions(subject))
-                          : profile->misses_error;
+        profile->is_timed ? run_error(tally, &tally->cycles) : profile->misses_error;
 }
 
 static bool run_pass(struct cost_profile *profile, struct bough_error *error)
 {
     const struct profile_request *request = &profile->request;
     struct pass *pass = &profile->pass;
-    *pass = (struct pass){profile->subject, .chunk_uses = profile->chunk_uses};
+    *pass = (struct pass){profile->subject, .chunk_uses = profile->plan.uses};
     census_join(pass, BOUGH_INSTRUCTIONS);
     pass->skips_unused =
         pass->consumers.count == 0 && !request->parts && !request->needs_every_event;
@@ -162,7 +161,9 @@ bool profile_costs(struct cost_profile *profile, struct subject *subject,
         profile->request.parts |= PROFILE_CONTEXTS | PROFILE_CODE;
     if (!check_trace(profile, error))
         return false;
-    profile->chunk_uses = request->exact ? NULL : choose_windows(subject, 0);
+    if (!request->exact)
+        profile->plan = plan_windows(subject);
+    profile->tally.plan = &profile->plan;
     if (!run_pass(profile, error))
         return false;
     add_up(profile);
@@ -180,7 +181,8 @@ void cost_profile_free(struct cost_profile *profile)
     free(profile->by_function.items);
     call_graph_free(&profile->graph);
     code_profile_free(&profile->code);
-    free(profile->chunk_uses);
+    free(profile->plan.uses);
+    free(profile->plan.weights);
     ledger_free(&profile->sites);
     window_tally_free(&profile->tally);
     free(profile->function_rates.items);

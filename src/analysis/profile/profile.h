@@ -22,8 +22,7 @@ enum profile_part {
 struct profile_request {
     unsigned parts; /* enum profile_part */
     bool exact;
-    /* Lets others share its pass. It is called anew if the pass is made again with more windows,
-     * which only happens while `needs_every_event` is false. May be NULL. */
+    /* Lets others share its pass. May be NULL. */
     bool (*join)(void *context, struct pass *pass, struct bough_error *error);
     void *context;
     bool needs_every_event;
@@ -48,7 +47,7 @@ struct cost_profile {
     struct code_profile code;        /* With PROFILE_CODE. */
 
     /* What the estimates are made from. */
-    uint8_t *chunk_uses;
+    struct window_plan plan;
     struct ledger sites;
     struct window_tally tally;
     ARRAY(struct rates) function_rates;

@@ -1,39 +1,41 @@
-/* The windows in which a long run is simulated, and the estimates of each site's misses that they
- * give. docs/report.md has the method. */
+/* The estimates of misses, with their errors, that a run's windows give. */
 #ifndef BOUGH_ANALYSIS_PROFILE_SAMPLING_H
 #define BOUGH_ANALYSIS_PROFILE_SAMPLING_H
 
-#include "analysis/pass.h"
+#include "analysis/profile/windows.h"
 
-/* As a pass's `chunk_uses`, to free; or NULL if the run is short enough to simulate whole. Each
- * `round` from 0 takes more of it. */
-uint8_t *choose_windows(const struct subject *subject, unsigned round);
-
-/* Sums over the windows, of a count and of the amount that it is set against. */
+/* Sums over the windows of a count and of the amount that it is set against, each times its
+ * window's weight. The last three also have the share of that weight that stands for what was not
+ * seen. */
 struct ratio_sums {
-    double count, amount, count_squares, amount_squares, products;
-    uint32_t windows; /* Those with any amount. */
+    double count, amount;
+    double seen_count, seen_amount; /* Without the weights. */
+    double count_squares, amount_squares, products;
 };
 
-void ratio_sums_add(struct ratio_sums *sums, double count, double amount);
-/* Half the width of a 95% interval for the count in `whole`, of which the windows are a sample. */
-double ratio_error(const struct ratio_sums *sums, double whole);
-
-/* The same as a share of that count. */
-double ratio_share_error(const struct ratio_sums *sums, double whole);
+/* The same for the whole run, whose windows differ little from their neighbours. So the last three
+ * are of those differences. */
+struct run_sums {
+    struct ratio_sums sums;
+    double last_count, last_amount;
+    size_t windows;
+};
 
 struct window_counts {
     uint32_t executed, misses;
 };
 
-/* Zeroed, it is ready. */
+/* Set `plan`, and zero the rest. */
 struct window_tally {
-    ARRAY(struct window_counts) open; /* By site, in the current window. */
+    const struct window_plan *plan;
+    ARRAY(struct ratio_sums) sites; /* Misses against executions. */
+    struct run_sums misses, cycles; /* Against events, and against instructions. */
+
+    /* The window at hand. */
+    uint64_t chunk;
+    ARRAY(struct window_counts) open; /* By site. */
     ARRAY(uint32_t) met;
-    ARRAY(struct ratio_sums) sites;   /* Misses against executions. */
-    struct ratio_sums misses, cycles; /* Against events, and against instructions. */
-    double open_ticks, open_instructions;
-    uint32_t window;
+    double events, ticks, timed_instructions;
 };
 
 void window_tally_take(struct window_tally *tally, const struct slice *slice);
@@ -47,5 +49,7 @@ struct estimate {
 
 /* By site; free them. The subject has its census. */
 struct estimate *estimate_misses(const struct window_tally *tally, const struct subject *subject);
+/* As an estimate's error, for a share of the run's count. */
+double run_error(const struct window_tally *tally, const struct run_sums *run);
 
 #endif
