@@ -11,7 +11,16 @@ struct filter {
     struct globs modules, functions;
     struct globs regions; /* Functions, each with all that it calls. */
     uint32_t process, thread;
+    const char *part, *phase;
+    uint64_t phase_interval; /* 0 for the usual one. */
+    uint64_t from, to;       /* In each thread's instructions. `to` is 0 for no such window. */
 };
+
+/* Whether it leaves out stretches of a thread. */
+static inline bool filter_cuts(const struct filter *filter)
+{
+    return filter->regions.count > 0 || filter->part || filter->phase || filter->to;
+}
 
 static inline bool filter_picks_sites(const struct filter *filter)
 {

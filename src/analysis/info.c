@@ -2,7 +2,9 @@
 
 #include "analysis/census.h"
 #include "base/interner.h"
+#include "base/text.h"
 #include "trace/catalog.h"
+#include "trace/parts.h"
 
 #include <string.h>
 
@@ -70,6 +72,8 @@ static void add_summary(struct subject *subject, const struct totals *totals, st
     table_summary(table, "instructions", cell_nonzero(selected_instructions(subject)));
     add_stream_counts(subject, table);
     table_summary(table, "complete", cell_flag(summary->complete));
+    if (summary->is_growing)
+        table_summary(table, "still_being_written", cell_flag(true));
     table_summary(table, "format", cell_text(summary->format));
     table_summary(table, "conditional_sites", cell_count(totals->sites));
     table_summary(table, "taken_share", cell_share(totals->taken, totals->conditionals));
@@ -134,11 +138,55 @@ static void add_threads(const struct subject *subject, struct table *table)
                                       cell_nonzero(stream->instructions)});
 }
 
+static void summarise_parts(const struct parts *parts, struct table *table)
+{
+    struct draft names;
+    FILE *out = draft_begin(&names);
+    for (size_t i = 0; i < parts->list.count; i++)
+        fprintf(out, "%s%s", i ? "; " : "", parts->list.items[i].name);
+    char *text = draft_finish(&names);
+    if (*text)
+        table_summary_as(table, (struct column){.name = "parts", .flags = COLUMN_FOR_PROGRAMS},
+                         cell_text(text));
+    free(text);
+}
+
+static void add_part(const struct subject *subject, const struct part *part, struct table *table)
+{
+    uint64_t instructions = 0;
+    uint32_t threads = 0;
+    for (size_t i = 0; i < part->spans.count; i++) {
+        const struct stream_span *span = &part->spans.items[i];
+        if (!subject_selects_stream(subject,
+                                    bough_reader_stream(subject->reader, span->thread - 1)))
+            continue;
+        instructions += span->to - span->from;
+        threads += i == 0 || span[-1].thread != span->thread;
+    }
+    table_row(table, (struct cell[]){cell_text(part->name), cell_count(instructions),
+                                     cell_count(threads)});
+}
+
+static void add_parts(const struct subject *subject, const struct parts *parts, struct table *table)
+{
+    static const struct column columns[] = {
+        {.name = "part"}, {.name = "instructions"}, {.name = "threads"}};
+    table_columns(table, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < parts->list.count; i++)
+        if (!subject->filter.part || strcmp(subject->filter.part, parts->list.items[i].name) == 0)
+            add_part(subject, &parts->list.items[i], table);
+}
+
 bool tabulate_info(struct subject *subject, enum info_rows rows, struct table *table,
                    struct bough_error *error)
 {
     if (!take_census(subject, filter_picks_sites(&subject->filter) ? BOUGH_INSTRUCTIONS : 0, error))
         return false;
+    struct parts parts;
+    if (!parts_load(&parts, subject->reader, error)) {
+        parts_free(&parts);
+        return false;
+    }
     const struct bough_counts *counts = subject->census.counts;
     struct totals whole = {0};
     ARRAY(struct totals) modules = {0};
@@ -153,10 +201,14 @@ bool tabulate_info(struct subject *subject, enum info_rows rows, struct table *t
         }
     }
     add_summary(subject, &whole, table);
-    if (rows == INFO_MODULES)
+    summarise_parts(&parts, table);
+    if (rows == INFO_PARTS || (rows == INFO_ANY_PARTS && parts.list.count > 0))
+        add_parts(subject, &parts, table);
+    else if (rows == INFO_MODULES)
         add_modules(subject, modules.items, modules.count, table);
     else if (rows == INFO_THREADS)
         add_threads(subject, table);
+    parts_free(&parts);
     free(modules.items);
     return true;
 }

@@ -25,6 +25,10 @@ enum {
     OPTION_MODULE,
     OPTION_FUNCTION,
     OPTION_WITHIN,
+    OPTION_PART,
+    OPTION_INSTRUCTIONS,
+    OPTION_PHASE,
+    OPTION_PHASE_INTERVAL,
     OPTION_CPU,
     OPTION_EXACT,
     OPTION_PROCESS,
@@ -58,6 +62,11 @@ static const struct argp_option filter_options[] = {
      0},
     {"within", OPTION_WITHIN, "GLOB", 0,
      "Only these functions, with all that they call; may be repeated", 0},
+    {"part", OPTION_PART, "NAME", 0, "Only this part, of a recording with --markers", 0},
+    {"instructions", OPTION_INSTRUCTIONS, "FROM:TO", 0,
+     "Only this stretch of each thread, such as 2G:2.5G; an end may be left out", 0},
+    {"phase", OPTION_PHASE, "NAME", 0, "Only this phase of 'bough phases --program'", 0},
+    {"phase-interval", OPTION_PHASE_INTERVAL, "N", 0, "The --interval that it was found with", 0},
     {"process", OPTION_PROCESS, "N", 0, "Only the Nth process, counting from 1", 0},
     {"thread", OPTION_THREAD, "N", 0, "Only the Nth thread, counting from 1", 0},
     {0},
@@ -211,6 +220,42 @@ static enum table_format parse_format(const char *value)
     usage_error("--format takes text, csv, json or markdown, not '%s'", value);
 }
 
+/* A count such as 1500, 1,500, 1.5k or 2e9. An empty one is `absent`. */
+static bool read_instructions(const char *text, size_t length, uint64_t absent, uint64_t *count)
+{
+    static const char suffixes[] = "KMGT";
+    char digits[48] = "", *end;
+    size_t used = 0;
+    for (size_t i = 0; i < length && used + 1 < sizeof digits; i++)
+        if (text[i] != ',' || strspn(text + i + 1, "0123456789") != 3)
+            digits[used++] = text[i];
+    long double number = strtold(digits, &end);
+    const char *suffix = *end ? strchr(suffixes, toupper((unsigned char)*end)) : NULL;
+    for (const char *power = suffixes; suffix && power <= suffix; power++)
+        number *= 1000;
+    bool is_valid = isdigit((unsigned char)*digits) && !end[suffix != NULL] && number < 1e18L;
+    *count = is_valid ? (uint64_t)(number + 0.5L) : absent;
+    return is_valid || length == 0;
+}
+
+static void parse_window(const char *value, struct filter *filter)
+{
+    const char *colon = strchr(value, ':');
+    if (!colon || !read_instructions(value, (size_t)(colon - value), 0, &filter->from) ||
+        !read_instructions(colon + 1, strlen(colon + 1), UINT64_MAX, &filter->to) ||
+        filter->from >= filter->to)
+        usage_error("--instructions takes FROM:TO with FROM below TO, such as 2G:2.5G or :1000000, "
+                    "not '%s'",
+                    value);
+}
+
+static const char *only_one(const char *option, const char *earlier, const char *value)
+{
+    if (earlier && strcmp(earlier, value) != 0)
+        usage_error("%s takes one name; run the command once for each", option);
+    return value;
+}
+
 static int print_help(const struct argp *argp)
 {
     char name[64];
@@ -258,6 +303,18 @@ static error_t take_shared_option(int key, char *value, struct argp_state *state
         return 0;
     case OPTION_WITHIN:
         globs_add(&parsed.filter.regions, value);
+        return 0;
+    case OPTION_PART:
+        parsed.filter.part = only_one("--part", parsed.filter.part, value);
+        return 0;
+    case OPTION_INSTRUCTIONS:
+        parse_window(value, &parsed.filter);
+        return 0;
+    case OPTION_PHASE:
+        parsed.filter.phase = only_one("--phase", parsed.filter.phase, value);
+        return 0;
+    case OPTION_PHASE_INTERVAL:
+        parsed.filter.phase_interval = parse_count("--phase-interval", value, 1, INT64_MAX);
         return 0;
     case OPTION_CPU:
         parsed.cpu = parse_cpu(value)->name;

@@ -83,6 +83,8 @@ void will_load(const char *spec);
 
 /* The one TRACE operand, or its default. More than one is a usage error. */
 const char *trace_operand(const struct arguments *arguments);
+/* Says that a trace is cut short, or still being written. */
+void warn_of_cut(const char *path, bool is_growing);
 /* Opens a trace as --from and --partial say, and warns if it is cut short. */
 struct bough_reader *open_trace(const struct arguments *arguments, const char *path,
                                 struct bough_error *error);

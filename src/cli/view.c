@@ -1,6 +1,7 @@
 #include "cli/view.h"
 
 #include "analysis/census.h"
+#include "analysis/phases/program/windows.h"
 #include "cli/messages.h"
 
 bool open_subject(struct subject *subject, const struct arguments *arguments, const char *path,
@@ -16,7 +17,7 @@ bool open_subject(struct subject *subject, const struct arguments *arguments, co
     subject_init(subject, path, reader, &arguments->filter);
     subject->core = core;
     subject->progress = progress_show;
-    if (check_cut(subject, error))
+    if (choose_spans(subject, error) && check_cut(subject, error))
         return true;
     subject_close(subject);
     return false;

@@ -38,6 +38,8 @@ uint64_t conversion_instructions(const struct conversion *conversion)
 {
     const struct bough_summary *summary = bough_reader_summary(conversion->reader);
     uint64_t instructions;
+    if (conversion->cut)
+        return conversion->cut->instructions;
     return count_streams(conversion, &instructions) == summary->threads ? summary->instructions
                                                                         : instructions;
 }
@@ -86,11 +88,36 @@ static void note_foreign_losses(const struct converter *converter, struct conver
             format_string("%s cannot record that the trace is incomplete", converter->name);
 }
 
-bool conversion_scan(struct conversion *conversion, unsigned facts,
-                     bool (*take)(void *context, const struct bough_batch *batch,
-                                  struct bough_error *error),
+struct scan {
+    struct conversion *conversion;
+    batch_taker *take;
+    void *context;
+};
+
+static bool take_and_check(void *context, const struct bough_batch *batch,
+                           struct bough_error *error)
+{
+    const struct scan *scan = context;
+    struct conversion *conversion = scan->conversion;
+    conversion->events += batch->count;
+    if (!scan->take(scan->context, batch, error))
+        return false;
+    if (conversion->sink && conversion->sink->failed) {
+        *error = conversion->sink->error;
+        return false;
+    }
+    if (conversion->progress && !conversion->cut)
+        conversion->progress(conversion->events, 0);
+    return true;
+}
+
+bool conversion_scan(struct conversion *conversion, unsigned facts, batch_taker *take,
                      void *context, struct bough_error *error)
 {
+    struct scan scan = {.conversion = conversion, .take = take, .context = context};
+    conversion->events = 0;
+    if (conversion->cut)
+        return conversion->cut->scan(conversion->cut, facts, take_and_check, &scan, error);
     struct bough_pass_options options = {.size = sizeof options,
                                          .facts = facts,
                                          .thread = conversion->thread,
@@ -98,17 +125,8 @@ bool conversion_scan(struct conversion *conversion, unsigned facts,
     struct bough_pass *pass = bough_pass_open(conversion->reader, &options, error);
     const struct bough_batch *batch;
     bool ok = pass;
-    conversion->events = 0;
-    while (ok && (ok = bough_pass_next(pass, &batch, error)) && batch) {
-        conversion->events += batch->count;
-        ok = take(context, batch, error);
-        if (ok && conversion->sink && conversion->sink->failed) {
-            *error = conversion->sink->error;
-            ok = false;
-        }
-        if (conversion->progress)
-            conversion->progress(conversion->events, 0);
-    }
+    while (ok && (ok = bough_pass_next(pass, &batch, error)) && batch)
+        ok = take_and_check(&scan, batch, error);
     bough_pass_close(pass);
     return ok;
 }
@@ -137,5 +155,4 @@ void conversion_free(struct conversion *conversion)
     for (size_t i = 0; i < conversion->losses.count; i++)
         free(conversion->losses.items[i]);
     free(conversion->losses.items);
-    bough_reader_close(conversion->reader);
 }

@@ -7,7 +7,20 @@
 
 #include <bough/reader.h>
 
+typedef bool batch_taker(void *context, const struct bough_batch *batch, struct bough_error *error);
+
+/* For a conversion of only some stretches of the selected streams. */
+struct conversion_cut {
+    /* Makes a pass over them. Where one begins, it sets the last two fields before `take`. */
+    bool (*scan)(struct conversion_cut *cut, unsigned facts, batch_taker *take, void *context,
+                 struct bough_error *error);
+    uint64_t instructions;
+    bool follows_gap;
+    uint64_t resumes_at; /* 0 if unknown. */
+};
+
 struct conversion {
+    struct conversion_cut *cut; /* NULL for whole streams. */
     struct bough_reader *reader;
     const char *source_path, *path;
     uint32_t thread, process; /* 0 for all. */
@@ -33,7 +46,6 @@ extern const struct converter native_converter, text_converter, sbbt_converter, 
 const struct converter *converter_named(const char *name);
 bool convert(const struct converter *converter, struct conversion *conversion,
              struct bough_error *error);
-/* Closes the reader too. */
 void conversion_free(struct conversion *conversion);
 
 /* The rest is for converters. */
@@ -41,9 +53,7 @@ void conversion_free(struct conversion *conversion);
 enum { ALL_BRANCH_FACTS = BOUGH_UNCONDITIONALS | BOUGH_TARGETS | BOUGH_INSTRUCTIONS };
 
 /* Makes one pass over the selected streams. `take` returns false with the error set. */
-bool conversion_scan(struct conversion *conversion, unsigned facts,
-                     bool (*take)(void *context, const struct bough_batch *batch,
-                                  struct bough_error *error),
+bool conversion_scan(struct conversion *conversion, unsigned facts, batch_taker *take,
                      void *context, struct bough_error *error);
 bool conversion_selects(const struct conversion *conversion, const struct bough_stream *stream);
 /* In the selected streams, once scanned; 0 if unknown. */

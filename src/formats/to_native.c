@@ -2,6 +2,7 @@
 #include "formats/convert.h"
 
 #include "trace/code.h"
+#include "trace/parts.h"
 #include "trace/source.h"
 #include "trace/writer.h"
 
@@ -44,11 +45,22 @@ static void advance_to_thread(struct copy *copy, uint32_t thread)
     }
 }
 
+static void mark_gap(struct copy *copy, uint64_t target)
+{
+    struct bough_site gap = {.module = BOUGH_NO_MODULE, .kind = BOUGH_GAP, .flags = BOUGH_INDIRECT};
+    if (bough_reader_summary(copy->conversion->reader)->facts & BOUGH_MARKS)
+        bough_writer_event(copy->writer, copy->thread,
+                           bough_event(bough_writer_site(copy->writer, &gap), true), target, 0);
+}
+
 static bool copy_batch(void *context, const struct bough_batch *batch, struct bough_error *error)
 {
     (void)error;
     struct copy *copy = context;
     advance_to_thread(copy, batch->thread);
+    const struct conversion_cut *cut = copy->conversion->cut;
+    if (cut && cut->follows_gap && (cut->resumes_at || copy->spanned))
+        mark_gap(copy, cut->resumes_at);
     uint32_t *ids = array_extend(&copy->site_ids, batch->site_count);
     for (size_t i = 0; i < batch->count; i++) {
         uint32_t site = bough_event_site(batch->events[i]),
@@ -103,6 +115,20 @@ static bool copy_code(const struct bough_reader *reader, struct bough_writer *wr
     return loaded;
 }
 
+/* Their places hold only in a copy of the whole. */
+static bool copy_parts(struct conversion *conversion, struct bough_writer *writer,
+                       struct bough_error *error)
+{
+    struct parts parts;
+    bool loaded = parts_load(&parts, conversion->reader, error);
+    if (conversion->cut || conversion->thread || conversion->process)
+        conversion_lose(conversion, parts.list.count, "parts are not kept in a piece of a trace");
+    else if (loaded)
+        parts_write(&parts, writer_encoder(writer));
+    parts_free(&parts);
+    return loaded;
+}
+
 static bool write_native(struct conversion *conversion, struct bough_error *error)
 {
     const struct bough_summary *summary = bough_reader_summary(conversion->reader);
@@ -117,6 +143,7 @@ static bool write_native(struct conversion *conversion, struct bough_error *erro
         return false;
     copy_description(conversion->reader, copy.writer);
     bool ok = copy_code(conversion->reader, copy.writer, error) &&
+              copy_parts(conversion, copy.writer, error) &&
               conversion_scan(conversion, summary->facts, copy_batch, &copy, error);
     if (ok) {
         advance_to_thread(&copy, summary->threads);

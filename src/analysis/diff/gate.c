@@ -3,6 +3,11 @@
 static bool is_whole(struct subject *subject, struct bough_error *error)
 {
     const struct bough_summary *summary = bough_reader_summary(subject->reader);
+    if (summary->is_growing)
+        return fail(error,
+                    "%s: is still being written, so the gate cannot judge; end it with 'bough "
+                    "control finish'",
+                    subject->name);
     if (summary->cut_short)
         return fail(error, "%s: is cut short, so the gate cannot judge; record it again",
                     subject->name);
@@ -43,7 +48,7 @@ static const char *recorded_with(const struct subject *subject, const char *opti
 static bool cover_alike(const struct subject *before, const struct subject *after,
                         struct bough_error *error)
 {
-    static const char *const options[] = {"--skip ", "--limit ", "--start-at "};
+    static const char *const options[] = {"--skip ", "--limit ", "--start-at ", "--within "};
     for (size_t i = 0; i < COUNT_OF(options); i++) {
         const char *old = recorded_with(before, options[i]),
                    *new = recorded_with(after, options[i]);

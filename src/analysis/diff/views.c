@@ -268,3 +268,55 @@ void tabulate_diff_rows(const struct diff *diff, enum diff_rows rows, enum metri
     }
     table_end_group(table);
 }
+
+static const enum metric part_metrics[] = {METRIC_INSTRUCTIONS, METRIC_MISPREDICTS, METRIC_CYCLES};
+
+static void summarise_parts(const struct compared_part *parts, size_t count, struct table *table)
+{
+    for (size_t k = 0; k < SIDES * COUNT_OF(part_metrics); k++) {
+        enum metric metric = part_metrics[k / SIDES];
+        uint64_t total = 0;
+        for (size_t i = 0; i < count; i++)
+            total +=
+                parts[i].known[OLD] && parts[i].known[NEW] ? parts[i].totals[k % SIDES][metric] : 0;
+        char *key = format_string("%s_%s", k % SIDES == OLD ? "old" : "new", metric_name(metric));
+        table_summary_as(table, (struct column){.name = key, .flags = COLUMN_FOR_PROGRAMS},
+                         cell_count(total));
+        free(key);
+    }
+}
+
+void tabulate_part_diff(const struct compared_part *parts, size_t count, struct table *table)
+{
+    static const struct column columns[] = {
+        {.name = "part"},
+        {.name = "old_instructions", .flags = COLUMN_FOR_PROGRAMS},
+        {.name = "new_instructions", .heading = "instructions"},
+        {.name = "instructions_change_share", .heading = "change"},
+        {.name = "old_mispredicts", .flags = COLUMN_FOR_PROGRAMS},
+        {.name = "new_mispredicts", .heading = "misses"},
+        {.name = "mispredicts_change_share", .heading = "change"},
+        {.name = "old_cycles", .flags = COLUMN_FOR_PROGRAMS},
+        {.name = "new_cycles", .heading = "cycles"},
+        {.name = "cycles_change_share", .heading = "change"},
+        {.name = "status"},
+    };
+    summarise_parts(parts, count, table);
+    table_columns(table, columns, COUNT_OF(columns));
+    for (const struct compared_part *part = parts; part < parts + count; part++) {
+        struct cell cells[COUNT_OF(columns)] = {cell_text(part->name)}, *next = cells + 1;
+        bool is_shared = part->known[OLD] && part->known[NEW];
+        for (size_t k = 0; k < COUNT_OF(part_metrics); k++) {
+            uint64_t old = part->totals[OLD][part_metrics[k]],
+                     new = part->totals[NEW][part_metrics[k]];
+            *next++ = is_shared ? cell_count(old) : cell_none();
+            *next++ = is_shared ? cell_count(new) : cell_none();
+            *next++ = cell_share((double)new - (double)old, (double)old);
+        }
+        *next = cell_text(!part->known[NEW]   ? "removed"
+                          : !part->known[OLD] ? "added"
+                          : part->fails_gate  ? "failed"
+                                              : "");
+        table_row(table, cells);
+    }
+}

@@ -1,6 +1,7 @@
 #include "analysis/simulate/sweep.h"
 
 #include "analysis/census.h"
+#include "analysis/phases/program/windows.h"
 #include "analysis/simulate/representatives.h"
 #include "base/text.h"
 
@@ -111,12 +112,13 @@ static bool run_job(struct pool *pool, size_t index, struct bough_error *error)
     if (!reader)
         return false;
     job->cut_short = bough_reader_summary(reader)->cut_short;
+    job->is_growing = bough_reader_summary(reader)->is_growing;
     subject_init(&job->subject, job->path, reader, &sweep->filter);
     job->subject.workers = pool->spare_threads;
     struct watch watch = {.pool = pool, .job = index};
     job->scoring.watch = watch_job;
     job->scoring.context = &watch;
-    bool ok = check_cut(&job->subject, error) &&
+    bool ok = choose_spans(&job->subject, error) && check_cut(&job->subject, error) &&
               (sweep->by_representatives ? score_representatives
                                          : score_trace)(&job->scoring, &job->subject, error);
     job->scoring.context = NULL;

@@ -14,7 +14,7 @@ struct job {
     size_t first_design;
     struct subject subject; /* Left open only for a breakdown by site. */
     struct scoring scoring;
-    bool cut_short;
+    bool cut_short, is_growing;
     char *complaint; /* About the filters, or NULL. */
 };
 

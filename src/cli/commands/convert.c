@@ -1,7 +1,8 @@
 #include "formats/convert.h"
 
-#include "cli/command.h"
+#include "analysis/pass.h"
 #include "cli/messages.h"
+#include "cli/view.h"
 #include "formats/open.h"
 
 #include <string.h>
@@ -38,10 +39,42 @@ static void check_usage(const struct arguments *arguments)
     if (conversion.level && converter != &native_converter)
         usage_error("--level is for --to bough; drop it");
     if (filter_picks_sites(&arguments->filter))
-        usage_error("convert keeps whole threads; 'bough dump' can pick a module or function");
+        usage_error("convert keeps whole threads, or stretches of them; 'bough dump' can pick a "
+                    "module or function");
     if (strcmp(conversion.path, "-") == 0 && isatty(STDOUT_FILENO) && !converter->is_text)
         usage_error("%s is a binary format; redirect standard output, or name a file",
                     converter->name);
+}
+
+struct cut_subject {
+    struct conversion_cut cut;
+    struct subject subject;
+    batch_taker *take;
+    void *context;
+    struct bough_error *error;
+    bool has_failed;
+};
+
+static bool take_slice(void *context, const struct slice *slice)
+{
+    struct cut_subject *source = context;
+    source->cut.follows_gap = slice->follows_gap;
+    source->cut.resumes_at = slice->resumes_at;
+    source->has_failed = !source->take(source->context, &slice->batch, source->error);
+    return !source->has_failed;
+}
+
+static bool scan_cut(struct conversion_cut *cut, unsigned facts, batch_taker *take, void *context,
+                     struct bough_error *error)
+{
+    struct cut_subject *source = (struct cut_subject *)cut;
+    source->take = take;
+    source->context = context;
+    source->error = error;
+    return run_pass_for(&source->subject,
+                        (struct consumer){.needs = facts, .take = take_slice, .context = source},
+                        error) &&
+           !source->has_failed;
 }
 
 static int run(const struct arguments *arguments)
@@ -49,17 +82,26 @@ static int run(const struct arguments *arguments)
     check_usage(arguments);
     will_write(conversion.path, OUTPUT_TRACE);
     struct arguments opening = *arguments;
-    opening.open_flags |= converter->reads_twice ? OPEN_REREADABLE : 0;
+    opening.open_flags |=
+        converter->reads_twice || filter_cuts(&arguments->filter) ? OPEN_REREADABLE : 0;
     struct bough_error error;
     conversion.source_path = trace_operand(arguments);
     conversion.thread = arguments->filter.thread;
     conversion.process = arguments->filter.process;
-    conversion.reader = open_trace(&opening, conversion.source_path, &error);
-    bool done = conversion.reader && convert(converter, &conversion, &error);
+    struct cut_subject source = {.cut.scan = scan_cut};
+    bool done = open_subject(&source.subject, &opening, conversion.source_path, &error);
+    conversion.reader = source.subject.reader;
+    if (done && subject_is_cut(&source.subject)) {
+        source.cut.instructions = subject_instructions(&source.subject);
+        conversion.cut = &source.cut;
+    }
+    done = done && convert(converter, &conversion, &error);
     progress_clear();
     for (size_t i = 0; done && i < conversion.losses.count; i++)
         print_message("%s", conversion.losses.items[i]);
     conversion_free(&conversion);
+    conversion.cut = NULL;
+    subject_close(&source.subject);
     return done ? EXIT_SUCCESS : print_error(&error);
 }
 

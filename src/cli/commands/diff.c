@@ -7,9 +7,11 @@
 #include "cli/report_view.h"
 #include "report/advice.h"
 #include "symbols/names.h"
+#include "trace/parts.h"
 
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { OPTION_FAIL_ABOVE = FIRST_LONG_OPTION, OPTION_PATHS, OPTION_BY, MOST_OFFENDERS = 5 };
 
@@ -18,7 +20,7 @@ static const struct argp_option options[] = {
      "Exit with 1 if mispredicts (the default), instructions or cycles rose by more than this; may "
      "be repeated",
      0},
-    {"by", OPTION_BY, "PLACE", 0, "A row for each branch (the default), function or line", 0},
+    {"by", OPTION_BY, "PLACE", 0, "A row for each branch (the default), function, line or part", 0},
     {"granularity", 'g', "N", 0, "Executions in a sample, for counting phases (1000)", 0},
     {"paths", OPTION_PATHS, NULL, 0, "Show how the hot paths move, in place of the branches", 0},
     {0},
@@ -30,7 +32,7 @@ static ARRAY(struct gate {
 }) gates;
 static uint32_t granularity = 1000;
 static enum diff_rows rows;
-static bool has_chosen_rows, of_paths;
+static bool has_chosen_rows, of_paths, by_part;
 
 static void add_gate(const char *value)
 {
@@ -49,15 +51,16 @@ static enum diff_rows parse_rows(const char *value)
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strcmp(value, names[i]) == 0)
             return (enum diff_rows)i;
-    usage_error("--by takes branch, function or line, not '%s'", value);
+    usage_error("--by takes branch, function, line or part, not '%s'", value);
 }
 
 static void take_option(int key, const char *value)
 {
-    has_chosen_rows |= key == OPTION_BY;
+    if (key == OPTION_BY)
+        has_chosen_rows = !(by_part = strcmp(value, "part") == 0);
     if (key == OPTION_FAIL_ABOVE)
         add_gate(value);
-    else if (key == OPTION_BY)
+    else if (key == OPTION_BY && has_chosen_rows)
         rows = parse_rows(value);
     else if (key == OPTION_PATHS)
         of_paths = true;
@@ -130,8 +133,10 @@ static void name_places(const struct diff *diff, enum metric metric, bool by_lin
 static char *describe_gate(const struct diff *diff, const struct gate *gate)
 {
     bool fails = diff_exceeds(diff, gate->metric, gate->percent);
+    const char *part = diff->after.match.subject->filter.part;
     return format_string(
-        "gate %s: %s %s from %s to %s, %s than %g%%", fails ? "failed" : "passed",
+        "gate %s%s%s: %s %s from %s to %s, %s than %g%%", fails ? "failed" : "passed",
+        part ? " in part " : "", part ? part : "",
         gate->metric == METRIC_MISPREDICTS ? "mispredictions" : metric_name(gate->metric),
         fails ? "rose" : "went", with_commas(side_total(&diff->before, gate->metric)).text,
         with_commas(side_total(&diff->after, gate->metric)).text,
@@ -191,17 +196,24 @@ static void tabulate(const struct diff *diff, const struct arguments *arguments,
     tabulate_diff_rows(diff, DIFF_BY_LINE, metric, table);
 }
 
+static bool compare_and_check(struct diff *diff, struct subject *before, struct subject *after,
+                              const struct arguments *arguments, struct bough_error *error)
+{
+    bool has_code = bough_reader_summary(before->reader)->facts &
+                    bough_reader_summary(after->reader)->facts & BOUGH_INSTRUCTIONS;
+    bool with_lines = rows == DIFF_BY_LINE || (has_code && tells_of_time(arguments));
+    bool done = compare_runs(diff, before, after, granularity, with_lines, error) &&
+                (!gates.count || runs_can_be_gated(before, after, error));
+    for (size_t i = 0; done && i < gates.count; i++)
+        done = metric_can_be_gated(before, after, gates.items[i].metric, error);
+    return done;
+}
+
 static int compare(struct subject *before, struct subject *after, const struct arguments *arguments)
 {
     struct bough_error error;
     struct diff diff;
-    bool has_code = bough_reader_summary(before->reader)->facts &
-                    bough_reader_summary(after->reader)->facts & BOUGH_INSTRUCTIONS;
-    bool with_lines = rows == DIFF_BY_LINE || (has_code && tells_of_time(arguments));
-    bool done = compare_runs(&diff, before, after, granularity, with_lines, &error) &&
-                (!gates.count || runs_can_be_gated(before, after, &error));
-    for (size_t i = 0; done && i < gates.count; i++)
-        done = metric_can_be_gated(before, after, gates.items[i].metric, &error);
+    bool done = compare_and_check(&diff, before, after, arguments, &error);
     struct table *table = render_open(stdout, &arguments->render);
     if (done) {
         warn_of_differences(before, after);
@@ -211,6 +223,114 @@ static int compare(struct subject *before, struct subject *after, const struct a
     if (status == EXIT_SUCCESS)
         status = judge(&diff);
     diff_free(&diff);
+    return status;
+}
+
+/* Says at once why a gate fails, while the part's branches and lines are at hand. */
+static bool compare_part(struct compared_part *part, const struct arguments *arguments,
+                         struct bough_error *error)
+{
+    struct arguments narrowed = *arguments;
+    narrowed.filter.part = part->name;
+    struct subject before = {0}, after = {0};
+    bool done = open_subject(&before, &narrowed, arguments->operands[OLD], error) &&
+                open_subject(&after, &narrowed, arguments->operands[NEW], error);
+    if (done) {
+        struct diff diff;
+        done = compare_and_check(&diff, &before, &after, arguments, error);
+        for (int metric = 0; done && metric < METRIC_COUNT; metric++) {
+            part->totals[OLD][metric] = side_total(&diff.before, metric);
+            part->totals[NEW][metric] = side_total(&diff.after, metric);
+        }
+        part->fails_gate = done && judge(&diff) != EXIT_SUCCESS;
+        diff_free(&diff);
+    }
+    subject_close(&before);
+    subject_close(&after);
+    return done;
+}
+
+typedef ARRAY(struct compared_part) part_list;
+
+static part_list match_parts(const struct parts parts[SIDES])
+{
+    part_list list = {0};
+    for (int side = OLD; side < SIDES; side++) {
+        for (size_t i = 0; i < parts[side].list.count; i++) {
+            const char *name = parts[side].list.items[i].name;
+            bool is_old = parts_find(&parts[OLD], name);
+            if (side == OLD || !is_old)
+                *array_push(&list) = (struct compared_part){
+                    .name = name, .known = {is_old, parts_find(&parts[NEW], name)}};
+        }
+    }
+    return list;
+}
+
+/* A new part has no baseline yet, but one that has gone must not pass for that. */
+static bool parts_can_be_gated(const struct parts parts[SIDES], char **paths,
+                               struct bough_error *error)
+{
+    for (size_t i = 0; i < parts[OLD].list.count; i++)
+        if (!parts_find(&parts[NEW], parts[OLD].list.items[i].name))
+            return fail(error,
+                        "%s: has no part '%s', so the gate cannot judge; choose one with --part, "
+                        "or record a new baseline",
+                        paths[NEW], parts[OLD].list.items[i].name);
+    return parts[OLD].list.count > 0 ||
+           fail(error, "%s: has no parts, so the gate cannot judge; record both with --markers",
+                paths[OLD]);
+}
+
+static int compare_parts(const struct parts parts[SIDES], const struct arguments *arguments)
+{
+    struct bough_error error;
+    part_list list = match_parts(parts);
+    bool done = !gates.count || parts_can_be_gated(parts, arguments->operands, &error),
+         fails = false;
+    for (size_t i = 0; done && i < list.count; i++) {
+        struct compared_part *part = &list.items[i];
+        done = !part->known[OLD] || !part->known[NEW] || compare_part(part, arguments, &error);
+        fails |= part->fails_gate;
+    }
+    struct table *table = render_open(stdout, &arguments->render);
+    if (done)
+        tabulate_part_diff(list.items, list.count, table);
+    int status = finish_table(table, done, &error);
+    free(list.items);
+    return status == EXIT_SUCCESS && fails ? EXIT_GATE_FAILED : status;
+}
+
+static bool can_be_reopened(const struct arguments *arguments)
+{
+    struct stat old, new;
+    return stat(arguments->operands[OLD], &old) == 0 && S_ISREG(old.st_mode) &&
+           stat(arguments->operands[NEW], &new) == 0 && S_ISREG(new.st_mode);
+}
+
+/* Runs that have parts are compared part by part, unless other rows or one part are asked for. */
+static int compare_subjects(struct subject *before, struct subject *after,
+                            const struct arguments *arguments)
+{
+    struct bough_error error;
+    struct parts parts[SIDES] = {0};
+    int status;
+    if (!parts_load(&parts[OLD], before->reader, &error) ||
+        !parts_load(&parts[NEW], after->reader, &error)) {
+        status = print_error(&error);
+    } else if (!by_part &&
+               (parts[OLD].list.count == 0 || has_chosen_rows || arguments->filter.part)) {
+        status = compare(before, after, arguments);
+    } else if (!can_be_reopened(arguments)) {
+        error_set(&error, "parts are read one at a time, so both traces must be files; or choose "
+                          "one with --part");
+        status = print_error(&error);
+    } else {
+        warn_of_differences(before, after);
+        status = compare_parts(parts, arguments);
+    }
+    parts_free(&parts[OLD]);
+    parts_free(&parts[NEW]);
     return status;
 }
 
@@ -240,13 +360,15 @@ static int run(const struct arguments *arguments)
         usage_error("diff takes two traces, OLD and NEW");
     if (strcmp(paths[0], "-") == 0 && strcmp(paths[1], "-") == 0)
         usage_error("only one trace can come from standard input");
+    if (by_part && (of_paths || arguments->filter.part))
+        usage_error("--by part compares all parts; drop --part and --paths");
     if (of_paths)
         return compare_paths(arguments);
     struct bough_error error;
     struct subject before = {0}, after = {0};
     int status = open_subject(&before, arguments, paths[0], &error) &&
                          open_subject(&after, arguments, paths[1], &error)
-                     ? compare(&before, &after, arguments)
+                     ? compare_subjects(&before, &after, arguments)
                      : print_error(&error);
     subject_close(&before);
     subject_close(&after);

@@ -1,11 +1,12 @@
 #include "analysis/info.h"
 #include "cli/view.h"
 
-enum { OPTION_MODULES = FIRST_LONG_OPTION, OPTION_THREADS };
+enum { OPTION_MODULES = FIRST_LONG_OPTION, OPTION_THREADS, OPTION_PARTS };
 
 static const struct argp_option options[] = {
     {"modules", OPTION_MODULES, NULL, 0, "Also list the modules whose branches ran", 0},
     {"threads", OPTION_THREADS, NULL, 0, "Also list the threads and their processes", 0},
+    {"parts", OPTION_PARTS, NULL, 0, "List the parts that --markers made, in CSV too", 0},
     {0},
 };
 
@@ -14,9 +15,11 @@ static enum info_rows rows = INFO_SUMMARY_ONLY;
 static void take_option(int key, const char *value)
 {
     (void)value;
-    enum info_rows wanted = key == OPTION_MODULES ? INFO_MODULES : INFO_THREADS;
+    enum info_rows wanted = key == OPTION_MODULES   ? INFO_MODULES
+                            : key == OPTION_THREADS ? INFO_THREADS
+                                                    : INFO_PARTS;
     if (rows != INFO_SUMMARY_ONLY && rows != wanted)
-        usage_error("give either --modules or --threads");
+        usage_error("give either --modules or --threads or --parts");
     rows = wanted;
 }
 
@@ -27,6 +30,9 @@ static bool tabulate(struct subject *subject, struct table *table, struct bough_
 
 static int run(const struct arguments *arguments)
 {
+    /* CSV holds the summary only if there are no rows. */
+    if (rows == INFO_SUMMARY_ONLY && arguments->render.format != FORMAT_CSV)
+        rows = INFO_ANY_PARTS;
     struct arguments lenient = *arguments;
     lenient.open_flags |= BOUGH_OPEN_PARTIAL;
     return view_trace(&lenient, tabulate);

@@ -156,7 +156,7 @@ static void warn_of_trace(const struct job *job)
     const struct window *window = &sweep.window;
     uint64_t length = job->scoring.longest_stream;
     if (job->cut_short)
-        print_message("%s: cut short; this covers only the part that is whole", job->path);
+        warn_of_cut(job->path, job->is_growing);
     if (window->limit && length < window->warmup + window->limit)
         print_message("%s: ends after %s %s, so only %s of --limit's %s were scored", job->path,
                       with_commas(length).text,
