@@ -126,8 +126,9 @@ static void get_chunk(struct cursor *in, struct scan *scan)
     catalog->summary.conditionals += header.chunk.conditionals;
     catalog->summary.instructions += header.chunk.instructions;
     *array_push(&catalog->chunks) = header.chunk;
-    *array_push(&scan->reader->places) = (struct chunk_place){
-        scan->offset + sizeof(struct section_header), (uint32_t)scan->payload.count};
+    *array_push(&scan->reader->places) =
+        (struct chunk_place){scan->offset + sizeof(struct section_header),
+                             (uint32_t)scan->payload.count, (uint32_t)catalog->sites.count};
 }
 
 static void get_counts(struct cursor *in, struct catalog *catalog)

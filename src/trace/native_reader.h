@@ -12,6 +12,7 @@ enum { ALL_FACTS = BOUGH_UNCONDITIONALS | BOUGH_TARGETS | BOUGH_INSTRUCTIONS | B
 struct chunk_place {
     uint64_t offset; /* Of the payload. */
     uint32_t size;
+    uint32_t sites_known; /* Those that the file has defined by then. */
 };
 
 struct attachment_place {

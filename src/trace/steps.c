@@ -14,6 +14,11 @@ uint32_t reader_chunk_bytes(const struct bough_reader *reader, uint64_t chunk)
     return as_native(reader)->places.items[chunk].size;
 }
 
+uint32_t reader_chunk_sites(const struct bough_reader *reader, uint64_t chunk)
+{
+    return as_native(reader)->places.items[chunk].sites_known;
+}
+
 struct bough_pass *open_pass_of_steps(struct bough_reader *reader,
                                       const struct bough_pass_options *options,
                                       struct bough_error *error)

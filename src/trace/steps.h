@@ -11,6 +11,8 @@
 const struct step *reader_steps(const struct bough_reader *reader, size_t *count);
 /* The size of a chunk as it is stored, which rises with how hard its events are to foresee. */
 uint32_t reader_chunk_bytes(const struct bough_reader *reader, uint64_t chunk);
+/* Sites are numbered as they first run, and this many had by the end of a chunk. */
+uint32_t reader_chunk_sites(const struct bough_reader *reader, uint64_t chunk);
 
 /* As bough_pass_open, for a reader that has steps. Batches hold those in place of events. */
 struct bough_pass *open_pass_of_steps(struct bough_reader *reader,

@@ -78,7 +78,7 @@ static void remark_on_omissions(const struct cost_profile *profile, struct table
     char *kernel =
         calls.type == CELL_NONE
             ? copy_string("")
-            : format_string(" (%s system calls and %s page faults in the whole run)",
+            : format_string(" (%s system calls and %s page faults were recorded)",
                             with_commas(calls.count).text, with_commas(faults.count).text);
     table_remark(table, "Times are a model's, of the %s core. They leave out the kernel%s%s.",
                  design_cpu(subject->core)->name, kernel,

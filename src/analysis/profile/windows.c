@@ -9,7 +9,8 @@ enum {
     USUAL_CHUNK = 100000,
     MOST_WARM_UP = 800000,
     WARM_UP_PER_BRANCH = 25,
-    WINDOWS = 256,
+    WINDOWS = 224,
+    NEW_CODE_WINDOWS = 48,
     TIMED_WINDOWS = 48,
     /* A branch competes for the predictor's tables if it goes its rarer way this often. */
     BUSY_BRANCH = 50,
@@ -28,6 +29,38 @@ static double selected_conditionals(const struct subject *subject, uint64_t chun
                : 0;
 }
 
+/* The most executions of any site that first ran in a chunk. */
+static uint64_t novelty_of(const struct subject *subject, uint64_t chunk)
+{
+    const struct bough_counts *counts = bough_reader_counts(subject->reader);
+    uint64_t most = 0;
+    for (uint32_t site = chunk ? reader_chunk_sites(subject->reader, chunk - 1) : 0;
+         counts && site < reader_chunk_sites(subject->reader, chunk); site++)
+        most = MAX(most, counts[site].executed);
+    return most;
+}
+
+/* A short and regular phase could fall between the windows. So there is one just after busy code
+ * first runs. */
+static void cover_new_code(const struct subject *subject, const chunk_list *chunks, double *chances)
+{
+    enum { FEWEST_EXECUTIONS = 2000 };
+    uint64_t *novelties = allocate(chunks->count, sizeof *novelties);
+    for (size_t i = 1; i < chunks->count; i++)
+        if (selected_conditionals(subject, chunks->items[i]) > 0)
+            novelties[i] = novelty_of(subject, chunks->items[i - 1]);
+    for (int placed = 0; placed < NEW_CODE_WINDOWS; placed++) {
+        size_t best = 0;
+        for (size_t i = 1; i < chunks->count; i++)
+            best = novelties[i] > novelties[best] ? i : best;
+        if (novelties[best] < FEWEST_EXECUTIONS)
+            break;
+        chances[best] = 1;
+        novelties[best] = 0;
+    }
+    free(novelties);
+}
+
 /* Each chunk's chance of being a window; free them. What compresses badly is hard to predict too,
  * so the windows go where the misses are. */
 static double *find_chances(const struct subject *subject, const chunk_list *chunks)
@@ -44,6 +77,7 @@ static double *find_chances(const struct subject *subject, const chunk_list *chu
             fmin(1, WINDOWS * (even_share * selected_conditionals(subject, chunks->items[i]) /
                                    (double)subject_conditionals(subject) +
                                (1 - even_share) * chances[i] / bytes));
+    cover_new_code(subject, chunks, chances);
     return chances;
 }
 
