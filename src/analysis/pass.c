@@ -6,6 +6,7 @@
 #include "analysis/clock.h"
 #include "analysis/delivery.h"
 #include "base/pipeline.h"
+#include "trace/cache_section.h"
 #include "trace/steps.h"
 
 enum {
@@ -29,6 +30,9 @@ struct slot {
     ARRAY(struct timed_event) timed;
     ARRAY(struct event_time) times;
     ARRAY(uint16_t) stalls;
+    ARRAY(struct cache_outcome)
+    outcomes; /* By instruction, if it is timed and the trace has them. */
+    ARRAY(struct event_miss) cache_misses;
 };
 
 struct run {
@@ -42,6 +46,8 @@ struct run {
     struct bough_chunk last_chunk;
     enum chunk_use last_use;
     uint64_t warm_up_left;
+    struct outcome_reader *outcomes;
+    uint64_t clock; /* The instructions of the thread up to the last event read. */
     bool has_read, has_ended, read_failed;
     struct bough_error read_error;
 
@@ -60,6 +66,19 @@ struct run {
     uint64_t done, total; /* In conditional branches. */
 };
 
+static size_t misses_before(const struct slice *slice, size_t event)
+{
+    size_t low = 0, high = slice->cache_miss_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (slice->cache_misses[middle].event < event)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 struct slice slice_part(const struct slice *slice, size_t first, size_t count)
 {
     struct slice part = *slice;
@@ -73,6 +92,10 @@ struct slice slice_part(const struct slice *slice, size_t first, size_t count)
         slice->stalls || slice->outcomes ? batch_distance(&slice->batch, first) : 0;
     part.stalls = slice->stalls ? slice->stalls + instructions : NULL;
     part.outcomes = slice->outcomes ? slice->outcomes + instructions : NULL;
+    part.first_event += first;
+    size_t before = misses_before(slice, part.first_event);
+    part.cache_misses = before ? slice->cache_misses + before : slice->cache_misses;
+    part.cache_miss_count = misses_before(slice, part.first_event + count) - before;
     return part;
 }
 
@@ -103,6 +126,48 @@ static void place_slot(struct run *run, struct slot *slot, const struct bough_ba
     run->last_use = slot->use;
 }
 
+static void place_misses(struct slot *slot, const outcome_list *misses)
+{
+    const uint32_t *distances = slot->slice.batch.distances;
+    uint32_t event = 0;
+    uint64_t start = 0;
+    slot->cache_misses.count = 0;
+    for (const struct placed_outcome *miss = misses->items;
+         miss && miss < misses->items + misses->count; miss++) {
+        if (!outcome_missed(miss->outcome))
+            continue;
+        while (miss->instruction >= start + distances[event])
+            start += distances[event++];
+        *array_push(&slot->cache_misses) =
+            (struct event_miss){.event = event,
+                                .instruction = (uint32_t)(miss->instruction - start),
+                                .outcome = miss->outcome};
+    }
+    slot->slice.cache_misses = slot->cache_misses.items;
+    slot->slice.cache_miss_count = slot->cache_misses.count;
+}
+
+static bool read_outcomes(struct run *run, struct slot *slot)
+{
+    enum { MOST_INSTRUCTIONS = 1 << 26 }; /* Only a damaged trace has more in a slot. */
+    const struct bough_batch *batch = &slot->slice.batch;
+    uint64_t start = slot->slice.follows_gap ? batch->instructions_before : run->clock;
+    uint64_t count = batch_distance(batch, batch->count);
+    run->clock = start + count;
+    slot->outcomes.count = 0;
+    if (count > MOST_INSTRUCTIONS)
+        return true;
+    struct cache_outcome *all =
+        slot->use == CHUNK_TIMED ? array_extend(&slot->outcomes, count) : NULL;
+    const outcome_list *misses =
+        outcomes_read(run->outcomes, batch->thread, start, count, all, &run->read_error);
+    if (misses)
+        place_misses(slot, misses);
+    slot->slice.outcomes = all;
+    run->read_failed = !misses;
+    return misses;
+}
+
 static bool read_slot(void *context, size_t index)
 {
     struct run *run = context;
@@ -123,7 +188,7 @@ static bool read_slot(void *context, size_t index)
         run->ahead = NULL;
     }
     slot->slice.batch = slot->copy.batch;
-    return true;
+    return !run->outcomes || (!run->read_failed && read_outcomes(run, slot));
 }
 
 static bool start_model(struct run *run, const struct bough_batch *batch)
@@ -329,7 +394,11 @@ static bool gather_needs(struct run *run, struct bough_error *error)
     if (run->needs & NEEDS_CYCLES && subject_is_timed(subject)) {
         run->needs |= BOUGH_INSTRUCTIONS;
         run->penalty = timed_penalty(subject);
-        run->pass->front_end = front_end_create(design_cpu(subject->core), subject->code, false);
+        if (subject_has_caches(subject) &&
+            !(run->outcomes = outcome_reader_open(subject->reader, error)))
+            return false;
+        run->pass->front_end =
+            front_end_create(design_cpu(subject->core), subject->code, run->outcomes);
     }
     return design_accepts(subject->core, summary, subject->name, error);
 }
@@ -350,6 +419,8 @@ static void run_stages(struct run *run, unsigned helpers)
         free(run->slots[i].timed.items);
         free(run->slots[i].times.items);
         free(run->slots[i].stalls.items);
+        free(run->slots[i].outcomes.items);
+        free(run->slots[i].cache_misses.items);
     }
     free(run->slots);
     free(run->misses.items);
@@ -400,8 +471,10 @@ void pass_add(struct pass *pass, struct consumer consumer)
 bool pass_run(struct pass *pass, struct bough_error *error)
 {
     struct run run = {.pass = pass, .subject = pass->subject};
-    if (!check_streams(pass->subject, error) || !gather_needs(&run, error) ||
-        !read_and_deliver(&run, error) || !check_streams(pass->subject, error))
+    bool done = check_streams(pass->subject, error) && gather_needs(&run, error) &&
+                read_and_deliver(&run, error) && check_streams(pass->subject, error);
+    outcome_reader_close(run.outcomes);
+    if (!done)
         return false;
     for (size_t i = 0; i < pass->consumers.count; i++)
         if (pass->consumers.items[i].finish)

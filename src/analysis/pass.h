@@ -27,6 +27,13 @@ enum consumer_need {
     TAKES_STEPS = 1 << 13,
 };
 
+/* A cache miss, in the code that leads up to an event. */
+struct event_miss {
+    uint32_t event;       /* Less a slice's first_event, its index there. */
+    uint32_t instruction; /* Since the event before, from 0. */
+    struct cache_outcome outcome;
+};
+
 /* Consecutive, selected events of one stream. The arrays have an item for each. */
 struct slice {
     struct bough_batch batch;
@@ -38,10 +45,12 @@ struct slice {
     /* With NEEDS_CYCLES, but NULL outside the timed windows. */
     const struct timed_event *timed;
     const struct event_time *times;
-    /* These have an item for each instruction. The first comes with the last two, and with
-     * NEEDS_STALLS. The second comes with NEEDS_CYCLES, everywhere in a trace that has them. */
-    const uint16_t *stalls;
-    const struct cache_outcome *outcomes;
+    const uint16_t *stalls; /* With those two and NEEDS_STALLS: an item for each instruction. */
+    const struct cache_outcome
+        *outcomes; /* Likewise, but with no need, in a trace that has them. */
+    /* With NEEDS_CYCLES, everywhere in a trace that has them. They are in order. */
+    const struct event_miss *cache_misses;
+    size_t cache_miss_count, first_event;
 };
 
 /* As batch_slice. */

@@ -1,7 +1,9 @@
 #include "cli/recording.h"
 
+#include "cli/cache_options.h"
 #include "cli/messages.h"
 #include "record/child.h"
+#include "record/x86/features.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +15,16 @@ static void warn(const char *message)
 
 struct record_options recording = {.output = "trace.bough", .warn = warn};
 
+static bool simulates_caches, prefetches = true;
+static const char *cache_geometry;
+
+static int parse_features(const char *value)
+{
+    if (!feature_level_named(value))
+        usage_error("--features takes %s, not '%s'", FEATURE_LEVELS, value);
+    return feature_level_named(value);
+}
+
 void take_recording_option(int key, const char *value)
 {
     if (key == 'o' && strcmp(value, "-") == 0)
@@ -21,6 +33,16 @@ void take_recording_option(int key, const char *value)
         recording.output = value;
     else if (key == OPTION_MEMORY)
         recording.memory = true;
+    else if (key == OPTION_CACHE)
+        simulates_caches = true;
+    else if (key == OPTION_CACHE_GEOMETRY)
+        cache_geometry = value;
+    else if (key == OPTION_NO_PREFETCH)
+        prefetches = false;
+    else if (key == OPTION_SELECTS)
+        recording.selects = true;
+    else if (key == OPTION_FEATURES)
+        recording.feature_level = parse_features(value);
     else if (key == OPTION_PAUSED)
         recording.selection.paused = true;
     else if (key == OPTION_MARKERS)
@@ -48,12 +70,24 @@ static void guard_files(void)
     will_write(recording.output, OUTPUT_TRACE);
 }
 
-int record_operands(const struct arguments *arguments)
+static void choose_caches(const char *cpu)
+{
+    static struct cache_setup setup;
+    if (!simulates_caches && (cache_geometry || !prefetches))
+        usage_error("--cache-geometry and --no-prefetch are for --cache");
+    if (simulates_caches && recording.memory)
+        usage_error("--cache and --memory cannot be recorded together; make a recording for each");
+    setup = parse_cache_setup(cpu, cache_geometry, prefetches);
+    recording.caches = simulates_caches ? &setup : NULL;
+}
+
+int record_operands(const struct arguments *arguments, const char *cpu)
 {
     if (arguments->operand_count == 0)
         usage_error("no program to record");
     if (recording.selection.collects_nothing && !recording.selection.markers)
         usage_error("--collect-off needs --markers; to start with recording off, use --paused");
+    choose_caches(cpu);
     recording.command = arguments->operands;
     guard_files();
     struct record_result result;

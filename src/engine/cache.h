@@ -10,8 +10,6 @@
 #include "engine/thread.h"
 
 enum {
-    /* So that a block's accesses fit in a guard page, and their code in MAX_BLOCK_CODE. */
-    MAX_ACCESSING_INSTRUCTIONS = 48,
     MAX_BLOCK_CODE = 16 << 10,
     GUEST_LENGTH_BITS = 5,
 };
@@ -24,7 +22,8 @@ struct recovery {
     bool rax_is_saved : 1;
     bool has_scratch : 1;
     bool leaps : 1;
-    bool is_undecodable : 1; /* It became ud2. */
+    uint8_t address_words : 3; /* Written, and passed by the cursor, before it runs. */
+    bool is_undecodable : 1;   /* It became ud2. */
     uint8_t scratch_register : 4;
 };
 
@@ -52,6 +51,7 @@ enum exit_kind {
     EXIT_DIRECT,
     EXIT_SYSCALL, /* `target` is the instruction after it. */
     EXIT_MARKER,  /* Likewise. */
+    EXIT_CPUID,   /* Likewise. */
     EXIT_STALE,   /* The block's source has changed. */
     /* For these two, `target` is the instruction itself, and `variant` the number before it. */
     EXIT_FAR_RETURN,

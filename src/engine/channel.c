@@ -170,13 +170,13 @@ void channel_return_slot(uint32_t slot)
 
 static size_t view_size(uint32_t slot)
 {
-    return slot_size(slot) + (channel->records_memory ? RING_MIRROR : 0);
+    return slot_size(slot) + (ring_is_wide() ? RING_MIRROR : 0);
 }
 
 /* With an old size of 0, mremap maps shared memory a second time. */
 static long map_view(uint32_t slot)
 {
-    if (!channel->records_memory)
+    if (!ring_is_wide())
         return sys(SYS_mremap, slot_memory(slot), 0, slot_size(slot), MREMAP_MAYMOVE);
     uint8_t *view = try_reserve(view_size(slot), PROT_NONE, 0);
     for (size_t offset = 0; view && offset <= RING_MIRROR; offset += RING_MIRROR)
@@ -272,17 +272,26 @@ static uint32_t *take_room(struct thread *thread, size_t size)
 
 void ring_write_id(struct thread *thread, uint32_t id)
 {
-    if (!thread->ring.is_quiet)
+    if (thread->ring.is_quiet)
+        return;
+    if (channel->records_addresses)
+        *(int64_t *)take_room(thread, sizeof id) = (int32_t)(id | TAGGED_ID);
+    else
         *take_room(thread, sizeof id) = id;
 }
 
 void ring_write_escape(struct thread *thread, enum escape_kind kind, struct escape escape)
 {
-    struct escape *room = (struct escape *)take_room(thread, sizeof escape);
+    size_t tag_size = channel->records_addresses ? WIDE_WORD : 0;
+    uint8_t *tag = (uint8_t *)take_room(thread, tag_size + sizeof escape);
+    struct escape *room = (struct escape *)(tag + tag_size);
     /* The first word comes last, so that a thread killed here leaves no half of an escape. */
     *room = escape;
     atomic_signal_fence(memory_order_seq_cst);
     room->word = FIRST_ESCAPE + kind;
+    atomic_signal_fence(memory_order_seq_cst);
+    if (tag_size > 0)
+        *(int64_t *)tag = (int32_t)room->word;
 }
 
 void ring_write_cut(struct thread *thread, uint32_t completed)
@@ -343,8 +352,8 @@ static void log_append(struct record_header *record, enum record_type type, size
 
 static uint32_t log_with_id(struct record_header *record, enum record_type type, size_t size)
 {
-    if (logged_blocks == FIRST_ESCAPE - 1)
-        die("the program has run more than four billion distinct blocks; record less of it");
+    if (logged_blocks == (FIRST_ESCAPE & ~TAGGED_ID) - 1)
+        die("the program has run more than two billion distinct blocks; record less of it");
     log_append(record, type, size);
     return ++logged_blocks;
 }
@@ -373,6 +382,12 @@ uint32_t log_mapping(struct mapping_record *record)
         entries_note(logged_mappings, record->bias, channel->slots[log_slot].entries);
     }
     return logged_mappings;
+}
+
+void log_address_uses(struct address_record *record, size_t count)
+{
+    log_append(&record->header, RECORD_ADDRESSES,
+               offsetof(struct address_record, uses) + count * sizeof *record->uses);
 }
 
 void log_part(struct part_record *record)

@@ -36,14 +36,14 @@ static inline struct slot *ring_slot(const struct thread *thread)
  * and is never armed. So a thread stops only at a block's beginning. */
 enum { RING_MIRROR = LARGE_SLOT_SIZE };
 
-static inline size_t ring_word_size(void)
+static inline bool ring_is_wide(void)
 {
-    return channel->records_memory ? WIDE_WORD : sizeof(uint32_t);
+    return channel->records_memory || channel->records_addresses;
 }
 
-static inline bool mode_records_memory(uint8_t mode)
+static inline size_t ring_word_size(void)
 {
-    return mode & MODE_RECORDS && channel->records_memory;
+    return ring_is_wide() ? WIDE_WORD : sizeof(uint32_t);
 }
 
 bool ring_open(struct thread *thread, uint32_t slot);
@@ -72,6 +72,7 @@ bool log_is_recorded(void);
 uint32_t log_block(struct block_record *record, const uint8_t *code, size_t size);
 uint32_t log_access(struct access_record *record);
 uint32_t log_mapping(struct mapping_record *record);
+void log_address_uses(struct address_record *record, size_t count);
 void log_part(struct part_record *record);
 /* What a forked child inherits. */
 void log_counts(uint32_t *blocks, uint32_t *mappings);

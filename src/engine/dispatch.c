@@ -7,6 +7,7 @@
 #include "engine/signals.h"
 #include "engine/steering.h"
 #include "engine/syscalls.h"
+#include "engine/x86/cpuid.h"
 #include "engine/x86/decode.h"
 #include "engine/x86/far_return.h"
 #include "engine/x86/switch.h"
@@ -100,6 +101,8 @@ const uint8_t *dispatch_exit(struct thread *thread)
         run_system_call(thread, instructions);
         return dispatch_pc(thread);
     }
+    if (exit.kind == EXIT_CPUID)
+        emulate_cpuid(thread);
     if (exit.kind == EXIT_MARKER)
         steering_obey_marker(thread);
     engine_lock();

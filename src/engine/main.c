@@ -117,8 +117,15 @@ static void rewrite_stack(const struct start *start, const struct loaded_program
     size_t vector_size = correct_auxiliary_vector(vector, program, start->name);
     move_bytes(last, last + 1, sizeof *last + vector_size);
 
+    /* The kernel puts the stack at random within a page too, which would move the caches' counts.
+     */
+    uint64_t top = (uint64_t)(start->arguments - 1), end = (uint64_t)(last + 1) + vector_size;
+    uint64_t shift = channel->records_addresses ? top % PAGE : 0;
+    char *first_argument = start->arguments[0];
+    move_bytes((void *)(top - shift), (void *)top, end - top);
+    top -= shift;
+
     /* The engine's own start ran below here, where a new program finds zeros. */
-    uint64_t top = (uint64_t)(start->arguments - 1);
     clear_bytes((void *)page_floor(top), top % PAGE);
     sys(SYS_madvise, page_floor(top) - USED_STACK, USED_STACK, MADV_DONTNEED);
     start->thread->registers[RSP] = top;
@@ -134,11 +141,11 @@ static void rewrite_stack(const struct start *start, const struct loaded_program
         .start_brk = heap,
         .brk = heap,
         .start_stack = top,
-        .arg_start = (uint64_t)start->arguments[0],
+        .arg_start = (uint64_t)first_argument,
         .arg_end = (uint64_t)variables,
         .env_start = (uint64_t)variables,
         .env_end = (uint64_t)variables_end,
-        .auxv = (__u64 *)(last + 1),
+        .auxv = (__u64 *)((uint64_t)(last + 1) - shift),
         .auxv_size = (uint32_t)vector_size,
         .exe_fd = UINT32_MAX,
     };

@@ -140,6 +140,20 @@ struct steering {
     _Atomic bool saw_marker;
 };
 
+/* What --features has cpuid say. */
+struct cpuid_answer {
+    uint32_t leaf, subleaf;
+    bool has_subleaf;
+    uint32_t words[4]; /* eax, ebx, ecx and edx. */
+};
+
+enum { MAX_CPUID_ANSWERS = 16 };
+
+struct fixed_cpu {
+    uint32_t count; /* 0 leaves cpuid alone. */
+    struct cpuid_answer answers[MAX_CPUID_ANSWERS];
+};
+
 struct channel {
     uint64_t magic;
     /* Robust, and held by the recorder: the kernel marks it if the recorder dies. */
@@ -150,7 +164,8 @@ struct channel {
     _Atomic uint32_t launch_error;       /* An errno, if the first program could not be started. */
     _Atomic uint64_t engine_page_faults; /* Of starting engines. */
     bool forbids_leaps;                  /* For a recorder that keeps or leaves out whole blocks. */
-    bool records_memory;
+    bool records_memory, records_addresses, records_selects;
+    struct fixed_cpu fixed_cpu;
     uint64_t pid_namespace, ipc_namespace;
     uint64_t engine_device, engine_inode;
     struct steering steering;
@@ -227,6 +242,12 @@ struct access_entry {
 
 enum { WIDE_WORD = 8 };
 
+/* When only addresses are recorded, a segment holds 64-bit words too. An id has TAGGED_ID set and
+ * is sign-extended; an escape follows its own first word, sign-extended. The words between are
+ * positive, and each goes with the next of its block's address uses. */
+#define TAGGED_ID 0x80000000u
+#define ADDRESS_MASK ((1ull << 48) - 1)
+
 /* Where several ways lead from a block to one address, each enters its own copy of the block
  * there, so that two ids in a row always tell which was taken. A direct exit's variant is the
  * number of earlier exits with the same target. */
@@ -260,7 +281,7 @@ struct block_branch {
 
 /* A log is a cycle of bytes that holds records. A record is written before anything refers to it.
  */
-enum record_type { RECORD_BLOCK = 1, RECORD_MAPPING, RECORD_ACCESS, RECORD_PART };
+enum record_type { RECORD_BLOCK = 1, RECORD_MAPPING, RECORD_ACCESS, RECORD_PART, RECORD_ADDRESSES };
 
 struct record_header {
     uint16_t type, size;
@@ -285,6 +306,33 @@ struct access_record {
     uint64_t pc;
     uint32_t size;
     uint8_t form, ordinal, unused[2];
+};
+
+enum use_kind {
+    USE_LOADS = 1,
+    USE_STORES = 2,
+    USE_COUNTS = 4, /* Its word is no address, but how many times the next use is repeated. */
+    USE_SWEEPS = 8, /* That next one. */
+    USE_IS_TAMED = 16, /* Its word has a bit set above ADDRESS_MASK, as those two have. */
+};
+
+struct address_use {
+    int16_t displacement; /* To add to its word. */
+    uint8_t instruction, kind;
+    uint8_t last_byte; /* Its size, less 1. */
+    uint8_t source; /* Tells the block's instructions apart. */
+};
+
+enum {
+    /* So that a block's accesses fit in a guard page, and their code in MAX_BLOCK_CODE. */
+    MAX_ACCESSING_INSTRUCTIONS = 48,
+    MOST_ADDRESS_WORDS = 4, /* Of one instruction. */
+};
+
+/* The uses of the block that was logged last, if it has any. */
+struct address_record {
+    struct record_header header;
+    struct address_use uses[MAX_ACCESSING_INSTRUCTIONS * MOST_ADDRESS_WORDS];
 };
 
 /* A dump, which names a period. */

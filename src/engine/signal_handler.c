@@ -7,6 +7,7 @@
 #include "engine/native.h"
 #include "engine/steering.h"
 #include "engine/x86/accesses.h"
+#include "engine/x86/addresses.h"
 #include "engine/x86/emit.h"
 #include "engine/x86/switch.h"
 
@@ -160,6 +161,8 @@ static void on_guest_fault(struct thread *thread, const struct block *block, siz
                    recovery.r11_is_guest && !(is_trap && recovery.records_accesses));
     if (recovery.records_accesses)
         drop_staged_accesses(thread);
+    if (recovery.address_words && !is_trap)
+        take_back_addresses(thread, recovery.address_words);
     if (recovery.rax_is_saved)
         thread->registers[RAX] = saved_rax;
     if (recovery.has_scratch)

@@ -1,6 +1,7 @@
 /* Writes bough's own format, which holds everything that any reader gives. */
 #include "formats/convert.h"
 
+#include "trace/cache_section.h"
 #include "trace/code.h"
 #include "trace/parts.h"
 #include "trace/source.h"
@@ -90,11 +91,22 @@ static void copy_functions(const struct catalog *from, struct catalog *to)
         *array_push(&to->extents) = from->extents.items[i];
 }
 
-static void copy_description(const struct bough_reader *reader, struct bough_writer *writer)
+/* The places of parts and of cache misses hold only in such a copy. */
+static bool is_whole(const struct conversion *conversion)
 {
+    return !conversion->cut && !conversion->thread && !conversion->process;
+}
+
+static void copy_description(struct conversion *conversion, struct bough_writer *writer)
+{
+    const struct bough_reader *reader = conversion->reader;
     const char *key, *text;
     for (size_t i = 0; (text = bough_reader_note(reader, i, &key)); i++)
-        bough_writer_note(writer, key, text);
+        if (strcmp(key, NOTE_CACHES) != 0 || is_whole(conversion))
+            bough_writer_note(writer, key, text);
+        else
+            *array_push(&conversion->losses) =
+                copy_string("cache misses are not kept in a piece of a trace");
     const struct bough_module *module;
     for (uint32_t i = 0; (module = bough_reader_module(reader, i)); i++)
         bough_writer_module(writer, module);
@@ -115,13 +127,12 @@ static bool copy_code(const struct bough_reader *reader, struct bough_writer *wr
     return loaded;
 }
 
-/* Their places hold only in a copy of the whole. */
 static bool copy_parts(struct conversion *conversion, struct bough_writer *writer,
                        struct bough_error *error)
 {
     struct parts parts;
     bool loaded = parts_load(&parts, conversion->reader, error);
-    if (conversion->cut || conversion->thread || conversion->process)
+    if (!is_whole(conversion))
         conversion_lose(conversion, parts.list.count, "parts are not kept in a piece of a trace");
     else if (loaded)
         parts_write(&parts, writer_encoder(writer));
@@ -141,9 +152,11 @@ static bool write_native(struct conversion *conversion, struct bough_error *erro
                         .writer = bough_writer_open(conversion->path, &options, error)};
     if (!copy.writer)
         return false;
-    copy_description(conversion->reader, copy.writer);
+    copy_description(conversion, copy.writer);
     bool ok = copy_code(conversion->reader, copy.writer, error) &&
               copy_parts(conversion, copy.writer, error) &&
+              (!is_whole(conversion) ||
+               copy_cache_sections(conversion->reader, writer_encoder(copy.writer), error)) &&
               conversion_scan(conversion, summary->facts, copy_batch, &copy, error);
     if (ok) {
         advance_to_thread(&copy, summary->threads);

@@ -2,7 +2,10 @@
 
 #include "base/text.h"
 #include "record/x86/cpu_name.h"
+#include "record/x86/features.h"
 #include "record/x86/miss_clock.h"
+#include "timing/data_caches.h"
+#include "trace/cache_section.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -52,6 +55,27 @@ static void note_cpu(struct encoder *encoder)
     free(name);
 }
 
+static void note_features(struct encoder *encoder, int level)
+{
+    char *names = feature_names(level);
+    encoder_note(encoder, "cpu_features", names);
+    free(names);
+}
+
+static void note_caches(struct encoder *encoder, const struct cache_setup *setup)
+{
+    struct draft text;
+    FILE *out = draft_begin(&text);
+    for (const struct cache_geometry *level = setup->levels; level < setup->levels + CACHE_LEVELS;
+         level++)
+        if (level->kibibytes > 0)
+            fprintf(out, "%c%uK/%u", level == setup->levels ? ' ' : ',', level->kibibytes,
+                    level->ways);
+    fprintf(out, "; %u pages in the TLB; %s prefetcher", setup->tlb_entries,
+            setup->prefetches ? "a" : "no");
+    note_words(encoder, NOTE_CACHES, &text);
+}
+
 static void note_time(struct encoder *encoder)
 {
     struct timespec now;
@@ -70,6 +94,9 @@ void note_start(struct encoder *encoder, const struct record_options *options)
     note_words(encoder, "command", &text);
     encoder_note(encoder, "architecture", "x86_64");
     note_cpu(encoder);
+    note_features(encoder, options->feature_level);
+    if (options->caches)
+        note_caches(encoder, options->caches);
     note_time(encoder);
 
     const struct selection *selection = &options->selection;

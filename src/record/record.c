@@ -3,6 +3,7 @@
 #include "record/notes.h"
 #include "record/processes.h"
 #include "record/recorder.h"
+#include "record/x86/features.h"
 
 #include <errno.h>
 #include <sys/resource.h>
@@ -262,13 +263,15 @@ static bool record_child(struct recorder *recorder, struct record_result *result
     return !encoder->failed;
 }
 
-static void instruct_engines(struct recorder *recorder)
+static bool instruct_engines(struct recorder *recorder, struct bough_error *error)
 {
     const struct selection *selection = &recorder->options->selection;
     struct channel *channel = recorder->host.channel;
     channel->forbids_leaps =
         selection->functions.count || selection->start_at || selection->skip || selection->limit;
     channel->records_memory = recorder->options->memory;
+    channel->records_addresses = recorder->options->caches;
+    channel->records_selects = recorder->options->selects;
     channel->steering.has_entries = selection->within.count > 0;
     channel->steering.obeys_markers = selection->markers;
     channel->steering.switches = recorder->control.switches = selection->paused ? 0 : SWITCHED_ON;
@@ -276,6 +279,8 @@ static void instruct_engines(struct recorder *recorder)
         (struct inherited_steering){.switches = recorder->control.switches,
                                     .is_on = !selection->paused,
                                     .collects = !selection->collects_nothing};
+    return !recorder->options->feature_level ||
+           fix_features(&channel->fixed_cpu, recorder->options->feature_level, error);
 }
 
 static bool record_with(struct recorder *recorder, const char *path, struct record_result *result,
@@ -287,7 +292,6 @@ static bool record_with(struct recorder *recorder, const char *path, struct reco
         live_begin(&recorder->live, recorder->options->analysis, &recorder->encoder);
     note_start(&recorder->encoder, recorder->options);
     phase_begin(recorder, AWAITING_FUNCTION);
-    instruct_engines(recorder);
     recorder->child.adopts_orphans = recorder->options->waits_for_all;
     if (recorder->options->memory)
         memory_writer_begin(&recorder->memory, &recorder->encoder);
@@ -331,7 +335,8 @@ static bool record_at(const char *path, const struct record_options *options,
         /* Only now, since opening a pipe can wait, and Ctrl-C should end that. */
         if (front_split(error)) {
             if (host_open(&recorder.host, error)) {
-                recorded = record_with(&recorder, path, result, error);
+                recorded = instruct_engines(&recorder, error) &&
+                           record_with(&recorder, path, result, error);
                 host_close(&recorder.host);
             }
             front_release();

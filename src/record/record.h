@@ -26,8 +26,11 @@ struct record_options {
     struct routines *analysis; /* May be NULL. */
     char *const *command;
     struct selection selection;
-    bool memory;        /* Loads and stores too. */
-    bool waits_for_all; /* For every descendant, not just the program. */
+    bool memory;                      /* Loads and stores too. */
+    const struct cache_setup *caches; /* To simulate, or NULL. */
+    bool selects;                     /* Conditional moves too. */
+    int feature_level;                /* For cpuid to give, or 0 for this processor's own. */
+    bool waits_for_all;               /* For every descendant, not just the program. */
     void (*warn)(const char *message);
 };
 

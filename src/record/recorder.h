@@ -5,6 +5,7 @@
  *     transit.c   the hot loop, from pairs of ids to the edges already made for them
  *     stream.c    a thread's ring: its escapes, its beginning and its end
  *     accesses.c  loads and stores, which it sifts out of a ring
+ *     addresses.c the same for addresses alone, which it puts through the caches
  *     switching.c `bough control`
  *     warnings.c  what the user is told of things that went amiss
  *     record.c    the whole, from start to finish */
@@ -19,10 +20,14 @@
 #include "record/modules.h"
 #include "record/periods.h"
 #include "record/record.h"
+#include "timing/data_caches.h"
+#include "trace/cache_section.h"
 #include "trace/memory_writer.h"
 #include "trace/walk.h"
 
 enum { NO_BLOCK = 0, WHOLE_BLOCK = UINT8_MAX };
+/* Words after the last id that may be read, though not used. */
+enum { PAIR_LOOKAHEAD = 16 };
 
 /* A block's code, wherever it was mapped. Interned, with only `branch_count` branches. */
 struct block_shape {
@@ -74,12 +79,25 @@ struct transit_table {
     size_t moves, misses, runs_without_groups;
 };
 
+/* An address use, in the form that is quickest to apply. */
+struct known_use {
+    int16_t displacement;
+    uint16_t store_table;
+    uint8_t instruction, feeds_below;
+    uint8_t reach; /* Its last byte; or a whole line on, so that the quick test for a hit fails. */
+    uint8_t kind, last_byte, source;
+    bool is_selected;
+};
+
 struct space {
     uint32_t number; /* From 1. */
     uint32_t log, consumed;
     unsigned users;
     ARRAY(struct space_block) blocks;     /* By id. */
     ARRAY(struct space_mapping) mappings; /* By id. */
+    /* With --cache: all blocks' uses, and by id where each block's begin. */
+    ARRAY(struct known_use) address_uses;
+    ARRAY(uint32_t) first_uses;
     struct transit_table transits;
 };
 
@@ -102,6 +120,11 @@ struct stream {
     bool at_block;    /* The walk stands at `block`'s node, so a transit can go on from it. */
     bool has_gap;
     uint32_t mark; /* A site, plus 1, whose target is the next block. */
+
+    struct thread_caches *caches;
+    /* While these are set, the instructions before each id go in the like place of `clocks`. */
+    const uint32_t *clocked_ids;
+    uint64_t *clocks;
 
     struct period_key period;
     uint64_t period_start; /* In its instructions. */
@@ -209,5 +232,12 @@ void stream_close(struct recorder *recorder, struct stream *stream, bool is_runn
 /* Returns the number of bytes in use. */
 size_t accesses_read_segment(struct recorder *recorder, struct stream *stream, const uint8_t *first,
                              const uint8_t *end);
+size_t addresses_read_segment(struct recorder *recorder, struct stream *stream,
+                              const uint8_t *first, const uint8_t *limit);
+/* `pc` is their block's, as in a site. */
+bool add_address_uses(struct space *space, const struct address_record *record, bool is_selected,
+                      uint64_t pc);
+/* Writes the outcomes so far; and frees the stream's caches, if it is for good. */
+void addresses_flush(struct recorder *recorder, struct stream *stream, bool is_for_good);
 
 #endif

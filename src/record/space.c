@@ -6,6 +6,7 @@ union record {
     struct mapping_record mapping;
     struct access_record access;
     struct part_record part;
+    struct address_record addresses;
 };
 
 struct space *space_open(struct recorder *recorder, uint32_t log)
@@ -16,6 +17,7 @@ struct space *space_open(struct recorder *recorder, uint32_t log)
     space->number = ++recorder->space_count;
     space->log = log;
     array_extend(&space->blocks, 1);
+    array_extend(&space->first_uses, 1);
     array_extend(&space->mappings, 1);
     return space;
 }
@@ -33,6 +35,12 @@ struct space *space_fork(struct recorder *recorder, struct space *parent, const 
            blocks * sizeof(struct space_block));
     memcpy(array_extend(&space->mappings, mappings), parent->mappings.items,
            mappings * sizeof(struct space_mapping));
+    if (recorder->options->caches) {
+        memcpy(array_extend(&space->first_uses, blocks), parent->first_uses.items,
+               blocks * sizeof(uint32_t));
+        for (size_t i = 0; i < parent->address_uses.count; i++)
+            *array_push(&space->address_uses) = parent->address_uses.items[i];
+    }
     return space;
 }
 
@@ -45,6 +53,8 @@ void space_release(struct recorder *recorder, struct space *space, bool is_idle)
     transit_table_clear(recorder, &space->transits);
     if (is_idle)
         host_free_slot(&recorder->host, space->log);
+    free(space->address_uses.items);
+    free(space->first_uses.items);
     free(space->blocks.items);
     free(space->mappings.items);
     free(space);
@@ -150,6 +160,8 @@ static bool add_block(struct recorder *recorder, struct space *space,
     if ((is_new || record->mapping == 0) && recorder->shape_uses.items[id].is_selected)
         keep_code(recorder, &shape, (const uint8_t *)record + code_offset,
                   record->header.size - code_offset);
+    if (recorder->options->caches)
+        *array_push(&space->first_uses) = (uint32_t)space->address_uses.count;
     *array_push(&space->blocks) = (struct space_block){record->pc, id, record->variant, ROLE_BLOCK};
     return true;
 }
@@ -211,6 +223,15 @@ static bool add_part(struct recorder *recorder, const struct space *space,
     return true;
 }
 
+static bool add_addresses(struct recorder *recorder, struct space *space,
+                          const struct address_record *record)
+{
+    const struct space_block *block = &space->blocks.items[space->blocks.count - 1];
+    return recorder->options->caches && space->blocks.count > 1 &&
+           add_address_uses(space, record, recorder->shape_uses.items[block->shape].is_selected,
+                            shape_of(recorder, block)->pc);
+}
+
 static bool add_record(struct recorder *recorder, struct space *space, const union record *record)
 {
     switch (record->header.type) {
@@ -220,6 +241,8 @@ static bool add_record(struct recorder *recorder, struct space *space, const uni
         return add_access(recorder, space, &record->access);
     case RECORD_MAPPING:
         return add_mapping(recorder, space, &record->mapping);
+    case RECORD_ADDRESSES:
+        return add_addresses(recorder, space, &record->addresses);
     case RECORD_PART:
         return add_part(recorder, space, &record->part);
     default:
@@ -241,8 +264,9 @@ static size_t read_record(struct recorder *recorder, struct space *space, size_t
     struct record_header header;
     union record record;
     copy_from_log(&header, log, space->consumed, sizeof header);
-    size_t least = header.type == RECORD_PART ? offsetof(struct part_record, label) + 1
-                                              : offsetof(struct block_record, branches);
+    size_t least = header.type == RECORD_ADDRESSES ? offsetof(struct address_record, uses)
+                   : header.type == RECORD_PART    ? offsetof(struct part_record, label) + 1
+                                                   : offsetof(struct block_record, branches);
     if (header.size < least || header.size > MIN(available, sizeof record))
         return 0;
     copy_from_log(&record, log, space->consumed, header.size);

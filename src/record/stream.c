@@ -166,6 +166,8 @@ size_t stream_take_words(struct recorder *recorder, struct stream *stream, const
             taken = stream_knows(recorder, stream, escape.word);
             if (taken)
                 passage_to_block(recorder, stream, escape.word);
+            if (stream->clocks)
+                stream->clocks[words - stream->clocked_ids] = stream->walk.head.instructions;
             words++;
         } else if (end - words >= ESCAPE_WORDS) {
             memcpy(&escape, words, sizeof escape);
@@ -188,18 +190,24 @@ static uint8_t *next_segment(const struct recorder *recorder, const struct strea
 static void read_on(struct recorder *recorder, struct stream *stream)
 {
     const uint8_t *segment = next_segment(recorder, stream);
-    const uint32_t *first = (const uint32_t *)(segment + stream->read_ahead);
-    size_t size =
-        recorder->options->memory ? segment_stride(stream->ring) : segment_size(stream->ring);
-    if (stream->read_ahead >= size || __atomic_load_n(first, __ATOMIC_ACQUIRE) == 0)
+    const uint8_t *first = segment + stream->read_ahead;
+    const struct record_options *options = recorder->options;
+    size_t size = options->memory || options->caches ? segment_stride(stream->ring)
+                                                     : segment_size(stream->ring);
+    /* An address may have a zero half, but does not begin a segment. */
+    if (stream->read_ahead >= size ||
+        (stream->read_ahead == 0 &&
+         __atomic_load_n((const uint32_t *)first, __ATOMIC_ACQUIRE) == 0))
         return;
     number_through(recorder, stream);
-    stream->read_ahead +=
-        recorder->options->memory
-            ? accesses_read_segment(recorder, stream, (const uint8_t *)first, segment + size)
-            : stream_take_words(recorder, stream, first,
-                                (size - stream->read_ahead) / sizeof *first) *
-                  sizeof *first;
+    if (options->memory)
+        stream->read_ahead += accesses_read_segment(recorder, stream, first, segment + size);
+    else if (options->caches)
+        stream->read_ahead += addresses_read_segment(recorder, stream, first, segment + size);
+    else
+        stream->read_ahead +=
+            sizeof(uint32_t) * stream_take_words(recorder, stream, (const uint32_t *)first,
+                                                 (size - stream->read_ahead) / sizeof(uint32_t));
 }
 
 static void read_segment(struct recorder *recorder, struct stream *stream)
@@ -249,6 +257,7 @@ void stream_catch_up(struct recorder *recorder, struct stream *stream, bool has_
     if (is_idle && recorder->phase != STOPPED)
         passage_cut(recorder, stream, WHOLE_BLOCK);
     settle_period(recorder, stream);
+    addresses_flush(recorder, stream, false);
     if (stream->walk.encoder)
         walk_end_chunk(&stream->walk, stream->node);
 }
@@ -284,6 +293,7 @@ void stream_close(struct recorder *recorder, struct stream *stream, bool is_runn
         note_untraced(recorder, slot);
     }
     settle_period(recorder, stream);
+    addresses_flush(recorder, stream, true);
     recorder->system_calls += slot->system_calls;
     if (slot->untraced != TRACED)
         number_through(recorder, stream);

@@ -20,7 +20,6 @@ enum {
      */
     TOO_MANY_MISSES = MAX_RUN_GROUPS / 5,
     RUNS_WITHOUT_GROUPS = 7,
-    PAIR_LOOKAHEAD = 16,
 };
 
 static size_t table_size(const struct transit_table *table)
@@ -139,7 +138,8 @@ static __attribute__((noinline)) struct transit *find_elsewhere(struct recorder 
 /* Goes on from block `*from`, a pair at a time. */
 static inline __attribute__((always_inline)) const uint32_t *
 follow_pairs(struct recorder *recorder, struct stream *stream, struct walk_head *head,
-             uint32_t *from, const uint32_t *words, const uint32_t *end, bool recording)
+             uint32_t *from, const uint32_t *words, const uint32_t *end, bool recording,
+             uint64_t *clocks)
 {
     struct transit_table *table = &stream->space->transits;
     struct transit *slots = table->slots;
@@ -161,6 +161,8 @@ follow_pairs(struct recorder *recorder, struct stream *stream, struct walk_head 
         if (recording) {
             transit->count++;
             walk_move(&stream->walk, head, &transit->move);
+            if (clocks)
+                *clocks++ = head->instructions;
         } else {
             head->conditionals += transit->move.conditionals;
         }
@@ -175,7 +177,17 @@ static __attribute__((noinline)) const uint32_t *record_pairs(struct recorder *r
                                                               const uint32_t *end)
 {
     struct walk_head head = stream->walk.head;
-    words = follow_pairs(recorder, stream, &head, &stream->block, words, end, true);
+    words = follow_pairs(recorder, stream, &head, &stream->block, words, end, true, NULL);
+    stream->walk.head = head;
+    return words;
+}
+
+static const uint32_t *record_and_clock_pairs(struct recorder *recorder, struct stream *stream,
+                                              const uint32_t *words, const uint32_t *end)
+{
+    struct walk_head head = stream->walk.head;
+    words = follow_pairs(recorder, stream, &head, &stream->block, words, end, true,
+                         stream->clocks + (words - stream->clocked_ids));
     stream->walk.head = head;
     return words;
 }
@@ -222,14 +234,16 @@ static const uint32_t *record_run(struct recorder *recorder, struct stream *stre
                                   const uint32_t *words, const uint32_t *end)
 {
     struct transit_table *table = &stream->space->transits;
-    if (!table->groups && table->moves >= MOVES_BEFORE_GROUPS &&
+    if (!stream->clocks && !table->groups && table->moves >= MOVES_BEFORE_GROUPS &&
         recorder->group_tables < MAX_GROUP_TABLES && groups_are_supported()) {
         table->groups = map_table(sizeof(struct group) << GROUP_BITS);
         recorder->group_tables++;
     }
     uint64_t conditionals = stream->walk.head.conditionals;
     const uint32_t *stop;
-    if (table->groups && table->runs_without_groups == 0) {
+    if (stream->clocks) {
+        stop = record_and_clock_pairs(recorder, stream, words, end);
+    } else if (table->groups && table->runs_without_groups == 0) {
         size_t misses = table->misses;
         stop = record_pairs(recorder, stream, words, words + 1);
         stop = stop > words ? record_groups(recorder, stream, stop, end) : stop;
@@ -253,7 +267,7 @@ static const uint32_t *skip_run(struct recorder *recorder, struct stream *stream
                                 const uint32_t *words, const uint32_t *end)
 {
     struct walk_head head = {0};
-    words = follow_pairs(recorder, stream, &head, &stream->block, words, end, false);
+    words = follow_pairs(recorder, stream, &head, &stream->block, words, end, false, NULL);
     recorder->phase_conditionals -= head.conditionals;
     return words;
 }

@@ -25,6 +25,7 @@ enum {
     /* An operation that waits less takes no room in the scheduler to speak of. */
     SHORT_WAIT = 6 * TICKS_PER_CYCLE,
     MISS_BUFFERS = 16,
+    MOST_TIMED_LINES = 1 << 20, /* Of one string instruction, so that the clock cannot wrap. */
     DEBT_EVENTS = 12,
     /* Time starts here, so that a ring's zeros lie in the past. */
     FIRST_TICK = 1024,
@@ -69,7 +70,8 @@ static uint32_t finish_miss(struct core *core, const struct cpu *cpu, uint32_t s
     uint32_t latency = level < CACHE_LEVELS ? cpu->caches[level].latency : cpu->memory_latency;
     latency = outcome.was_prefetched ? 0 : latency - cpu->caches[0].latency;
     started += outcome.missed_tlb ? cpu->page_walk * TICKS_PER_CYCLE : 0;
-    core->bus = later(core->bus, renamed) + transfer_cycles[level] * TICKS_PER_CYCLE;
+    uint32_t lines = (uint32_t)MIN(outcome_lines(outcome), MOST_TIMED_LINES);
+    core->bus = later(core->bus, renamed) + lines * transfer_cycles[level] * TICKS_PER_CYCLE;
     if (latency == 0)
         return later(started, core->bus);
     uint32_t *buffer = &core->misses[core->miss_count++ % MISS_BUFFERS];

@@ -7,6 +7,7 @@ enum { LONGEST_BLOCK = 1 << 16 };
 
 static void take_instructions(struct code_profile *code, const struct slice *slice)
 {
+    const struct event_miss *miss = slice->cache_misses, *end = miss ? miss + slice->cache_miss_count : NULL;
     size_t number = 0;
     for (size_t i = 0; i < slice->batch.count; number += slice->batch.distances[i++]) {
         struct block_tally *block = &code->block_tallies.items[code->ids.items[i]];
@@ -18,9 +19,9 @@ static void take_instructions(struct code_profile *code, const struct slice *sli
         struct instruction_tally *tallies = &code->tallies.items[block->first - 1];
         for (uint32_t k = 0; slice->stalls && k < length; k++)
             tallies[k].stall += slice->stalls[number + k];
-        for (uint32_t k = 0; slice->outcomes && k < length; k++)
-            if (outcome_missed(slice->outcomes[number + k]))
-                count_miss(&tallies[k].misses, slice->outcomes[number + k]);
+        for (; miss < end && miss->event == slice->first_event + i; miss++)
+            if (miss->instruction < length)
+                count_miss(&tallies[miss->instruction].misses, miss->outcome);
     }
 }
 
@@ -54,7 +55,7 @@ static bool take_slice(void *context, const struct slice *slice)
     struct block_tally *blocks = array_extend(&code->block_tallies, code->blocks.list.count);
     for (size_t i = 0; i < batch->count; i++)
         blocks[ids[i]].executed++;
-    if (slice->stalls || slice->outcomes)
+    if (slice->stalls || slice->cache_miss_count)
         take_instructions(code, slice);
     return true;
 }

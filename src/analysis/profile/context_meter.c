@@ -29,7 +29,7 @@ static bool take_slice(void *context, const struct slice *slice)
         counts[places[i].context].instructions += distances ? distances[i] : 0;
     }
     bool counts_kinds = meter->profile->request.parts & PROFILE_CALL_SITES;
-    if (!slice->missed && !slice->outcomes && !counts_kinds)
+    if (!slice->missed && !slice->cache_miss_count && !counts_kinds)
         return true;
     uint32_t *rows = array_extend(&meter->rows, count);
     for (size_t i = 0; i < count; i++)

@@ -58,20 +58,20 @@ static void take_kinds(struct ledger *ledger, const uint32_t *rows, const struct
 
 static void take_outcomes(struct ledger *ledger, const uint32_t *rows, const struct slice *slice)
 {
-    const struct cache_outcome *next = slice->outcomes;
-    for (size_t i = 0; i < slice->batch.count; i++)
-        for (const struct cache_outcome *end = next + slice->batch.distances[i]; next < end; next++)
-            if (outcome_missed(*next))
-                count_miss(&row_at(ledger, rows[i])->cache, *next);
+    for (size_t i = 0; i < slice->cache_miss_count; i++) {
+        const struct event_miss *miss = &slice->cache_misses[i];
+        count_miss(&row_at(ledger, rows[miss->event - slice->first_event])->cache, miss->outcome);
+    }
 }
 
 void count_miss(struct cache_misses *misses, struct cache_outcome outcome)
 {
     bool from_memory = outcome.level == CACHE_LEVELS;
-    misses->first_level++;
-    misses->last_level += from_memory;
-    misses->first_level_writes += outcome.is_write;
-    misses->last_level_writes += outcome.is_write && from_memory;
+    uint64_t lines = outcome_lines(outcome);
+    misses->first_level += lines;
+    misses->last_level += from_memory ? lines : 0;
+    misses->first_level_writes += outcome.is_write ? lines : 0;
+    misses->last_level_writes += outcome.is_write && from_memory ? lines : 0;
 }
 
 void add_cache_misses(struct costs *costs, const struct cache_misses *misses)
@@ -90,8 +90,7 @@ void ledger_take(struct ledger *ledger, const uint32_t *rows, size_t row_count,
         take_misses(ledger, rows, slice);
     if (counts_kinds)
         take_kinds(ledger, rows, slice);
-    if (slice->outcomes)
-        take_outcomes(ledger, rows, slice);
+    take_outcomes(ledger, rows, slice);
 }
 
 const struct observations *ledger_row(const struct ledger *ledger, uint32_t row)

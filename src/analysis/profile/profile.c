@@ -13,7 +13,7 @@ static bool take_slice(void *context, const struct slice *slice)
     if (profile->plan.uses)
         window_tally_take(&profile->tally, slice);
     bool counts_kinds = profile->request.parts & PROFILE_CALL_SITES;
-    if (!slice->missed && !slice->outcomes && !counts_kinds)
+    if (!slice->missed && !slice->cache_miss_count && !counts_kinds)
         return true;
     uint32_t *rows = array_extend(&profile->rows, slice->batch.count);
     for (size_t i = 0; i < slice->batch.count; i++)
@@ -123,8 +123,8 @@ static bool run_pass(struct cost_profile *profile, struct bough_error *error)
     struct pass *pass = &profile->pass;
     *pass = (struct pass){profile->subject, .chunk_uses = profile->plan.uses};
     census_join(pass, BOUGH_INSTRUCTIONS);
-    pass->skips_unused =
-        pass->consumers.count == 0 && !request->parts && !request->needs_every_event;
+    pass->skips_unused = pass->consumers.count == 0 && !request->parts &&
+                         !request->needs_every_event && !subject_has_caches(profile->subject);
     pass_add(pass,
              (struct consumer){NEEDS_CYCLES | BOUGH_INSTRUCTIONS, take_slice, .context = profile});
     if (request->parts & PROFILE_CONTEXTS)

@@ -1,11 +1,13 @@
 #include "cli/messages.h"
 #include "cli/recording.h"
 #include "plugins/routines.h"
+#include "predict/cpus.h"
 
 enum {
     OPTION_MODULE = FIRST_OWN_RECORDING_OPTION,
     OPTION_FUNCTION,
     OPTION_WITHIN,
+    OPTION_CPU,
     OPTION_ANALYSIS
 };
 
@@ -14,12 +16,13 @@ static const struct argp_option options[] = {
     {"module", OPTION_MODULE, "GLOB", 0, "Keep only modules whose file name matches", 0},
     {"function", OPTION_FUNCTION, "GLOB", 0, "Keep only functions whose name matches", 0},
     {"within", OPTION_WITHIN, "GLOB", 0, "Keep only these functions, with all that they call", 0},
+    {"cpu", OPTION_CPU, "NAME", 0, "For --cache, the core: " CPU_NAMES, 0},
     {"analysis", OPTION_ANALYSIS, "FILE", 0,
      "Run these _bt_ routines live, and write no trace unless -o is given", 0},
     {0},
 };
 
-static const char *analysis;
+static const char *analysis, *cpu;
 static bool output_given;
 
 static void take_option(int key, const char *value)
@@ -27,6 +30,8 @@ static void take_option(int key, const char *value)
     output_given |= key == 'o';
     if (key == OPTION_ANALYSIS)
         analysis = value;
+    else if (key == OPTION_CPU)
+        cpu = value;
     else if (key == OPTION_WITHIN)
         globs_add(&recording.selection.within, value);
     else if (key == OPTION_MODULE)
@@ -50,7 +55,7 @@ static int run(const struct arguments *arguments)
         recording.analysis = &routines;
         recording.output = output_given ? recording.output : NULL;
     }
-    int wait_status = record_operands(arguments);
+    int wait_status = record_operands(arguments, cpu);
     routines_free(&routines);
     if (analysis && finish_output() != EXIT_SUCCESS)
         return EXIT_BOUGH_FAILED;

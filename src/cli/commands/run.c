@@ -31,7 +31,7 @@ static int run(const struct arguments *arguments)
     recording.selection.within = arguments->filter.regions;
     struct arguments showing = *arguments;
     showing.filter.regions = (struct globs){0};
-    int wait_status = record_operands(arguments);
+    int wait_status = record_operands(arguments, arguments->cpu);
     struct bough_error error;
     struct report_request request = {.trace_path = recording.output, .html_path = html_path};
     if (!print_report(&showing, &request, stderr, &error)) {

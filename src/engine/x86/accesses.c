@@ -15,13 +15,18 @@ static const char probes[][PROBE_SIZE + 1] = {"\x48\x0f\xb6\x12", "\x48\x0f\xb7\
                                               "\x8b\x54\x22\x00", "\x48\x8b\x52\x00"};
 static const char after_probe[] = "\x49\x89\x93";
 
-/* Between a register below r8 and [r11 + RING_MIRROR + offset]. */
+/* Between a register and [r11 + RING_MIRROR + offset]. */
 static uint8_t *emit_ring_access(uint8_t *at, uint8_t opcode, unsigned reg, size_t offset)
 {
-    *at++ = 0x49;
+    *at++ = reg >= R8 ? 0x4d : 0x49;
     *at++ = opcode;
-    *at++ = (uint8_t)(0x83 | reg << 3);
+    *at++ = (uint8_t)(0x83 | reg % 8 << 3);
     return emit_32(at, (uint32_t)(RING_MIRROR + offset));
+}
+
+uint8_t *emit_ring_store(uint8_t *at, unsigned reg, size_t offset)
+{
+    return emit_ring_access(at, STORE, reg, offset);
 }
 
 /* lea reg, [base + index*scale + displacement] */
@@ -63,14 +68,14 @@ static uint8_t *emit_segment_base(uint8_t *at, unsigned reg, uint8_t segment_pre
     return emit_load(emit_add(at, reg, RSI), RSI, THREAD_REGISTER(RSI));
 }
 
-static uint8_t *emit_address(uint8_t *at, struct operand operand, size_t entry)
+uint8_t *emit_address(uint8_t *at, struct operand operand, size_t offset)
 {
     /* The guest's r11 is loaded over it, so it must not be the operand's other register. */
     unsigned reg = operand.base == RDX || operand.index == RDX ? RBX : RDX;
     at = emit_offset(emit_store(at, THREAD_REGISTER(reg), reg), reg, operand);
     if (operand.segment_prefix)
         at = emit_segment_base(at, reg, operand.segment_prefix);
-    at = emit_ring_access(at, STORE, reg, entry + offsetof(struct access_entry, address));
+    at = emit_ring_store(at, reg, offset);
     return emit_load(at, reg, THREAD_REGISTER(reg));
 }
 
@@ -85,7 +90,7 @@ uint8_t *emit_staging(uint8_t *at, const uint8_t *bytes, size_t length, struct a
         record.ordinal = (uint8_t)i;
         staged->ids[i] = log_access(&record);
         if (operand.form != ACCESS_UNRECORDED)
-            at = emit_address(at, operand, i * ENTRY);
+            at = emit_address(at, operand, i * ENTRY + offsetof(struct access_entry, address));
     }
     return at;
 }

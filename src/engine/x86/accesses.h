@@ -14,6 +14,10 @@ struct staged_accesses {
     uint32_t ids[MAX_ACCESSES];
 };
 
+/* These write to the ring, at this offset from the cursor. */
+uint8_t *emit_ring_store(uint8_t *at, unsigned reg, size_t offset);
+uint8_t *emit_address(uint8_t *at, struct operand operand, size_t offset);
+
 /* Logs the accesses, for which `record` gives the mapping and the pc. */
 uint8_t *emit_staging(uint8_t *at, const uint8_t *bytes, size_t length, struct access_record record,
                       struct staged_accesses *staged);

@@ -48,6 +48,8 @@ static uint8_t form_of(const struct decoded *decoded)
         return FORM_FAR_RETURN;
     if (instruction->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR)
         return instruction->mnemonic == ZYDIS_MNEMONIC_RET ? FORM_FAR_RETURN : FORM_UNSUPPORTED;
+    if (instruction->meta.category == ZYDIS_CATEGORY_CMOV)
+        return FORM_SELECT;
     switch (instruction->mnemonic) {
     case ZYDIS_MNEMONIC_JMP:
         return direct ? BRANCH_JUMP : BRANCH_INDIRECT_JUMP;
@@ -57,6 +59,8 @@ static uint8_t form_of(const struct decoded *decoded)
         return BRANCH_RETURN;
     case ZYDIS_MNEMONIC_SYSCALL:
         return FORM_SYSCALL;
+    case ZYDIS_MNEMONIC_CPUID:
+        return FORM_CPUID;
     case ZYDIS_MNEMONIC_XBEGIN:
         return FORM_TRANSACTION;
     case ZYDIS_MNEMONIC_RDGSBASE:
@@ -153,7 +157,8 @@ static struct shape shape_of(const struct decoded *decoded)
         shape.gs_register = (uint8_t)general_register(decoded->operands[0].reg.value);
     add_memory_traits(decoded, &shape);
     shape.accesses_memory =
-        (shape.form == FORM_PLAIN || shape.form < BRANCH_FORMS) && has_accesses(decoded);
+        (shape.form == FORM_PLAIN || shape.form == FORM_SELECT || shape.form < BRANCH_FORMS) &&
+        has_accesses(decoded);
     if (shape.traits & RIP_RELATIVE)
         plan_rip_replacement(instruction, used, &shape);
     return shape;

@@ -11,8 +11,10 @@ enum { MAX_INSTRUCTION_LENGTH = 15 };
 enum form {
     FORM_PLAIN = BRANCH_FORMS,
     FORM_SYSCALL,
-    FORM_TRAP,        /* Runs as it is, but may not come back: it ends its block. */
-    FORM_MARKER,      /* The last instruction of a request to Valgrind. */
+    FORM_TRAP,   /* Runs as it is, but may not come back: it ends its block. */
+    FORM_MARKER, /* The last instruction of a request to Valgrind. */
+    FORM_CPUID,
+    FORM_SELECT, /* A conditional move. These three are plain unless an option says otherwise. */
     FORM_TRANSACTION, /* xbegin */
     FORM_READ_GS,
     FORM_WRITE_GS,

@@ -111,9 +111,10 @@ uint8_t *emit_advance(uint8_t *at, size_t size)
     return at;
 }
 
-uint8_t *emit_record(uint8_t *at, size_t word_size)
+uint8_t *emit_record(uint8_t *at, size_t word_size, bool is_tagged)
 {
-    return emit_advance(EMIT(at, "\x41\xc7\x03\0\0\0\0"), word_size); /* mov dword [r11], id */
+    *at++ = is_tagged ? 0x49 : 0x41;
+    return emit_advance(EMIT(at, "\xc7\x03\0\0\0\0"), word_size); /* mov [r11], id */
 }
 
 uint8_t *emit_tick(uint8_t *at)

@@ -27,7 +27,8 @@ void emit_exit_stub(uint8_t *at, uint32_t exit, const uint8_t *routine);
 
 /* Moves the cursor on. */
 uint8_t *emit_advance(uint8_t *at, size_t size);
-uint8_t *emit_record(uint8_t *at, size_t word_size);
+/* If `is_tagged`, it writes its id sign-extended. */
+uint8_t *emit_record(uint8_t *at, size_t word_size, bool is_tagged);
 /* Takes a record's place where nothing is recorded, so that the thread can still be stopped. */
 uint8_t *emit_tick(uint8_t *at);
 void set_record_id(uint8_t *record, uint32_t id);

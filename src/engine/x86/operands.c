@@ -108,3 +108,30 @@ void decode_accesses(const uint8_t *bytes, size_t length, uint64_t end, struct a
         *accesses = (struct accesses){.count = 1, .operands[0].form = ACCESS_UNRECORDED};
     zydis_leave();
 }
+
+static bool is_masked(const ZydisDecodedInstruction *instruction)
+{
+    ZydisMnemonic name = instruction->mnemonic;
+    return (instruction->avx.mask.reg > ZYDIS_REGISTER_K0 &&
+            instruction->avx.mask.reg <= ZYDIS_REGISTER_K7) ||
+           name == ZYDIS_MNEMONIC_VMASKMOVPS || name == ZYDIS_MNEMONIC_VMASKMOVPD ||
+           name == ZYDIS_MNEMONIC_VPMASKMOVD || name == ZYDIS_MNEMONIC_VPMASKMOVQ ||
+           name == ZYDIS_MNEMONIC_MASKMOVQ || name == ZYDIS_MNEMONIC_MASKMOVDQU ||
+           name == ZYDIS_MNEMONIC_VMASKMOVDQU;
+}
+
+void decode_addresses(const uint8_t *bytes, size_t length, uint64_t end, struct accesses *accesses)
+{
+    struct decoded decoded;
+    zydis_enter();
+    if (ZYAN_SUCCESS(zydis_decode(bytes, length, &decoded)) &&
+        describe_all(&decoded, end, accesses)) {
+        /* How far `repe cmps` and `repne scas` get is not known beforehand. */
+        accesses->is_repeated = decoded.instruction.attributes & ZYDIS_ATTRIB_HAS_REP &&
+                                decoded.instruction.address_width == 64;
+        accesses->is_masked = is_masked(&decoded.instruction) || outruns_operands(&decoded);
+    } else {
+        accesses->count = 0;
+    }
+    zydis_leave();
+}

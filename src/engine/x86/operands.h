@@ -21,11 +21,16 @@ struct accesses {
     size_t count;
     struct operand operands[MAX_ACCESSES];
     bool pops_flags;
+    bool is_repeated; /* rcx times, by a string instruction. */
+    bool is_masked;   /* So its address need not be valid. */
 };
 
 bool has_accesses(const struct decoded *decoded);
 /* Gives one ACCESS_UNRECORDED if the operands do not tell. `end` is the guest's next instruction.
  */
 void decode_accesses(const uint8_t *bytes, size_t length, uint64_t end, struct accesses *accesses);
+/* The same for the caches, which can do with the first address of each operand. It gives none where
+ * even that is not known. */
+void decode_addresses(const uint8_t *bytes, size_t length, uint64_t end, struct accesses *accesses);
 
 #endif

@@ -108,8 +108,8 @@ static uint64_t scan_piece(struct source *source, uint64_t pc, struct tally *tal
     size_t available = fetch(source, origin, source->size, wanted);
     /* Code may run on into a function without a branch. */
     uint64_t end = source->mode & MODE_SEEKS ? next_entry(pc + 1) : UINT64_MAX;
-    size_t most =
-        mode_records_memory(source->mode) ? MAX_ACCESSING_INSTRUCTIONS : MAX_BLOCK_INSTRUCTIONS;
+    size_t most = source->mode & MODE_RECORDS && ring_is_wide() ? MAX_ACCESSING_INSTRUCTIONS
+                                                                : MAX_BLOCK_INSTRUCTIONS;
     while (source->count < most && origin + source->size < end) {
         if (available == wanted && source->size + MAX_INSTRUCTION_LENGTH > available)
             available = fetch(source, origin, available, wanted = MAX_BLOCK_BYTES);
@@ -121,6 +121,10 @@ static uint64_t scan_piece(struct source *source, uint64_t pc, struct tally *tal
             shape.length = (uint8_t)MIN(available - source->size, MAX_INSTRUCTION_LENGTH);
         if (is_marker(bytes, shape, origin + source->size))
             shape.form = FORM_MARKER;
+        if (shape.form == FORM_CPUID && channel->fixed_cpu.count == 0)
+            shape.form = FORM_PLAIN;
+        if (shape.form == FORM_SELECT && !(channel->records_selects && source->mode & MODE_RECORDS))
+            shape.form = FORM_PLAIN;
         source->shapes[source->count++] = shape;
         source->size += shape.length;
         if (shape.form == BRANCH_JUMP || shape.form == BRANCH_CALL) {
@@ -131,7 +135,7 @@ static uint64_t scan_piece(struct source *source, uint64_t pc, struct tally *tal
                        ? target
                        : 0;
         }
-        if (shape.form == BRANCH_CONDITIONAL) {
+        if (shape.form == BRANCH_CONDITIONAL || shape.form == FORM_SELECT) {
             if (++tally->branches == MAX_BLOCK_BRANCHES)
                 break;
         } else if (shape.form != FORM_PLAIN || may_store_to_block(source, shape)) {

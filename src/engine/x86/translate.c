@@ -9,6 +9,7 @@
 #include "engine/channel.h"
 #include "engine/lookup.h"
 #include "engine/x86/accesses.h"
+#include "engine/x86/addresses.h"
 #include "engine/x86/emit.h"
 #include "engine/x86/scan.h"
 
@@ -26,6 +27,7 @@ struct builder {
 
     uint8_t *literal; /* A call's push, which awaits its return address. */
     uint64_t return_address;
+    struct address_uses uses;
     struct block *block;
     size_t leap_count;
 
@@ -53,9 +55,23 @@ static void commit_accesses(struct builder *builder)
     builder->at = emit_commit(builder->at, &builder->staged);
 }
 
+static void record_addresses(struct builder *builder)
+{
+    size_t before = builder->uses.count;
+    give_r11_to(builder, false);
+    builder->at = emit_addresses(builder->at, builder->bytes, builder->shape.length, builder->end,
+                                 builder->index, (uint8_t)(builder->end - builder->record.pc),
+                                 &builder->uses);
+    builder->recovery->address_words = (uint8_t)(builder->uses.count - before);
+}
+
 static void stage_accesses(struct builder *builder)
 {
-    if (!builder->shape.accesses_memory || !mode_records_memory(builder->block->mode))
+    if (!builder->shape.accesses_memory || !(builder->block->mode & MODE_RECORDS))
+        return;
+    if (channel->records_addresses)
+        record_addresses(builder);
+    if (!channel->records_memory)
         return;
     builder->recovery->records_accesses = true;
     give_r11_to(builder, false);
@@ -302,6 +318,15 @@ static bool emit_translation(struct builder *builder)
     case FORM_SYSCALL:
         emit_exit(builder, ALWAYS, EXIT_SYSCALL, builder->end);
         return false;
+    case FORM_SELECT: /* As a branch to the next instruction, taken if it has moved. */
+        emit_plain(builder, builder->bytes, builder->shape);
+        commit_accesses(builder);
+        note_branch(builder, BRANCH_CONDITIONAL, 0);
+        emit_exit(builder, builder->shape.opcode & 0xf, EXIT_DIRECT, builder->end);
+        return true;
+    case FORM_CPUID:
+        emit_exit(builder, ALWAYS, EXIT_CPUID, builder->end);
+        return false;
     case FORM_MARKER: /* As a jump to the next instruction, so that a part ends with an event. */
         note_branch(builder, BRANCH_JUMP, 0);
         emit_exit(builder, ALWAYS, EXIT_MARKER, builder->end);
@@ -365,7 +390,7 @@ static void begin_building(struct builder *builder, struct block *block,
 {
     builder->at = cache.code + block->start;
     builder->r11_is_guest = false;
-    builder->target_count = builder->leap_count = 0;
+    builder->target_count = builder->leap_count = builder->uses.count = 0;
     builder->literal = NULL;
     builder->block = block;
     builder->record.mapping = source->mapping;
@@ -391,12 +416,16 @@ static void build(struct block *block, const struct source *source)
         cache_add_exit(stale_jump, EXIT_STALE, block->pc, block->variant);
     }
     block->record = (uint16_t)(builder.at - start);
-    builder.at = records ? emit_record(builder.at, ring_word_size()) : emit_tick(builder.at);
+    builder.at = records ? emit_record(builder.at, ring_word_size(), channel->records_addresses)
+                         : emit_tick(builder.at);
     block->body = (uint16_t)(builder.at - start);
     emit_body(&builder, source, &cache.recoveries[block->first_recovery]);
     if (records) {
         block->id = log_block(&builder.record, source->bytes, source->count ? source->size : 0);
-        set_record_id(start + block->record, block->id);
+        if (builder.uses.count > 0)
+            log_address_uses(&builder.uses.record, builder.uses.count);
+        set_record_id(start + block->record,
+                      block->id | (channel->records_addresses ? TAGGED_ID : 0));
     }
     cache_end_block(block, builder.at);
 }
