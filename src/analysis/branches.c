@@ -10,7 +10,7 @@ const char *site_kind_name(const struct bough_site *site)
 {
     bool indirect = site->flags & BOUGH_INDIRECT;
     if (site_is_conditional(site))
-        return "conditional";
+        return site->flags & BOUGH_SELECT ? "select" : "conditional";
     switch (site->kind) {
     case BOUGH_JUMP:
         return indirect ? "indirect-jump" : "jump";

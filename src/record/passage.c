@@ -2,7 +2,7 @@
  * becomes an edge of the trace, and equal passages share one, whichever process made them. */
 #include "record/recorder.h"
 
-enum { NOT_TAKEN = MAX_BLOCK_BRANCHES };
+enum { NOT_TAKEN = MAX_BLOCK_BRANCHES, CONDITIONAL_MOVES = 4 /* The high half of their opcodes. */ };
 
 void phase_begin(struct recorder *recorder, enum phase phase)
 {
@@ -69,6 +69,8 @@ static uint32_t site_of(struct recorder *recorder, const struct space_block *blo
                                                     : BOUGH_INDIRECT,
         .length = branch->length,
     };
+    if (branch->form == BRANCH_CONDITIONAL && branch->opcode >> 4 == CONDITIONAL_MOVES)
+        site.flags |= BOUGH_SELECT;
     *known = encoder_site(&recorder->encoder, &site) + 1;
     return *known - 1;
 }
