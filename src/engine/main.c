@@ -175,6 +175,8 @@ static void start_guest(void *on_old_stack)
         ring_open(thread, SPARE_SLOT);
     }
 
+    if (ring_slot(thread)->inheritance.restores_randomness)
+        set_random_addresses(true);
     regions_init();
     note_executable(start.fd);
     take_name(start.name);

@@ -84,6 +84,7 @@ struct inheritance {
     uint64_t page_faults; /* The thread's so far. */
     struct memory_limit limits[MEMORY_LIMITS];
     struct inherited_steering steering;
+    bool restores_randomness; /* It was turned off for the exec alone. */
 };
 
 struct slot {
@@ -311,8 +312,8 @@ struct access_record {
 enum use_kind {
     USE_LOADS = 1,
     USE_STORES = 2,
-    USE_COUNTS = 4, /* Its word is no address, but how many times the next use is repeated. */
-    USE_SWEEPS = 8, /* That next one. */
+    USE_COUNTS = 4,    /* Its word is no address, but how many times the next use is repeated. */
+    USE_SWEEPS = 8,    /* That next one. */
     USE_IS_TAMED = 16, /* Its word has a bit set above ADDRESS_MASK, as those two have. */
 };
 
@@ -320,7 +321,7 @@ struct address_use {
     int16_t displacement; /* To add to its word. */
     uint8_t instruction, kind;
     uint8_t last_byte; /* Its size, less 1. */
-    uint8_t source; /* Tells the block's instructions apart. */
+    uint8_t source;    /* Tells the block's instructions apart. */
 };
 
 enum {

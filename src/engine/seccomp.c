@@ -65,6 +65,7 @@ static const struct own_call calls_to_start[] = {
     {SYS_prctl, 0, REFUSES},
     {SYS_prlimit64, 0, REFUSES},
     {SYS_brk, 0, REFUSES},
+    {SYS_personality, 0, REFUSES},
     {SYS_rseq, 0, REFUSES},
     {SYS_set_tid_address, 0, REFUSES},
     {SYS_set_robust_list, 0, REFUSES},

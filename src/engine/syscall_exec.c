@@ -10,6 +10,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
 
 /* The kernel takes at most 6 MiB of arguments and variables, their pointers included. */
 struct exec_memory {
@@ -70,6 +71,9 @@ static bool build_environment(struct exec_memory *memory, const char **first, ui
     end[0] = text;
     end[1] = NULL;
     text = append_text(text, HANDOVER_VARIABLE);
+    /* Always as wide, so that the texts below it on the stack lie alike in every run. */
+    for (uint64_t power = 1000000000; power > MAX((uint64_t)channel_id, 1); power /= 10)
+        *text++ = '0';
     text = append_text(append_number(text, (uint64_t)channel_id), ",");
     text = append_text(append_number(text, ring), ",");
     text = append_text(append_number(text, (uint64_t)memory->plan.fd), ",");
@@ -95,6 +99,13 @@ static void mark_untraced(struct thread *thread, enum untraced_reason reason, co
     slot->untraced = reason;
 }
 
+bool set_random_addresses(bool are_random)
+{
+    long old = sys(SYS_personality, UINT32_MAX);
+    long wanted = are_random ? old & ~(long)ADDR_NO_RANDOMIZE : old | ADDR_NO_RANDOMIZE;
+    return !is_error(old) && wanted != old && !is_error(sys(SYS_personality, wanted));
+}
+
 static long exec_engine(struct thread *thread, struct exec_memory *memory,
                         const uint64_t vectors[2])
 {
@@ -107,11 +118,15 @@ static long exec_engine(struct thread *thread, struct exec_memory *memory,
     copy_bytes(inheritance->limits, thread->limits, sizeof inheritance->limits);
     steering_bequeath(&inheritance->steering);
     ring_advance(thread);
+    /* For the caches' counts to repeat. */
+    inheritance->restores_randomness = channel->records_addresses && set_random_addresses(false);
     path_of_descriptor(memory->plan.fd, channel->executables[thread->ring.slot]);
     long result =
         exec_with_guest_mask(thread, SYS_execve,
                              (uint64_t[6]){(uint64_t)channel->engine_path,
                                            (uint64_t)memory->pointers, (uint64_t)environment});
+    if (inheritance->restores_randomness)
+        set_random_addresses(true);
     append_text(channel->executables[thread->ring.slot], guest_executable);
     return result;
 }

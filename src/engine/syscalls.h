@@ -72,6 +72,8 @@ long emulate_exit(struct system_call *call);
 
 /* syscall_exec.c */
 long emulate_exec(struct system_call *call);
+/* For the programs that this thread executes. Returns whether that was a change. */
+bool set_random_addresses(bool are_random);
 
 /* proc_self.c */
 extern char guest_executable[PAGE];

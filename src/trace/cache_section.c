@@ -2,6 +2,7 @@
 
 #include "trace/attachments.h"
 
+enum { SECTION_CACHES = SECTION_TAG('C', 'A', 'C', 'H') };
 enum { LONG_GAP = UINT8_MAX, HAS_MORE = 1 << 5, IS_COARSE = 1 << 6 };
 
 static void put_misses(byte_array *out, const struct outcome_stretch *stretch)
@@ -42,7 +43,8 @@ static void put_feeds(byte_array *out, const struct outcome_stretch *stretch)
 {
     uint8_t *next = out->items = allocate(stretch->feeds.count + stretch->length / LONG_GAP + 1, 2);
     uint32_t last = 0, start = (uint32_t)stretch->start << 8, length = (uint32_t)stretch->length;
-    for (const uint32_t *item = stretch->feeds.items, *end = item + stretch->feeds.count; item < end; item++) {
+    for (const uint32_t *item = stretch->feeds.items, *end = item + stretch->feeds.count;
+         item < end; item++) {
         uint32_t feed = *item - start, instruction = feed >> 8;
         if (instruction < last || instruction >= length)
             continue;
@@ -80,7 +82,7 @@ void outcome_stretch_write(struct outcome_stretch *stretch, struct encoder *enco
         put_number(&encoder->payload, packed.count);
         put_bytes(&encoder->payload, packed.items, packed.count);
         put_feeds(&feeds, stretch);
-        encoder_write_packed(encoder, SECTION_CACHES, &feeds);
+        encoder_write_packed(encoder, (enum section_tag)SECTION_CACHES, &feeds);
         free(misses.items);
         free(packed.items);
     }
@@ -206,20 +208,26 @@ static size_t first_from(const void *items, size_t count, size_t size, uint64_t 
 }
 
 /* Stretches may overlap a little, so only what comes after the last found counts. */
-static void find_misses(const struct outcome_stretch *stretch, uint64_t start, size_t count, outcome_list *found)
+static void find_misses(const struct outcome_stretch *stretch, uint64_t start, size_t count,
+                        outcome_list *found)
 {
     const struct placed_outcome *misses = stretch->misses.items;
     uint64_t from = start + (found->count ? found->items[found->count - 1].instruction + 1 : 0);
-    for (size_t i = first_from(misses, stretch->misses.count, sizeof *misses, from - MIN(from, stretch->start));
+    for (size_t i = first_from(misses, stretch->misses.count, sizeof *misses,
+                               from - MIN(from, stretch->start));
          i < stretch->misses.count && stretch->start + misses[i].instruction < start + count; i++)
-        *array_push(found) = (struct placed_outcome){.instruction = (uint32_t)(stretch->start + misses[i].instruction - start), .outcome = misses[i].outcome};
+        *array_push(found) = (struct placed_outcome){
+            .instruction = (uint32_t)(stretch->start + misses[i].instruction - start),
+            .outcome = misses[i].outcome};
 }
 
-static void spread_feeds(const struct outcome_stretch *stretch, uint64_t start, size_t count, struct cache_outcome *all)
+static void spread_feeds(const struct outcome_stretch *stretch, uint64_t start, size_t count,
+                         struct cache_outcome *all)
 {
     const uint32_t *feeds = stretch->feeds.items;
     uint64_t shift = stretch->start - start;
-    for (size_t i = first_from(feeds, stretch->feeds.count, sizeof *feeds, (start - MIN(start, stretch->start)) << 8);
+    for (size_t i = first_from(feeds, stretch->feeds.count, sizeof *feeds,
+                               (start - MIN(start, stretch->start)) << 8);
          i < stretch->feeds.count && (feeds[i] >> 8) + shift < count; i++)
         all[(feeds[i] >> 8) + shift].store_distance = (uint8_t)feeds[i];
 }
@@ -238,8 +246,9 @@ static const struct stretch_place *first_place(const struct outcome_reader *read
     return reader->places.items + low;
 }
 
-const outcome_list *outcomes_read(struct outcome_reader *reader, uint32_t thread, uint64_t start, size_t count,
-                                  struct cache_outcome *all, struct bough_error *error)
+const outcome_list *outcomes_read(struct outcome_reader *reader, uint32_t thread, uint64_t start,
+                                  size_t count, struct cache_outcome *all,
+                                  struct bough_error *error)
 {
     const struct stretch_place *end = reader->places.items + reader->places.count;
     reader->found.count = 0;
@@ -283,7 +292,7 @@ bool copy_cache_sections(const struct bough_reader *trace, struct encoder *encod
     enum attachment_result result;
     while ((result = attachment_next(trace, &search, error)) == ATTACHMENT_FOUND) {
         put_bytes(&encoder->payload, search.payload.items, search.payload.count);
-        encoder_end_section(encoder, SECTION_CACHES);
+        encoder_end_section(encoder, (enum section_tag)SECTION_CACHES);
     }
     free(search.payload.items);
     return result == ATTACHMENT_NONE;

@@ -67,14 +67,15 @@ print(summary["l1d_misses"], summary["ll_misses"])')
 }
 
 @test "they repeat from run to run, and the branches are the same as without" {
+    setarch -R true || skip "addresses cannot be fixed here"
     for run in 1 2 3; do
-        bough record --cache --within main -o $run.bough -- "$WALKS"
+        bough record --cache -o $run.bough -- "$WALKS"
         bough functions --format csv $run.bough >$run.csv
     done
     cmp 1.csv 2.csv
     cmp 1.csv 3.csv
-    bough record --within main -- "$WALKS"
-    cmp <(bough dump --all) <(bough dump --all 1.bough)
+    bough record -- "$WALKS"
+    cmp <(bough dump --all --module walks) <(bough dump --all --module walks 1.bough)
 }
 
 @test "bad caches are refused before the program runs" {
@@ -87,7 +88,7 @@ print(summary["l1d_misses"], summary["ll_misses"])')
 
 @test "--selects makes a site of each conditional move" {
     bough record --selects -- "$WALKS"
-    bough branches --format csv --function choose | grep ',select,4000,1000,'
+    bough branches --format csv --function choose | grep ',4000,1000,0.25,select,'
     bough record -o plain.bough -- "$WALKS"
     [ "$(cost choose instructions)" -eq "$(cost choose instructions plain.bough)" ]
 }
