@@ -55,6 +55,8 @@ struct bough_pass_options {
     unsigned workers;         /* Threads that decode ahead; 0 decodes in the caller. */
     const uint64_t *chunks;   /* Only these chunks, in this order. Must outlive the pass. */
     size_t chunk_count;
+    /* Also give any loads and stores. It brings every fact with it, and excludes `chunks`. */
+    bool with_accesses;
 };
 
 /* `path` may be "-" for standard input, or ARCHIVE/MEMBER. A NULL `format` is recognised from the
@@ -72,6 +74,9 @@ BOUGH_API const struct bough_counts *bough_reader_counts(const struct bough_read
 /* The position that the trace stores for a site. Never NULL. */
 BOUGH_API const struct bough_position *bough_reader_position(const struct bough_reader *reader,
                                                              uint32_t site);
+
+/* Whether it was recorded with --memory. */
+BOUGH_API bool bough_reader_has_accesses(const struct bough_reader *reader);
 
 /* These count from 0, and return NULL past the last. */
 BOUGH_API const struct bough_module *bough_reader_module(const struct bough_reader *reader,

@@ -29,7 +29,7 @@ void _bt_thread(unsigned thread);
 void _bt_multiway(unsigned brnum, unsigned way);
 /* After _bt_call: who is called. Functions have small numbers of their own. */
 void _bt_enter(unsigned function);
-/* Before each load and store of a program that was compiled with --memory. */
+/* Before each load and store of a program that was compiled or recorded with --memory. */
 void _bt_load(unsigned long long address, unsigned size);
 void _bt_store(unsigned long long address, unsigned size);
 

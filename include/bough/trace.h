@@ -94,6 +94,19 @@ enum bough_fact {
     BOUGH_MARKS = 8,
 };
 
+/* One memory operand of one execution of an instruction. */
+struct bough_access {
+    uint64_t pc, address;
+    uint64_t value; /* What memory held just after the instruction, up to its first 8 bytes. */
+    uint32_t size;
+    /* The event of its batch that it comes before; a branch's own accesses come before it. The
+     * batch's count if its thread has no later event. */
+    uint32_t event;
+    bool loads, stores;  /* With both, the load is first. */
+    bool is_approximate; /* Its order among accesses is right, but `event` may be some way off. */
+    uint8_t reserved[5];
+};
+
 /* Consecutive events of one stream. */
 struct bough_batch {
     size_t count;
@@ -115,6 +128,9 @@ struct bough_batch {
     uint64_t conditionals_before, instructions_before; /* In this stream. */
     const uint32_t *call_stack; /* The innermost open calls as site ids, outermost first. */
     size_t call_depth;
+
+    const struct bough_access *accesses; /* In order, if the pass is `with_accesses`. */
+    size_t access_count;
 };
 
 #endif

@@ -121,7 +121,8 @@ bool conversion_scan(struct conversion *conversion, unsigned facts, batch_taker 
     struct bough_pass_options options = {.size = sizeof options,
                                          .facts = facts,
                                          .thread = conversion->thread,
-                                         .process = conversion->process};
+                                         .process = conversion->process,
+                                         .with_accesses = conversion->with_accesses};
     struct bough_pass *pass = bough_pass_open(conversion->reader, &options, error);
     const struct bough_batch *batch;
     bool ok = pass;

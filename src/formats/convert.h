@@ -26,9 +26,11 @@ struct conversion {
     uint32_t thread, process; /* 0 for all. */
     int level;                /* Of a native trace's compression; 0 for the default. */
     void (*progress)(uint64_t done, uint64_t total); /* May be NULL. */
+    const struct champsim_code *code;                /* NULL if the trace holds none. */
 
     ARRAY(char *) losses; /* A sentence for each thing that the new file could not hold. */
     struct sink *sink;    /* While a foreign format is being written. */
+    bool with_accesses;   /* For scans. */
     uint64_t events;      /* In the last scan. */
 };
 

@@ -98,12 +98,25 @@ struct sink *sink_open(const char *path, struct bough_error *error)
     return sink;
 }
 
+static void pack(struct sink *sink, const void *bytes, size_t size)
+{
+    if (!sink->failed && size > 0)
+        check(sink, archive_write_data(sink->archive, bytes, size) == (la_ssize_t)size);
+}
+
 void sink_flush(struct sink *sink)
 {
-    if (!sink->failed && sink->used > 0)
-        check(sink, archive_write_data(sink->archive, sink->buffer, sink->used) ==
-                        (la_ssize_t)sink->used);
+    pack(sink, sink->buffer, sink->used);
     sink->used = 0;
+}
+
+bool sink_write(struct sink *sink, const void *bytes, size_t size, struct bough_error *error)
+{
+    sink_flush(sink);
+    pack(sink, bytes, size);
+    if (sink->failed)
+        *error = sink->error;
+    return !sink->failed;
 }
 
 void sink_print(struct sink *sink, const char *format, ...)
@@ -117,20 +130,34 @@ void sink_print(struct sink *sink, const char *format, ...)
     memcpy(sink_take(sink, length), text, length); // NOLINT(bugprone-not-null-terminated-result)
 }
 
-bool sink_close(struct sink *sink, bool keep, struct bough_error *error)
+static void free_compressors(struct sink *sink)
 {
-    if (keep) {
-        sink_flush(sink);
-        check(sink, archive_write_close(sink->archive) == ARCHIVE_OK);
-        if (sink->zstd)
-            write_zstd(sink, NULL, 0, ZSTD_e_end);
-        if (sink->failed)
-            *error = sink->error;
-    }
-    bool kept = keep && !sink->failed && output_publish(&sink->output, error);
-    sink->failed = true; /* An abandoned stream must not get the trailer of a whole one. */
     archive_write_free(sink->archive);
     ZSTD_freeCCtx(sink->zstd);
+    sink->archive = NULL;
+    sink->zstd = NULL;
+}
+
+void sink_finish(struct sink *sink)
+{
+    if (!sink->archive)
+        return;
+    sink_flush(sink);
+    check(sink, archive_write_close(sink->archive) == ARCHIVE_OK);
+    if (sink->zstd)
+        write_zstd(sink, NULL, 0, ZSTD_e_end);
+    free_compressors(sink);
+}
+
+bool sink_close(struct sink *sink, bool keep, struct bough_error *error)
+{
+    if (keep)
+        sink_finish(sink);
+    if (keep && sink->failed)
+        *error = sink->error;
+    bool kept = keep && !sink->failed && output_publish(&sink->output, error);
+    sink->failed = true; /* An abandoned stream must not get the trailer of a whole one. */
+    free_compressors(sink);
     output_close(&sink->output);
     free(sink);
     return kept;

@@ -23,6 +23,11 @@ struct sink *sink_open(const char *path, struct bough_error *error);
 /* Frees the sink. The file takes its name only if `keep` is set and every write went well. */
 bool sink_close(struct sink *sink, bool keep, struct bough_error *error);
 
+/* Ends the stream early, which frees the compressor's memory. */
+void sink_finish(struct sink *sink);
+
+/* Returns false, with the error set, if this or any earlier write failed. */
+bool sink_write(struct sink *sink, const void *bytes, size_t size, struct bough_error *error);
 void sink_flush(struct sink *sink);
 /* For short texts. */
 void sink_print(struct sink *sink, const char *format, ...) __attribute__((format(printf, 2, 3)));

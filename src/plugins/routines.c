@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum role { UNMET, IGNORED, BRANCH, MULTIWAY, CALL, RETURN };
+enum role { UNMET, UNSELECTED, IGNORED, BRANCH, MULTIWAY, CALL, RETURN };
 
 static void *open_library(const char *path, struct bough_error *error)
 {
@@ -37,7 +37,7 @@ unsigned routines_facts(const struct routines *routines)
     return routines->enter || routines->leave ? BOUGH_UNCONDITIONALS : 0;
 }
 
-bool routines_load(struct routines *routines, const char *path, struct bough_error *error)
+static bool load(struct routines *routines, const char *path, struct bough_error *error)
 {
     struct bough_error cause;
     void *library = open_library(path, &cause);
@@ -52,15 +52,34 @@ bool routines_load(struct routines *routines, const char *path, struct bough_err
         .record = dlsym(library, "_bt_record"),
         .switch_thread = dlsym(library, "_bt_thread"),
         .multiway = dlsym(library, "_bt_multiway"),
+        .load = dlsym(library, "_bt_load"),
+        .store = dlsym(library, "_bt_store"),
         .callee = dlsym(library, "_bt_enter"),
         .name = dlsym(library, "_bt_name"),
         .describe = dlsym(library, "_bt_describe"),
     };
+    return true;
+}
+
+static bool takes_branches(const struct routines *routines, struct bough_error *error)
+{
     return routines->record || routines_facts(routines) ||
            fail(error,
                 "%s: exports none of _bt_record, _bt_call and _bt_return; define one, and "
                 "include <bough/routines.h>",
-                path);
+                routines->path);
+}
+
+bool routines_load(struct routines *routines, const char *path, struct bough_error *error)
+{
+    return load(routines, path, error) && takes_branches(routines, error);
+}
+
+bool routines_load_for_replay(struct routines *routines, const char *path,
+                              struct bough_error *error)
+{
+    return load(routines, path, error) &&
+           (routines->load || routines->store || takes_branches(routines, error));
 }
 
 static void start(struct routines *routines)
@@ -75,7 +94,7 @@ static enum role role_of(const struct routines *routines, const struct bough_sit
                          uint32_t id)
 {
     if (routines->selects && !routines->selects(routines->selector, id))
-        return IGNORED;
+        return UNSELECTED;
     if (site_is_conditional(site))
         return routines->record ? BRANCH : IGNORED;
     if (site->kind == BOUGH_JUMP && site->flags & BOUGH_INDIRECT && routines->multiway)
@@ -109,6 +128,21 @@ static void take_call(struct routines *routines, uint64_t target)
     routines->callee(function);
 }
 
+/* Takes those from `next` on that come before an event, and returns the next after them. They are
+ * selected if it is, since it ends their code. */
+static size_t take_accesses(struct routines *routines, const struct bough_batch *batch,
+                            size_t event, size_t next)
+{
+    for (; next < batch->access_count && batch->accesses[next].event == event; next++) {
+        const struct bough_access *access = &batch->accesses[next];
+        if (routines->was_selected && access->loads && routines->load)
+            routines->load(access->address, access->size);
+        if (routines->was_selected && access->stores && routines->store)
+            routines->store(access->address, access->size);
+    }
+    return next;
+}
+
 void routines_take(struct routines *routines, const struct bough_batch *batch)
 {
     user_code_begin(routines->path);
@@ -120,10 +154,13 @@ void routines_take(struct routines *routines, const struct bough_batch *batch)
             routines->switch_thread(batch->thread);
     }
     uint8_t *roles = array_extend(&routines->roles, batch->site_count);
+    size_t next_access = 0;
     for (size_t i = 0; i < batch->count; i++) {
         uint32_t site = bough_event_site(batch->events[i]);
         if (roles[site] == UNMET)
             roles[site] = (uint8_t)role_of(routines, &batch->sites[site], site);
+        routines->was_selected = roles[site] != UNSELECTED;
+        next_access = take_accesses(routines, batch, i, next_access);
         if (routines->unnamed) {
             routines->function_sites.items[routines->unnamed - 1] = site;
             routines->unnamed = 0;
@@ -137,6 +174,7 @@ void routines_take(struct routines *routines, const struct bough_batch *batch)
         else if (roles[site] == RETURN)
             routines->leave();
     }
+    take_accesses(routines, batch, batch->count, next_access);
     user_code_end();
 }
 

@@ -12,13 +12,15 @@ struct routines {
     void (*record)(unsigned number, int taken);
     void (*switch_thread)(unsigned thread);
     void (*multiway)(unsigned number, unsigned way);
+    void (*load)(unsigned long long address, unsigned size);
+    void (*store)(unsigned long long address, unsigned size);
     void (*callee)(unsigned function);
     void (*name)(unsigned function, const char *name);
     void (*describe)(unsigned number, const char *where, const char *function);
 
     bool (*selects)(void *selector, uint32_t site); /* If not NULL, others are not passed on. */
     void *selector;
-    bool has_started;
+    bool has_started, was_selected; /* The second is of the last event. */
     uint32_t thread;
     ARRAY(uint8_t) roles; /* By site. */
 
@@ -31,6 +33,9 @@ struct routines {
 
 /* `path` is a shared object, or a C file to compile. It stays loaded, for its exit handlers. */
 bool routines_load(struct routines *routines, const char *path, struct bough_error *error);
+/* The same, for a trace that may have loads and stores, so that those routines alone will do. */
+bool routines_load_for_replay(struct routines *routines, const char *path,
+                              struct bough_error *error);
 /* What the batches should hold, as enum bough_fact. */
 unsigned routines_facts(const struct routines *routines);
 void routines_take(struct routines *routines, const struct bough_batch *batch);

@@ -2,6 +2,8 @@
 #include "trace/source.h"
 
 #include "base/error.h"
+#include "trace/access_placer.h"
+#include "trace/memory_reader.h"
 
 #include <string.h>
 
@@ -36,6 +38,11 @@ const struct bough_position *bough_reader_position(const struct bough_reader *re
     return catalog_position(&reader->catalog, site);
 }
 
+bool bough_reader_has_accesses(const struct bough_reader *reader)
+{
+    return has_memory_accesses(reader);
+}
+
 const struct bough_module *bough_reader_module(const struct bough_reader *reader, uint32_t index)
 {
     return index < reader->catalog.modules.count ? &reader->catalog.modules.items[index] : NULL;
@@ -65,8 +72,27 @@ struct bough_pass *source_open_pass(struct bough_reader *reader, struct bough_pa
     options.facts = (options.facts & reader->catalog.summary.facts) | private_facts;
     struct bough_pass *pass = reader->operations->open_pass(reader, &options, error);
     if (pass)
-        pass->reader = reader;
+        *pass = (struct bough_pass){.reader = reader};
     return pass;
+}
+
+static struct bough_pass *open_with_accesses(struct bough_reader *reader,
+                                             struct bough_pass_options options,
+                                             struct bough_error *error)
+{
+    if (options.chunks) {
+        fail_as(BOUGH_ERROR_USAGE, error,
+                "loads and stores are read from a thread's start; choose no chunks");
+        return NULL;
+    }
+    options.facts = reader->catalog.summary.facts;
+    struct bough_pass *pass = source_open_pass(reader, options, 0, error);
+    unsigned needed = BOUGH_TARGETS | BOUGH_INSTRUCTIONS;
+    if (!pass || (options.facts & needed) != needed || !has_memory_accesses(reader) ||
+        (pass->placer = access_placer_open(reader, error)))
+        return pass;
+    bough_pass_close(pass);
+    return NULL;
 }
 
 struct bough_pass *bough_pass_open(struct bough_reader *reader,
@@ -82,18 +108,22 @@ struct bough_pass *bough_pass_open(struct bough_reader *reader,
     }
     if (options)
         memcpy(&whole, options, options->size);
-    return source_open_pass(reader, whole, 0, error);
+    return whole.with_accesses ? open_with_accesses(reader, whole, error)
+                               : source_open_pass(reader, whole, 0, error);
 }
 
 bool bough_pass_next(struct bough_pass *pass, const struct bough_batch **batch,
                      struct bough_error *error)
 {
     *batch = NULL;
-    return pass->reader->operations->next_batch(pass, batch, error);
+    return pass->placer ? access_placer_next(pass->placer, pass, batch, error)
+                        : pass->reader->operations->next_batch(pass, batch, error);
 }
 
 void bough_pass_close(struct bough_pass *pass)
 {
-    if (pass)
-        pass->reader->operations->close_pass(pass);
+    if (!pass)
+        return;
+    access_placer_close(pass->placer);
+    pass->reader->operations->close_pass(pass);
 }

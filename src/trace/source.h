@@ -25,6 +25,7 @@ struct bough_reader {
 
 struct bough_pass {
     struct bough_reader *reader;
+    struct access_placer *placer; /* NULL unless it gives loads and stores. */
 };
 
 /* `private_facts` are known to the reader's format alone. */

@@ -163,16 +163,30 @@ static bool convert_it(struct use *use)
     struct conversion conversion = {use->subject.reader, use->subject.name, "/dev/null",
                                     .level = 1};
     bool done = convert(converters[use->variant % COUNT_OF(converters)], &conversion, &use->error);
-    conversion.reader = NULL;
     conversion_free(&conversion);
     return done;
+}
+
+static bool place_accesses(struct use *use)
+{
+    struct bough_pass_options options = {.size = sizeof options, .with_accesses = true};
+    struct bough_pass *pass = bough_pass_open(use->subject.reader, &options, &use->error);
+    const struct bough_batch *batch;
+    bool ok = pass;
+    while (ok && (ok = bough_pass_next(pass, &batch, &use->error)) && batch)
+        for (size_t i = 0; i < batch->access_count; i++)
+            if (batch->accesses[i].event > batch->count)
+                abort();
+    bough_pass_close(pass);
+    return ok;
 }
 
 void use_trace(const char *path, const char *format, uint32_t choice)
 {
     static bool (*const uses[])(struct use *) = {
-        info,  dump,      branches, phases,     memory_phases, phases_and_misses, report,   diff,
-        paths, correlate, export,   convert_it, paths,         functions,         functions};
+        info,   dump,      branches,  phases,        memory_phases, phases_and_misses,
+        report, diff,      paths,     correlate,     export,        convert_it,
+        paths,  functions, functions, place_accesses};
     struct use use = {.variant = choice / COUNT_OF(uses)};
     struct bough_reader *reader = bough_reader_open(path, format, BOUGH_OPEN_PARTIAL, &use.error);
     if (!reader) {

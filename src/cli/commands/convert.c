@@ -2,30 +2,57 @@
 
 #include "analysis/pass.h"
 #include "cli/messages.h"
+#include "cli/output_stream.h"
 #include "cli/view.h"
 #include "formats/open.h"
+#include "report/export/champsim_code.h"
+#include "report/export/champsim_cuts.h"
 
 #include <string.h>
 #include <unistd.h>
 
-enum { OPTION_TO = FIRST_LONG_OPTION, OPTION_LEVEL };
+enum {
+    OPTION_TO = FIRST_LONG_OPTION,
+    OPTION_LEVEL,
+    OPTION_SIMPOINTS,
+    OPTION_INTERVAL,
+    OPTION_CLUSTERS,
+    OPTION_WARMUP
+};
 
 static const struct argp_option options[] = {
     {"to", OPTION_TO, "FORMAT", 0, "bough, text, sbbt, bt9 or champsim", 0},
     {"output", 'o', "FILE", 0, "Where to write it; - for standard output", 0},
     {"level", OPTION_LEVEL, "N", 0, "For bough: zstd's compression level, 1 to 22", 0},
+    {"simpoints", OPTION_SIMPOINTS, NULL, 0,
+     "For champsim: write a trace for each simulation point, and a list of their weights", 1},
+    {"interval", OPTION_INTERVAL, "N", 0, "Instructions in each (chosen for the run)", 0},
+    {"warmup", OPTION_WARMUP, "N", 0,
+     "Instructions before each (an interval, or 10 million if that is more)", 0},
+    {"clusters", OPTION_CLUSTERS, "N", 0, "The most points (30)", 0},
     {0},
 };
 
 static const struct converter *converter;
 static struct conversion conversion = {.progress = progress_show};
+static bool cuts_simpoints;
+static struct cuts cuts;
 
 static void take_option(int key, const char *value)
 {
+    cuts.has_warmup |= key == OPTION_WARMUP;
     if (key == 'o')
         conversion.path = value;
     else if (key == OPTION_LEVEL)
         conversion.level = (int)parse_count("--level", value, 1, 22);
+    else if (key == OPTION_SIMPOINTS)
+        cuts_simpoints = true;
+    else if (key == OPTION_INTERVAL)
+        cuts.options.interval = parse_count("--interval", value, 1, INT64_MAX);
+    else if (key == OPTION_WARMUP)
+        cuts.warmup = parse_count("--warmup", value, 0, INT64_MAX);
+    else if (key == OPTION_CLUSTERS)
+        cuts.options.most_clusters = parse_count("--clusters", value, 1, MOST_CLUSTERS);
     else if (!(converter = converter_named(value)))
         usage_error("--to takes bough, text, sbbt, bt9 or champsim, not '%s'", value);
 }
@@ -38,6 +65,13 @@ static void check_usage(const struct arguments *arguments)
         usage_error("name the new file with -o");
     if (conversion.level && converter != &native_converter)
         usage_error("--level is for --to bough; drop it");
+    if (!cuts_simpoints && (cuts.has_warmup || cuts.options.interval || cuts.options.most_clusters))
+        usage_error("--interval, --warmup and --clusters are for --simpoints");
+    if (cuts_simpoints && (converter != &champsim_converter || strcmp(conversion.path, "-") == 0))
+        usage_error(
+            "--simpoints writes several ChampSim traces; give --to champsim, and -o a name");
+    if (cuts_simpoints && filter_cuts(&arguments->filter))
+        usage_error("--simpoints chooses among whole threads; drop the region, part or window");
     if (filter_picks_sites(&arguments->filter))
         usage_error("convert keeps whole threads, or stretches of them; 'bough dump' can pick a "
                     "module or function");
@@ -77,13 +111,49 @@ static bool scan_cut(struct conversion_cut *cut, unsigned facts, batch_taker *ta
            !source->has_failed;
 }
 
+static bool list_cuts(FILE *out, enum table_format format, struct bough_error *error)
+{
+    struct table *table = render_open(out, &(struct render_options){.format = format});
+    tabulate_cuts(&cuts, table);
+    return render_close(table, error);
+}
+
+static bool convert_simpoints(struct subject *subject, struct bough_error *error)
+{
+    if (!plan_cuts(&cuts, subject, conversion.path, error))
+        return false;
+    for (size_t i = 0; i < cuts.list.count; i++)
+        will_write(cuts.list.items[i].path, OUTPUT_TRACE);
+    struct output_stream index;
+    bool done = output_stream_open(&index, cuts.index_path, error) &&
+                list_cuts(index.stream, FORMAT_CSV, error) && output_stream_flush(&index, error) &&
+                write_cuts(&cuts, &conversion, error) && output_publish(&index.output, error);
+    output_stream_close(&index);
+    progress_clear();
+    return done && list_cuts(stdout, FORMAT_TEXT, error);
+}
+
+static bool convert_subject(struct subject *subject, struct bough_error *error)
+{
+    static struct champsim_code code;
+    if (converter == &champsim_converter && !subject_load_code(subject, error))
+        return false;
+    if (subject_is_timed(subject)) {
+        code = champsim_code_of(subject->code);
+        conversion.code = &code;
+    }
+    return cuts_simpoints ? convert_simpoints(subject, error)
+                          : convert(converter, &conversion, error);
+}
+
 static int run(const struct arguments *arguments)
 {
     check_usage(arguments);
-    will_write(conversion.path, OUTPUT_TRACE);
+    if (!cuts_simpoints)
+        will_write(conversion.path, OUTPUT_TRACE);
     struct arguments opening = *arguments;
     opening.open_flags |=
-        converter->reads_twice || filter_cuts(&arguments->filter) ? OPEN_REREADABLE : 0;
+        converter->reads_twice || cuts_simpoints || filter_cuts(&arguments->filter) ? OPEN_REREADABLE : 0;
     struct bough_error error;
     conversion.source_path = trace_operand(arguments);
     conversion.thread = arguments->filter.thread;
@@ -95,10 +165,11 @@ static int run(const struct arguments *arguments)
         source.cut.instructions = subject_instructions(&source.subject);
         conversion.cut = &source.cut;
     }
-    done = done && convert(converter, &conversion, &error);
+    done = done && convert_subject(&source.subject, &error);
     progress_clear();
     for (size_t i = 0; done && i < conversion.losses.count; i++)
         print_message("%s", conversion.losses.items[i]);
+    cuts_free(&cuts);
     conversion_free(&conversion);
     conversion.cut = NULL;
     subject_close(&source.subject);
@@ -116,7 +187,8 @@ const struct command command_convert = {
         "Examples:\n"
         "  bough convert --to bough -o mobile.bough SHORT_MOBILE-1.bt9.trace.gz\n"
         "  bough convert --to sbbt -o run.sbbt.zst\n"
-        "  bough convert --to champsim --thread 1 -o run.champsimtrace.xz",
+        "  bough convert --to champsim --thread 1 -o run.champsimtrace.xz\n"
+        "  bough convert --to champsim --simpoints -o run.champsimtrace.xz",
     .traits = TAKES_INPUT_OPTIONS | TAKES_FILTERS,
     .options = options,
     .take_option = take_option,

@@ -25,8 +25,10 @@ static int run(const struct arguments *arguments)
     if (!open_subject(&subject, arguments, trace_operand(arguments), &error))
         return print_error(&error);
     subject.progress = NULL; /* The routines may print at any time. */
-    bool done =
-        routines_load(&routines, analysis, &error) && routines_replay(&routines, &subject, &error);
+    bool done = routines_load_for_replay(&routines, analysis, &error) &&
+                routines_replay(&routines, &subject, &error);
+    if (done && (routines.load || routines.store) && !bough_reader_has_accesses(subject.reader))
+        print_message("%s: holds no loads or stores; record it with --memory", subject.name);
     if (done)
         warn_if_nothing_selected(&subject);
     routines_free(&routines);
