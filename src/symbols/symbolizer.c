@@ -90,6 +90,16 @@ bool symbolizer_extent(struct symbolizer *symbolizer, uint64_t address,
     return span != NULL;
 }
 
+uint64_t symbolizer_code_start(struct symbolizer *symbolizer)
+{
+    enum { PAGE = 4096 };
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(symbolizer->module.elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
+            return segment.p_vaddr / PAGE * PAGE;
+    return 0;
+}
+
 const char *symbolizer_soname(struct symbolizer *symbolizer)
 {
     GElf_Shdr header;

@@ -33,6 +33,8 @@ bool symbolizer_symbol_start(struct symbolizer *symbolizer, size_t index, uint64
 /* The function around an address, by its symbol or else its unwind table. Sets all but `module`. */
 bool symbolizer_extent(struct symbolizer *symbolizer, uint64_t address,
                        struct function_extent *extent);
+/* The address of the page where its first executable segment begins. */
+uint64_t symbolizer_code_start(struct symbolizer *symbolizer);
 /* The name that a library gives itself, such as "libz.so.1", or NULL. */
 const char *symbolizer_soname(struct symbolizer *symbolizer);
 

@@ -150,9 +150,14 @@ static bool correlate(struct use *use)
 
 static bool export(struct use *use)
 {
-    static profile_writer *const writers[] = {write_bolt_profile, write_sample_profile};
-    return writers[use->variant % COUNT_OF(writers)](nowhere(), &use->subject,
-                                                     &(struct coverage){0}, &use->error);
+    static const struct compiler_format *const formats[] = {&bolt_format, &llvm_sample_format,
+                                                            &llvm_profgen_format, &gcc_afdo_format};
+    struct compiler_profile profile = {formats[use->variant % COUNT_OF(formats)], .out = nowhere()};
+    bool done = compiler_profile_add(&profile, &use->subject, &use->error);
+    if (done)
+        compiler_profile_write(&profile);
+    compiler_profile_free(&profile);
+    return done;
 }
 
 /* ChampSim's format is left out: it has a record for each instruction that a trace claims. */
@@ -160,7 +165,9 @@ static bool convert_it(struct use *use)
 {
     static const struct converter *const converters[] = {&native_converter, &text_converter,
                                                          &sbbt_converter, &bt9_converter};
-    struct conversion conversion = {use->subject.reader, use->subject.name, "/dev/null",
+    struct conversion conversion = {.reader = use->subject.reader,
+                                    .source_path = use->subject.name,
+                                    .path = "/dev/null",
                                     .level = 1};
     bool done = convert(converters[use->variant % COUNT_OF(converters)], &conversion, &use->error);
     conversion_free(&conversion);

@@ -14,7 +14,8 @@ enum {
     OPTION_INLINE
 };
 
-#define FORMAT_NAMES "folded, pprof, trace-event, callgrind, bolt, llvm-sample or simpoint"
+#define FORMAT_NAMES                                                                               \
+    "folded, pprof, trace-event, callgrind, bolt, llvm-sample, llvm-profgen, gcc-afdo or simpoint"
 
 static const struct argp_option options[] = {
     {"to", OPTION_TO, "FORMAT", 0, FORMAT_NAMES, 0},
@@ -33,11 +34,13 @@ enum format_kind { FOR_COMPILER, FOR_VIEWER, TIMELINE, SIMPOINTS };
 static const struct format {
     const char *name;
     enum format_kind kind;
-    profile_writer *write;
+    const struct compiler_format *compiler;
     viewer_writer *show;
     unsigned parts; /* Of the profile that it shows. */
-} formats[] = {{"bolt", FOR_COMPILER, .write = write_bolt_profile},
-               {"llvm-sample", FOR_COMPILER, .write = write_sample_profile},
+} formats[] = {{"bolt", FOR_COMPILER, .compiler = &bolt_format},
+               {"llvm-sample", FOR_COMPILER, .compiler = &llvm_sample_format},
+               {"llvm-profgen", FOR_COMPILER, .compiler = &llvm_profgen_format},
+               {"gcc-afdo", FOR_COMPILER, .compiler = &gcc_afdo_format},
                {"callgrind", FOR_VIEWER, .show = write_callgrind,
                 .parts = PROFILE_CONTEXTS | PROFILE_CODE | PROFILE_CALL_SITES | PROFILE_JUMPS},
                {"folded", FOR_VIEWER, .show = write_folded_stacks, .parts = PROFILE_CONTEXTS},
@@ -97,11 +100,22 @@ static bool show_profile(FILE *out, struct subject *subject, bool exact, struct 
 static bool write_profile(FILE *out, struct subject *subject, bool exact, struct coverage *coverage,
                           struct bough_error *error)
 {
-    if (format->kind == FOR_COMPILER)
-        return format->write(out, subject, coverage, error);
     *coverage = (struct coverage){1, 1, NULL};
     return format->kind == TIMELINE ? write_trace_events(out, subject, metric, exact, error)
                                     : show_profile(out, subject, exact, coverage, error);
+}
+
+/* Closes the file, and gives it its name if the work was `done`. */
+static bool publish(struct output_stream *file, bool done, const struct coverage *coverage,
+                    struct bough_error *error)
+{
+    done = done && output_stream_flush(file, error) && output_publish(&file->output, error);
+    output_stream_close(file);
+    if (done)
+        print_message("mapped %.1f%% of the run%s%s",
+                      100.0 * (double)coverage->mapped / (double)coverage->total,
+                      coverage->module ? ", to " : "", coverage->module ? coverage->module : "");
+    return done;
 }
 
 static bool export_profile(struct subject *subject, bool exact, struct bough_error *error)
@@ -109,13 +123,27 @@ static bool export_profile(struct subject *subject, bool exact, struct bough_err
     struct output_stream file;
     struct coverage coverage = {0};
     bool done = output_stream_open(&file, output_path, error) &&
-                write_profile(file.stream, subject, exact, &coverage, error) &&
-                output_stream_flush(&file, error) && output_publish(&file.output, error);
-    output_stream_close(&file);
+                write_profile(file.stream, subject, exact, &coverage, error);
+    return publish(&file, done, &coverage, error);
+}
+
+static bool export_for_compiler(const struct arguments *arguments, struct bough_error *error)
+{
+    struct output_stream file;
+    bool done = output_stream_open(&file, output_path, error);
+    struct compiler_profile profile = {format->compiler, .out = file.stream};
+    for (int i = 0; done && i < MAX(arguments->operand_count, 1); i++) {
+        struct subject subject;
+        const char *path =
+            arguments->operand_count ? arguments->operands[i] : trace_operand(arguments);
+        done = open_subject(&subject, arguments, path, error) &&
+               compiler_profile_add(&profile, &subject, error);
+        subject_close(&subject);
+    }
     if (done)
-        print_message("mapped %.1f%% of the run%s%s",
-                      100.0 * (double)coverage.mapped / (double)coverage.total,
-                      coverage.module ? ", to " : "", coverage.module ? coverage.module : "");
+        compiler_profile_write(&profile);
+    done = publish(&file, done, &profile.coverage, error);
+    compiler_profile_free(&profile);
     return done;
 }
 
@@ -171,6 +199,8 @@ static int run(const struct arguments *arguments)
 {
     check_usage(arguments);
     struct bough_error error;
+    if (format->kind == FOR_COMPILER)
+        return export_for_compiler(arguments, &error) ? EXIT_SUCCESS : print_error(&error);
     struct subject subject;
     bool done = open_subject(&subject, arguments, trace_operand(arguments), &error) &&
                 (format->kind == SIMPOINTS ? export_simpoints(&subject, &error)
@@ -182,15 +212,17 @@ static int run(const struct arguments *arguments)
 const struct command command_export = {
     .name = "export",
     .summary = "Write a profile for a viewer, a compiler, BOLT or SimPoint",
-    .operands = "--to FORMAT -o FILE [TRACE]",
+    .operands = "--to FORMAT -o FILE [TRACE...]",
     .help = "Writes the run's costs in another tool's format, and says what share of the run "
-            "they cover. A profile for BOLT or clang is of one module: the busiest program, unless "
+            "they cover. A profile for BOLT or a compiler adds up several traces, and is of one "
+            "module: the busiest program, unless "
             "--module names another.\v"
             "Examples:\n"
             "  bough export --to folded -o - | flamegraph.pl >app.svg\n"
             "  bough export --to trace-event -o app.json\n"
             "  bough export --to bolt -o app.pa\n"
             "  bough export --to llvm-sample -o app.prof\n"
+            "  bough export --to gcc-afdo -o app.afdo first.bough second.bough\n"
             "  bough export --to callgrind -o callgrind.out\n"
             "  bough export --to simpoint --interval 10000000 -o app.bb",
     .traits = TAKES_INPUT_OPTIONS | TAKES_FILTERS | MODELS_CORE | SAMPLES_RUN,

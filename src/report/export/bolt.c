@@ -55,23 +55,17 @@ static void write_arc(const struct bolt *bolt, const struct arc *arc)
     fprintf(bolt->out, " %" PRIu64 "\n", arc->count);
 }
 
-bool write_bolt_profile(FILE *out, struct subject *subject, struct coverage *coverage,
-                        struct bough_error *error)
+/* BOLT adds up lines that repeat. */
+static bool add_run(struct compiler_profile *profile, const struct program *program,
+                    uint32_t module, struct symbolizer *symbolizer, struct bough_error *error)
 {
-    struct program program;
-    struct bolt bolt = {out, .subject = subject};
-    bool done = program_build(&program, subject, true, error) &&
-                choose_module(&program, &bolt.module, error);
-    if (done) {
-        bolt.base = bough_reader_module(subject->reader, bolt.module)->base;
-        for (size_t i = 0; i < program.arcs.list.count; i++)
-            write_arc(&bolt, &program.arcs.list.items[i]);
-        for (uint32_t id = 0; id < program.fragments.list.count; id++)
-            if (is_inside(&bolt, program.fragments.list.items[id].site))
-                coverage->mapped += fragment_weight(&program, id);
-        coverage->total = program_weight(&program);
-        coverage->module = bough_reader_module(subject->reader, bolt.module)->path;
-    }
-    program_free(&program);
-    return done;
+    (void)symbolizer, (void)error;
+    struct subject *subject = program->subject;
+    struct bolt bolt = {profile->out, subject, module,
+                        bough_reader_module(subject->reader, module)->base};
+    for (size_t i = 0; i < program->arcs.list.count; i++)
+        write_arc(&bolt, &program->arcs.list.items[i]);
+    return true;
 }
+
+const struct compiler_format bolt_format = {.counts_misses = true, .add = add_run};

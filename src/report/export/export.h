@@ -1,8 +1,9 @@
-/* Profiles in other tools' formats. */
+/* Profiles for compilers and BOLT. One is of one module, and adds up any number of traces. */
 #ifndef BOUGH_REPORT_EXPORT_EXPORT_H
 #define BOUGH_REPORT_EXPORT_EXPORT_H
 
 #include "analysis/paths/program.h"
+#include "report/export/sample_tree.h"
 
 #include <stdio.h>
 
@@ -13,17 +14,57 @@ struct coverage {
     const char *module; /* The path of the one module that it is about, or NULL. */
 };
 
-/* Each makes its own passes over the trace, and fails if nothing could be mapped. */
-typedef bool profile_writer(FILE *out, struct subject *subject, struct coverage *coverage,
-                            struct bough_error *error);
+/* Counts by key. */
+struct counted_keys {
+    struct interner keys;
+    ARRAY(uint64_t) counts;
+};
 
-profile_writer write_bolt_profile, write_sample_profile;
+/* Begin with only the format and the file. */
+struct compiler_profile {
+    const struct compiler_format *format;
+    FILE *out;
+    struct coverage coverage;
+    char *path, *build_id; /* Of the module, once it is chosen. */
 
-/* The one module that an optimiser is to be told about: the one that --module names, or else the
- * busiest that is no shared library. */
-bool choose_module(const struct program *program, uint32_t *module, struct bough_error *error);
-/* The instructions that a fragment ran, or its branches if the trace has no instructions. */
-uint64_t fragment_weight(const struct program *program, uint32_t id);
-uint64_t program_weight(const struct program *program);
+    struct sample_tree tree;
+    struct interner contexts; /* These two are llvm-profgen's. */
+    struct counted_keys spans;
+};
+
+struct compiler_format {
+    bool counts_misses, needs_lines;
+    /* `symbolizer` is the module's, if it `needs_lines`. */
+    bool (*add)(struct compiler_profile *profile, const struct program *program, uint32_t module,
+                struct symbolizer *symbolizer, struct bough_error *error);
+    void (*write)(struct compiler_profile *profile); /* NULL if `add` does that. */
+};
+
+extern const struct compiler_format bolt_format, llvm_sample_format, llvm_profgen_format,
+    gcc_afdo_format;
+
+/* Makes its own passes over the trace, and fails if nothing could be mapped. The module is the one
+ * that --module names, or else the first trace's busiest that is no shared library. */
+bool compiler_profile_add(struct compiler_profile *profile, struct subject *subject,
+                          struct bough_error *error);
+void compiler_profile_write(struct compiler_profile *profile);
+void compiler_profile_free(struct compiler_profile *profile);
+
+/* A format's `add` that fills the tree. */
+bool add_line_counts(struct compiler_profile *profile, const struct program *program,
+                     uint32_t module, struct symbolizer *symbolizer, struct bough_error *error);
+
+static inline void count_key(struct counted_keys *table, const void *key, size_t size,
+                             uint64_t count)
+{
+    uint32_t id = intern(&table->keys, key, size, NULL);
+    array_extend(&table->counts, id + 1)[id] += count;
+}
+
+static inline void counted_keys_free(struct counted_keys *table)
+{
+    interner_free(&table->keys);
+    free(table->counts.items);
+}
 
 #endif

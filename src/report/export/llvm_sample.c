@@ -1,150 +1,40 @@
-/* Exact counts as a sample profile for clang: each row of the module's line table gets the count of
- * the code that it covers. */
+/* LLVM's sample profile, in text. */
 #include "report/export/export.h"
-#include "report/export/sample_tree.h"
 
-struct stretch {
-    uint64_t start, end, count; /* ELF addresses. */
-};
+#include <inttypes.h>
 
-struct mapping {
-    const struct program *program;
-    const struct bough_module *module;
-    struct symbolizer *symbolizer;
-    ARRAY(struct stretch) stretches; /* By address. */
-    struct sample_tree tree;
-};
-
-static bool is_wanted(const struct mapping *mapping, uint32_t fragment)
+/* Begins a line for the node, unless it is a call target. */
+static void write_node(const struct sample_tree *tree, FILE *out, uint32_t id, int depth)
 {
-    const struct fragments *fragments = &mapping->program->fragments;
-    return fragment != NO_FRAGMENT &&
-           bough_reader_module(fragments->subject->reader,
-                               fragment_site(fragments, fragment)->module) == mapping->module &&
-           subject_selects(fragments->subject, fragments->list.items[fragment].site);
-}
-
-/* The first stretch that ends after an address. */
-static size_t stretch_after(const struct mapping *mapping, uint64_t address)
-{
-    size_t low = 0, high = mapping->stretches.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (mapping->stretches.items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
+    const struct sample_key *key = sample_key(tree, id);
+    const struct sample_node *node = &tree->nodes.items[id];
+    const char *name = interner_key(&tree->names, key->name);
+    if (key->parent == NO_PARENT) {
+        fprintf(out, "%s:%" PRIu64 ":%" PRIu64, name, node->total, node->count);
+    } else if (key->kind == NODE_TARGET) {
+        fprintf(out, " %s:%" PRIu64, name, node->count);
+    } else {
+        fprintf(out, "\n%*s%u", depth, "", key->offset);
+        if (key->discriminator)
+            fprintf(out, ".%u", key->discriminator);
+        fprintf(out, ": %s%s%" PRIu64, name, *name ? ":" : "", *name ? node->total : node->count);
     }
-    return low;
+    for (uint32_t child = node->first_child; child != NO_NODE;
+         child = tree->nodes.items[child].next_sibling)
+        write_node(tree, out, child, depth + 1);
 }
 
-static bool has_run(void *context, uint64_t start, uint64_t end)
+static void write_profile(struct compiler_profile *profile)
 {
-    const struct mapping *mapping = context;
-    size_t index = stretch_after(mapping, start);
-    return index < mapping->stretches.count && mapping->stretches.items[index].start < end;
-}
-
-static void add_row(void *context, uint64_t start, uint64_t end)
-{
-    struct mapping *mapping = context;
-    struct code_origins origins = symbolizer_origins(mapping->symbolizer, start);
-    if (!origins_are_usable(origins))
-        return;
-    sample_tree_add_code(&mapping->tree, origins, 0, 0);
-    for (size_t i = stretch_after(mapping, start);
-         i < mapping->stretches.count && mapping->stretches.items[i].start < end; i++) {
-        const struct stretch *stretch = &mapping->stretches.items[i];
-        sample_tree_add_code(&mapping->tree, origins,
-                             MIN(stretch->end, end) - MAX(stretch->start, start), stretch->count);
+    struct sample_tree *tree = &profile->tree;
+    sample_tree_link(tree);
+    for (uint32_t id = 0; id < tree->nodes.count; id++) {
+        if (sample_key(tree, id)->parent == NO_PARENT && tree->nodes.items[id].total > 0) {
+            write_node(tree, profile->out, id, 0);
+            fputc('\n', profile->out);
+        }
     }
 }
 
-/* Calls, and tail calls, to the first address of a symbol. */
-static void add_call(struct mapping *mapping, uint32_t id)
-{
-    const struct fragments *fragments = &mapping->program->fragments;
-    const struct arc *arc = &fragments->arcs->list.items[id];
-    uint32_t from = arc_origin(fragments, arc), to = fragments->of_arc[id];
-    if (!is_wanted(mapping, to) || fragments->list.items[to].entry != to)
-        return;
-    enum bough_kind kind = arc_kind(fragments->subject, arc);
-    if (kind == BOUGH_RETURN || (kind == BOUGH_JUMP && fragments->list.items[from].entry == to))
-        return;
-    uint64_t address = arc->start - mapping->module->base, symbol_start = 0;
-    symbolizer_symbol(mapping->symbolizer, address, &symbol_start);
-    struct code_origins origins = symbolizer_origins(mapping->symbolizer, address);
-    if (address != symbol_start || !origins_are_usable(origins))
-        return;
-    const char *callee = origins.items[0].linkage_name;
-    sample_tree_add_entries(&mapping->tree, callee, arc->count);
-    if (!is_wanted(mapping, from))
-        return;
-    origins = symbolizer_origins(mapping->symbolizer,
-                                 fragment_site(fragments, from)->pc - mapping->module->base);
-    if (origins_are_usable(origins))
-        sample_tree_add_call(&mapping->tree, origins, callee, arc->count);
-}
-
-/* Returns the weight of the code that has a line. */
-static uint64_t find_stretches(struct mapping *mapping)
-{
-    const struct fragments *fragments = &mapping->program->fragments;
-    uint64_t mapped = 0, base = mapping->module->base;
-    for (uint32_t id = 0; id < fragments->list.count; id++) {
-        if (!is_wanted(mapping, id))
-            continue;
-        const struct fragment *fragment = &fragments->list.items[id];
-        const struct bough_site *site = fragment_site(fragments, id);
-        mapping->symbolizer = locator_symbolizer(fragments->subject->locator, fragment->site);
-        uint64_t end = fragment->is_last ? site->pc + site->length : fragment[1].start;
-        *array_push(&mapping->stretches) =
-            (struct stretch){fragment->start - base, end - base, fragment->count};
-        if (mapping->symbolizer &&
-            origins_are_usable(symbolizer_origins(mapping->symbolizer, fragment->start - base)))
-            mapped += fragment_weight(mapping->program, id);
-    }
-    return mapped;
-}
-
-static bool write_module(FILE *out, struct mapping *mapping, struct coverage *coverage,
-                         struct bough_error *error)
-{
-    const char *path = mapping->module->path;
-    *coverage = (struct coverage){find_stretches(mapping), program_weight(mapping->program), path};
-    if (!*mapping->module->build_id)
-        return fail(error,
-                    "%s: has no build id to show that it is the file that ran; link it with "
-                    "-Wl,--build-id and record again",
-                    path);
-    if (!mapping->symbolizer)
-        return fail(error, "%s: is gone or was rebuilt, and its lines are needed; record again",
-                    path);
-    if (coverage->mapped == 0)
-        return fail(error,
-                    "%s: none of the run has source lines; build with -g "
-                    "-fdebug-info-for-profiling and record again",
-                    path);
-    symbolizer_visit_rows(mapping->symbolizer, &(struct row_visitor){has_run, add_row, mapping});
-    for (uint32_t id = 0; id < mapping->program->arcs.list.count; id++)
-        add_call(mapping, id);
-    sample_tree_write(&mapping->tree, out);
-    return true;
-}
-
-bool write_sample_profile(FILE *out, struct subject *subject, struct coverage *coverage,
-                          struct bough_error *error)
-{
-    struct program program;
-    uint32_t module;
-    bool done =
-        program_build(&program, subject, false, error) && choose_module(&program, &module, error);
-    if (done) {
-        struct mapping mapping = {&program, .module = bough_reader_module(subject->reader, module)};
-        done = write_module(out, &mapping, coverage, error);
-        free(mapping.stretches.items);
-        sample_tree_free(&mapping.tree);
-    }
-    program_free(&program);
-    return done;
-}
+const struct compiler_format llvm_sample_format = {
+    .needs_lines = true, .add = add_line_counts, .write = write_profile};

@@ -1,16 +1,6 @@
 #include "report/export/sample_tree.h"
 
 #include <ctype.h>
-#include <inttypes.h>
-
-#define NO_PARENT UINT32_MAX
-
-enum node_kind { NODE_LINE, NODE_TARGET, NODE_FUNCTION };
-
-/* A line's parent is a function, a target's a line, and an inlined function's its caller. */
-struct node_key {
-    uint32_t parent, kind, offset, discriminator, name;
-};
 
 /* LLVM packs several numbers into a discriminator: first the base, by which profiles are keyed,
  * then the copies that unrolling or vectorising made. A set low bit is a zero. Otherwise six bits
@@ -40,9 +30,19 @@ bool origins_are_usable(struct code_origins origins)
     return origins.count > 0;
 }
 
-static uint32_t node_for(struct sample_tree *tree, struct node_key key, const char *name)
+uint32_t origin_offset(const struct code_origin *origin)
 {
-    key.name = intern(&tree->names, name, strlen(name), NULL);
+    return (origin->line - origin->first_line) & UINT16_MAX;
+}
+
+uint32_t origin_discriminator(const struct code_origin *origin)
+{
+    return take_component(&(uint32_t){origin->discriminator});
+}
+
+static uint32_t node_for(struct sample_tree *tree, struct sample_key key, const char *name)
+{
+    key.name = intern(&tree->names, name, strcspn(name, tree->is_coarse ? "." : ""), NULL);
     uint32_t id = intern(&tree->keys, &key, sizeof key, NULL);
     array_extend(&tree->nodes, id + 1);
     return id;
@@ -51,13 +51,13 @@ static uint32_t node_for(struct sample_tree *tree, struct node_key key, const ch
 /* Adds `total` to each function on the way. */
 static uint32_t line_for(struct sample_tree *tree, struct code_origins origins, uint64_t total)
 {
-    struct node_key key = {NO_PARENT, .kind = NODE_FUNCTION};
+    struct sample_key key = {NO_PARENT, .kind = NODE_FUNCTION};
     for (size_t i = 0; i < origins.count; i++) {
         struct code_origin origin = origins.items[i];
         key.parent = node_for(tree, key, origin.linkage_name);
         tree->nodes.items[key.parent].total += total;
-        key.offset = (origin.line - origin.first_line) & UINT16_MAX;
-        key.discriminator = take_component(&origin.discriminator);
+        key.offset = origin_offset(&origin);
+        key.discriminator = tree->is_coarse ? 0 : origin_discriminator(&origin);
     }
     key.kind = NODE_LINE;
     return node_for(tree, key, "");
@@ -68,34 +68,36 @@ void sample_tree_add_code(struct sample_tree *tree, struct code_origins origins,
 {
     uint32_t packed = origins.items[origins.count - 1].discriminator;
     take_component(&packed);
-    uint64_t copies = take_component(&packed);
+    uint64_t copies = tree->is_coarse ? 1 : take_component(&packed);
     uint32_t id = line_for(tree, origins, bytes * count);
-    tree->nodes.items[id].count = MAX(tree->nodes.items[id].count, count * MAX(copies, 1));
+    struct sample_node *line = &tree->nodes.items[id];
+    line->count = MAX(line->count, line->earlier + count * MAX(copies, 1));
 }
 
 void sample_tree_add_entries(struct sample_tree *tree, const char *function, uint64_t count)
 {
-    uint32_t id = node_for(tree, (struct node_key){NO_PARENT, .kind = NODE_FUNCTION}, function);
+    uint32_t id = node_for(tree, (struct sample_key){NO_PARENT, .kind = NODE_FUNCTION}, function);
     tree->nodes.items[id].count += count;
 }
 
 void sample_tree_add_call(struct sample_tree *tree, struct code_origins from, const char *function,
                           uint64_t count)
 {
-    struct node_key key = {line_for(tree, from, 0), .kind = NODE_TARGET};
+    struct sample_key key = {line_for(tree, from, 0), .kind = NODE_TARGET};
     uint32_t id = node_for(tree, key, function);
     tree->nodes.items[id].count += count;
 }
 
-static const struct node_key *key_of(const struct sample_tree *tree, uint32_t id)
+void sample_tree_end_run(struct sample_tree *tree)
 {
-    return interner_key(&tree->keys, id);
+    for (size_t id = 0; id < tree->nodes.count; id++)
+        tree->nodes.items[id].earlier = tree->nodes.items[id].count;
 }
 
 static int in_writing_order(const void *left, const void *right, void *tree)
 {
-    const struct node_key *a = key_of(tree, *(const uint32_t *)left);
-    const struct node_key *b = key_of(tree, *(const uint32_t *)right);
+    const struct sample_key *a = sample_key(tree, *(const uint32_t *)left);
+    const struct sample_key *b = sample_key(tree, *(const uint32_t *)right);
     const uint32_t x[] = {a->parent, a->kind, a->offset, a->discriminator, a->name};
     const uint32_t y[] = {b->parent, b->kind, b->offset, b->discriminator, b->name};
     for (size_t i = 0; i < COUNT_OF(x); i++)
@@ -104,54 +106,68 @@ static int in_writing_order(const void *left, const void *right, void *tree)
     return 0;
 }
 
-struct writer {
-    const struct sample_tree *tree;
-    FILE *out;
-    uint32_t *order;
-    uint32_t *first_child; /* By node: a place in `order`. */
-};
-
-/* Begins a line for the node, unless it is a call target. */
-static void write_node(const struct writer *writer, uint32_t id, int depth)
+void sample_tree_link(struct sample_tree *tree)
 {
-    const struct node_key *key = key_of(writer->tree, id);
-    const struct sample_node *node = &writer->tree->nodes.items[id];
-    const char *name = interner_key(&writer->tree->names, key->name);
-    if (key->parent == NO_PARENT) {
-        fprintf(writer->out, "%s:%" PRIu64 ":%" PRIu64, name, node->total, node->count);
-    } else if (key->kind == NODE_TARGET) {
-        fprintf(writer->out, " %s:%" PRIu64, name, node->count);
-    } else {
-        fprintf(writer->out, "\n%*s%u", depth, "", key->offset);
-        if (key->discriminator)
-            fprintf(writer->out, ".%u", key->discriminator);
-        fprintf(writer->out, ": %s%s%" PRIu64, name, *name ? ":" : "",
-                *name ? node->total : node->count);
+    uint32_t count = (uint32_t)tree->nodes.count, *order = allocate(count, sizeof *order);
+    struct sample_node *nodes = tree->nodes.items;
+    for (uint32_t id = 0; id < count; id++) {
+        order[id] = id;
+        nodes[id].first_child = NO_NODE;
     }
-    for (size_t i = writer->first_child[id];
-         i < writer->tree->nodes.count && key_of(writer->tree, writer->order[i])->parent == id; i++)
-        write_node(writer, writer->order[i], depth + 1);
+    qsort_r(order, count, sizeof *order, in_writing_order, tree);
+    for (uint32_t i = count; i-- > 0;) {
+        uint32_t parent = sample_key(tree, order[i])->parent;
+        if (parent == NO_PARENT)
+            continue;
+        nodes[order[i]].next_sibling = nodes[parent].first_child;
+        nodes[parent].first_child = order[i];
+    }
+    free(order);
 }
 
-void sample_tree_write(const struct sample_tree *tree, FILE *out)
+/* Adds a node of `old`, with all below it, to the tree's node of another key. */
+static uint32_t add_copy(struct sample_tree *tree, const struct sample_node *old, uint32_t id,
+                         struct sample_key key)
 {
-    uint32_t count = (uint32_t)tree->nodes.count;
-    struct writer writer = {tree, out, allocate(count, sizeof(uint32_t)),
-                            allocate(count, sizeof(uint32_t))};
-    for (uint32_t i = 0; i < count; i++)
-        writer.order[i] = i;
-    qsort_r(writer.order, count, sizeof(uint32_t), in_writing_order, (void *)tree);
-    for (uint32_t i = count; i-- > 0;)
-        if (key_of(tree, writer.order[i])->parent != NO_PARENT)
-            writer.first_child[key_of(tree, writer.order[i])->parent] = i;
-    for (uint32_t id = 0; id < count; id++) {
-        if (key_of(tree, id)->parent == NO_PARENT && tree->nodes.items[id].total > 0) {
-            write_node(&writer, id, 0);
-            fputc('\n', out);
-        }
+    uint32_t copy = node_for(tree, key, interner_key(&tree->names, key.name));
+    tree->nodes.items[copy].count += old[id].count;
+    tree->nodes.items[copy].total += old[id].total;
+    for (uint32_t child = old[id].first_child; child != NO_NODE; child = old[child].next_sibling) {
+        key = *sample_key(tree, child);
+        key.parent = copy;
+        add_copy(tree, old, child, key);
     }
-    free(writer.order);
-    free(writer.first_child);
+    return copy;
+}
+
+/* Nothing counts an inlined call's entries, so its first line that ran stands for them. */
+static uint64_t first_count(const struct sample_node *nodes, uint32_t id)
+{
+    uint64_t count = nodes[id].count;
+    for (uint32_t child = nodes[id].first_child; !count && child != NO_NODE;
+         child = nodes[child].next_sibling)
+        count = first_count(nodes, child);
+    return count;
+}
+
+void sample_tree_copy_inlined_out(struct sample_tree *tree)
+{
+    sample_tree_link(tree);
+    size_t count = tree->nodes.count;
+    struct sample_node *old = allocate(count, sizeof *old);
+    memcpy(old, array_extend(&tree->nodes, 0), count * sizeof *old);
+    for (uint32_t id = 0; id < count; id++) {
+        const struct sample_key *key = sample_key(tree, id);
+        if (key->kind != NODE_FUNCTION || key->parent == NO_PARENT || old[id].total == 0)
+            continue;
+        uint32_t copy = add_copy(tree, old, id,
+                                 (struct sample_key){NO_PARENT, NODE_FUNCTION, .name = key->name});
+        /* One that is inlined into itself is a part that the compiler had split off. */
+        if (sample_key(tree, key->parent)->name != key->name)
+            tree->nodes.items[copy].count += first_count(old, id);
+    }
+    free(old);
+    sample_tree_link(tree);
 }
 
 void sample_tree_free(struct sample_tree *tree)

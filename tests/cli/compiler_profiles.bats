@@ -1,0 +1,88 @@
+# Profiles for gcc and llvm-profgen, and those of several runs.
+load viewing
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    cat >app.c <<'END'
+#include <sys/wait.h>
+#include <unistd.h>
+volatile int v;
+__attribute__((noinline)) void rare(void) { v += 7; }
+__attribute__((noinline)) void often(int i) { v += i; }
+static inline void choose(int i, int period) {
+    if (i % period == 0)
+        rare();
+    else
+        often(i);
+}
+__attribute__((noinline)) void work(int n, int period) {
+#pragma nounroll
+    for (int i = 0; i < n; i++)
+        choose(i, period);
+}
+int main(int argc, char **argv) {
+    if (argc > 1 && fork())
+        wait(0);
+    work(1000, 10 * (argc > 0));
+    work(500, 2 * (argc > 0));
+    return 0;
+}
+END
+    clang-19 -O1 -g -fdebug-info-for-profiling -Wl,-q app.c -o by_clang
+    clang-19 -O1 -g -fdebug-info-for-profiling -no-pie app.c -o fixed
+    gcc -O1 -g app.c -o by_gcc
+    for name in by_clang fixed by_gcc; do
+        bough record -o $name.bough -- ./$name
+        bough record -o $name-forks.bough -- ./$name fork
+    done
+}
+
+setup() {
+    cd "$BATS_FILE_TMPDIR" || return
+}
+
+# entries FUNCTION: the count that gcc gave its first block.
+entries() {
+    awk -v name="$1" '$2 == "Function" { here = $3 == name } here && /<bb 2> \[count/ { print $4 + 0; exit }' afdo.dump
+}
+
+@test "gcc reads the counts of each function and line" {
+    bough export --to gcc-afdo -o app.afdo by_gcc.bough
+    gcc -O2 -g -fauto-profile=app.afdo -fdump-tree-optimized=afdo.dump app.c -o optimised
+    ./optimised
+    same "$(entries rare) $(entries often)" "350 1150"
+    grep -v DEBUG afdo.dump | grep -A1 '\[count: 350\]' | grep 'rare ()'
+    grep -v DEBUG afdo.dump | grep -A1 '\[count: 1150\]' | grep 'often ('
+}
+
+@test "llvm-profgen keeps each caller's counts apart, and clang takes its result" {
+    for name in by_clang fixed; do
+        bough export --to llvm-profgen -o app.raw $name.bough
+        llvm-profgen-19 --binary=$name --unsymbolized-profile=app.raw --format=text --output=app.prof \
+            --csspgo-preinliner=0 --gen-cs-nested-profile=0 --csprof-merge-cold-context=0
+        same "$(awk '/^\[/ { here = /main:3 @ work:3(\.[0-9]+)? @ choose\]/ } here && /:[0-9]+$/ && /^ / { print $3 }' app.prof)" rare:100 often:900
+        same "$(awk '/^\[/ { here = /main:4 @ work:3(\.[0-9]+)? @ choose\]/ } here && /:[0-9]+$/ && /^ / { print $3 }' app.prof)" rare:250 often:250
+    done
+    llvm-profgen-19 --binary=fixed --unsymbolized-profile=app.raw --output=app.prof
+    clang-19 -O2 -g -fdebug-info-for-profiling -fprofile-sample-use=app.prof -S -emit-llvm app.c -o - |
+        grep '"function_entry_count", i64 115[01]'
+}
+
+@test "processes and traces add up" {
+    bough export --to gcc-afdo -o app.afdo by_gcc.bough by_gcc-forks.bough
+    gcc -O2 -g -fauto-profile=app.afdo -fdump-tree-optimized=afdo.dump -c app.c
+    same "$(entries rare)" 1050
+    bough export --to llvm-sample -o app.prof by_clang.bough by_clang-forks.bough
+    grep ' 1050 rare:1050$' app.prof
+    bough export --to llvm-profgen -o app.raw by_clang.bough by_clang-forks.bough
+    grep -- '->.*:2700$' app.raw
+    bough export --to bolt -o app.pa by_clang.bough by_clang-forks.bough
+    llvm-bolt-19 by_clang -aggregate-only --pa -p app.pa -o app.fdata
+    same "$(awk '$5 == "rare" { print $8 }' app.fdata)" 1050
+}
+
+@test "traces of different builds are not added up" {
+    refuses 2 'same build' bough export --to gcc-afdo -o none by_gcc.bough by_clang.bough
+    refuses 2 'one trace' bough export --to folded -o none by_gcc.bough by_gcc.bough
+    [ ! -e none ]
+}
