@@ -82,7 +82,7 @@ else()
 endif()
 
 # All of bough below the command line, for the program and the unit tests.
-sources_in(toolkit_sources src/record src/report)
+sources_in(toolkit_sources src/record src/report src/tune)
 keep_buildable(toolkit_sources)
 add_library(toolkit STATIC ${toolkit_sources})
 target_link_libraries(toolkit PUBLIC analyses)

@@ -4,7 +4,9 @@
 
 #include <errno.h>
 #include <libgen.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 volatile sig_atomic_t running_program;
 
@@ -18,6 +20,30 @@ char *path_beside_self(const char *name, struct bough_error *error)
     char *path = format_string("%s/%s", dirname(self), name);
     free(self);
     return path;
+}
+
+char *find_program(const char *name)
+{
+    if (strchr(name, '/'))
+        return copy_string(name);
+    const char *search = getenv("PATH");
+    int cause = ENOENT;
+    for (search = search ? search : "/bin:/usr/bin"; *name; search++) {
+        int length = (int)strcspn(search, ":");
+        char *path = format_string("%.*s%s%s", length, search, length ? "/" : "", name);
+        struct stat status;
+        if (stat(path, &status) == 0) {
+            if (S_ISREG(status.st_mode) && eaccess(path, X_OK) == 0)
+                return path;
+            cause = EACCES;
+        }
+        free(path);
+        search += length;
+        if (!*search)
+            break;
+    }
+    errno = cause;
+    return NULL;
 }
 
 static int spawn_and_wait(char *const *words, const posix_spawn_file_actions_t *actions,

@@ -10,6 +10,9 @@
 /* The path of a file in the running program's folder, to free; or NULL. */
 char *path_beside_self(const char *name, struct bough_error *error);
 
+/* Searches PATH as execvp does. Returns NULL and sets errno if there is no such program. */
+char *find_program(const char *name);
+
 /* The pid that run_program is waiting for, or 0. */
 extern volatile sig_atomic_t running_program;
 

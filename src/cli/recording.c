@@ -1,5 +1,6 @@
 #include "cli/recording.h"
 
+#include "base/programs.h"
 #include "cli/cache_options.h"
 #include "cli/messages.h"
 #include "record/child.h"

@@ -15,30 +15,6 @@
 
 static _Atomic uint32_t *doorbell;
 
-char *find_program(const char *name)
-{
-    if (strchr(name, '/'))
-        return copy_string(name);
-    const char *search = getenv("PATH");
-    int cause = ENOENT;
-    for (search = search ? search : "/bin:/usr/bin"; *name; search++) {
-        int length = (int)strcspn(search, ":");
-        char *path = format_string("%.*s%s%s", length, search, length ? "/" : "", name);
-        struct stat status;
-        if (stat(path, &status) == 0) {
-            if (S_ISREG(status.st_mode) && eaccess(path, X_OK) == 0)
-                return path;
-            cause = EACCES;
-        }
-        free(path);
-        search += length;
-        if (!*search)
-            break;
-    }
-    errno = cause;
-    return NULL;
-}
-
 static void ring_doorbell(int number)
 {
     (void)number;

@@ -15,9 +15,6 @@ struct child {
     bool is_stopped, was_stopped_for_front;
 };
 
-/* Searches PATH as execvp does. Returns NULL and sets errno if there is no such program. */
-char *find_program(const char *name);
-
 /* News of it or for it rings the channel's doorbell from now on. */
 bool child_start(struct child *child, const struct channel_host *host, uint32_t ring,
                  const char *path, char *const *command, struct bough_error *error);

@@ -1,3 +1,4 @@
+#include "base/programs.h"
 #include "record/front.h"
 #include "record/generated_names.h"
 #include "record/notes.h"
