@@ -103,6 +103,9 @@ static bool resize(unsigned shift)
     by_pc = (uint32_t *)(tables + layout.by_pc);
     by_fingerprint = (uint32_t *)(tables + layout.by_fingerprint);
     by_page = (uint32_t *)(tables + layout.by_page);
+    /* Any program soon touches all its pages, and would fault twice on each: to read and to write.
+     */
+    sys(SYS_madvise, by_pc, layout.by_fingerprint - layout.by_pc, ADVICE_POPULATE_WRITE);
     emit_far_jump(cache.code + EXIT_ROUTINE, leave_by_exit);
     emit_far_jump(cache.code + MISS_ROUTINE, leave_by_miss);
     cache.miss_routine = cache.code + MISS_ROUTINE;

@@ -63,7 +63,7 @@ static const struct lookup *lookup_for(uint8_t mode)
     uint8_t *routine = routines + mode * (LOOKUP_CODE_SIZE / MODES);
     emit_hashed_lookup(routine, lookup->by_hash.code, hash_bits, cache.miss_routine);
     lookup->hashing_routine = routine;
-    sys(SYS_madvise, start, TABLE_SIZE, ADVICE_POPULATE_WRITE);
+    sys(SYS_madvise, start, table_size(LOOKUP_SLOTS), ADVICE_POPULATE_WRITE);
     for (size_t i = 0; i < LOOKUP_SLOTS; i++)
         lookup->by_low_bits.code[i] = cache.miss_routine;
     return lookup;

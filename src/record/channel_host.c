@@ -114,7 +114,10 @@ bool host_hold_slot(struct channel_host *host, uint32_t slot)
 void host_free_slot(struct channel_host *host, uint32_t slot)
 {
     struct slot *header = &host->channel->slots[slot];
-    if (madvise(host_slot_memory(host, slot), slot_size(slot), MADV_REMOVE) != 0)
+    /* The large ones are only ever rings, and are claimed first, so their pages are worth keeping.
+     */
+    if (slot >= LARGE_SLOT_COUNT &&
+        madvise(host_slot_memory(host, slot), slot_size(slot), MADV_REMOVE) != 0)
         memset(host_slot_memory(host, slot), 0, slot_size(slot));
     memset((char *)header + sizeof header->state, 0, sizeof *header - sizeof header->state);
     header->state = SLOT_FREE;

@@ -23,6 +23,7 @@ void host_close(struct channel_host *host);
 
 /* False if the engine cannot have claimed such a slot. */
 bool host_hold_slot(struct channel_host *host, uint32_t slot);
+/* A ring must be all zeros again. */
 void host_free_slot(struct channel_host *host, uint32_t slot);
 void host_consume(struct channel_host *host, uint32_t slot, uint32_t consumed);
 /* Sleeps unless the doorbell has rung since it read `doorbell`. */

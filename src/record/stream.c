@@ -306,7 +306,12 @@ void stream_close(struct recorder *recorder, struct stream *stream, bool is_runn
     memmove(&recorder->streams.items[index], &recorder->streams.items[index + 1],
             (--recorder->streams.count - index) * sizeof stream);
     space_release(recorder, stream->space, !is_running);
-    if (!is_running)
+    if (!is_running) {
+        /* A thread that was killed may have staged an instruction's accesses beyond its last word.
+         */
+        memset(next_segment(recorder, stream), 0,
+               MIN(stream->read_ahead + (size_t)PAGE, segment_stride(stream->ring)));
         host_free_slot(&recorder->host, stream->ring);
+    }
     free(stream);
 }

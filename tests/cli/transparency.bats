@@ -58,11 +58,13 @@ job() {
     [[ $output == *"invalid "*"instruction"*": 06 90 "* ]]
 }
 
-@test "one in a regular encoding is measured as the decoder measures those that it knows" {
-    cc -O1 -D_GNU_SOURCE -I"$ROOT/src" -o shapes "$ROOT/tests/programs/unknown_shapes.c" \
-        "$ROOT/src/engine/x86/unknown.c" -lZydis
-    run -0 ./shapes
-    [ "$output" -gt 100000 ]
+@test "the shapes that are found without the decoder agree with it" {
+    cc -O1 -D_GNU_SOURCE -I"$ROOT/src" -o shapes "$ROOT/tests/programs/shapes.c" \
+        "$ROOT"/src/engine/x86/{common,unknown}.c -lZydis
+    for way in common unknown; do
+        run -0 ./shapes $way
+        [ "$output" -gt 100000 ]
+    done
 }
 
 @test "a run that the engine ends is not complete" {

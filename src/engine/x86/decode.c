@@ -1,9 +1,11 @@
-/* Zydis takes some 400 ns for an instruction, and a large program runs a million of them. But the
- * bytes before any displacement or immediate settle all that matters here, and programs repeat a
- * few thousand such beginnings. So Zydis's answers are remembered in a trie of them. */
+/* Zydis takes some 400 ns for an instruction, and a large program runs a million of them. The
+ * commonest come from a table. For the rest, the bytes before any displacement or immediate settle
+ * all that matters here, and programs repeat a few thousand such beginnings. So Zydis's answers are
+ * remembered in a trie of them. */
 #include "engine/x86/decode.h"
 
 #include "engine/thread.h"
+#include "engine/x86/common.h"
 #include "engine/x86/operands.h"
 #include "engine/x86/unknown.h"
 
@@ -203,6 +205,9 @@ static struct shape decode_with_zydis(const uint8_t *bytes, size_t available)
 
 struct shape decode(const uint8_t *bytes, size_t available)
 {
+    struct shape common;
+    if (available >= MAX_INSTRUCTION_LENGTH && shape_if_common(bytes, &common))
+        return common;
     size_t node = 0;
     for (size_t i = 0; i < available; i++) {
         node = nodes[node][bytes[i]];

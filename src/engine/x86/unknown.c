@@ -1,6 +1,7 @@
 #include "engine/x86/unknown.h"
 
 #include "engine/thread.h"
+#include "engine/x86/common.h"
 
 #include <cpuid.h>
 
@@ -55,17 +56,6 @@ static bool has_immediate(unsigned map, uint8_t opcode)
 {
     return map == MAP_0F3A || (map == MAP_0F && ((opcode & 0xfc) == 0x70 || opcode == 0xc2 ||
                                                  (opcode >= 0xc4 && opcode <= 0xc6)));
-}
-
-/* With its SIB byte and its displacement. */
-static size_t modrm_size(const uint8_t *modrm)
-{
-    unsigned mode = modrm[0] >> 6, base = modrm[0] & 7;
-    if (mode == 3)
-        return 1;
-    bool has_sib = base == RSP;
-    base = has_sib ? modrm[1] & 7 : base;
-    return 1 + has_sib + (mode == 1 ? 1 : mode == 2 || base == RBP ? 4 : 0);
 }
 
 /* APX gives old instructions new encodings and more registers, branches included. */
