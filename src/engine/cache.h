@@ -44,6 +44,7 @@ struct block {
     uint16_t entry, record, body;
     uint8_t variant, mode, instructions;
     bool retired : 1, in_lookup : 1, in_page_list : 1;
+    bool checks_source : 1;
     bool unfetchable : 1; /* Stands for code that cannot be fetched at pc + size. Never kept. */
 };
 

@@ -4,6 +4,7 @@
 #include "engine/lookup.h"
 #include "engine/native.h"
 #include "engine/regions.h"
+#include "engine/seals.h"
 #include "engine/signals.h"
 #include "engine/steering.h"
 #include "engine/syscalls.h"
@@ -50,7 +51,9 @@ const uint8_t *dispatch_pc(struct thread *thread)
     leave(thread);
     if (thread->course == COURSE_LEAVING)
         go_native(thread);
-    thread->has_stepped = false;
+    if (thread->is_in_hot_code)
+        seal_if_worthwhile(thread->pc, thread->registers[RSP]);
+    thread->has_stepped = thread->is_in_hot_code = false;
     /* The engine may have moved on to a segment that the signal's handler did not arm. */
     signals_recheck(thread);
     engine_lock();

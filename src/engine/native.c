@@ -1,6 +1,7 @@
 #include "engine/native.h"
 
 #include "engine/channel.h"
+#include "engine/seals.h"
 #include "engine/signals.h"
 #include "engine/x86/switch.h"
 
@@ -60,6 +61,7 @@ void go_native(struct thread *thread)
 {
     uint64_t all = UINT64_MAX;
     sys(SYS_rt_sigprocmask, SIG_SETMASK, &all, NULL, sizeof all);
+    forbid_seals();
     engine_lock();
     thread->course = COURSE_WAITING;
     engine_unlock();

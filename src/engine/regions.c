@@ -183,3 +183,10 @@ const struct region *region_to_run(uint64_t address)
         set((struct region){page, next->start, next->flags, 0});
     return find(address);
 }
+
+void regions_seal(uint64_t page, bool is_sealed)
+{
+    uint32_t flags = find(page)->flags & ~REGION_SEALED;
+    regions_discard_content(page, page + PAGE);
+    set((struct region){page, page + PAGE, flags | (is_sealed ? REGION_SEALED : 0), 0});
+}

@@ -10,6 +10,7 @@ enum region_flag {
     REGION_WRITABLE = 2,
     REGION_SHARED = 4, /* With other mappings, or with a file that may be written. */
     REGION_GROWS_DOWN = 8,
+    REGION_SEALED = 16, /* Writable, as far as the guest knows. See seals.h. */
 };
 
 /* Together the regions cover all addresses. Writability is
@@ -43,6 +44,7 @@ static inline bool region_allows_leaps(const struct region *region)
 /* These retire the translations that the change outdates. */
 void regions_map(uint64_t start, uint64_t end, int protection, bool shared, uint32_t mapping);
 void regions_protect(uint64_t start, uint64_t end, int protection);
+void regions_seal(uint64_t page, bool is_sealed);
 void regions_discard_content(uint64_t start, uint64_t end);
 
 #endif

@@ -2,6 +2,7 @@
  * filter on those calls first, and steps aside if they would not pass. */
 #include "engine/cache.h"
 #include "engine/native.h"
+#include "engine/seals.h"
 #include "engine/syscalls.h"
 
 #include <linux/audit.h>
@@ -69,6 +70,11 @@ static const struct own_call calls_to_start[] = {
     {SYS_rseq, 0, REFUSES},
     {SYS_set_tid_address, 0, REFUSES},
     {SYS_set_robust_list, 0, REFUSES},
+};
+
+static const struct own_call calls_to_seal[] = {
+    {SYS_mprotect, PROT_READ | PROT_EXEC, ALLOWS},
+    {SYS_mprotect, PROT_READ | PROT_WRITE | PROT_EXEC, ALLOWS},
 };
 
 bool filter_forbids_engines;
@@ -194,6 +200,8 @@ long emulate_seccomp(struct system_call *call)
     if (is_strict || !passes(filter, calls_to_run, COUNT_OF(calls_to_run)))
         return ask_to_go_native(call->thread,
                                 "set a seccomp filter that forbids the engine's calls");
+    if (!passes(filter, calls_to_seal, COUNT_OF(calls_to_seal)))
+        forbid_seals();
     if (!passes(filter, calls_to_start, COUNT_OF(calls_to_start)))
         filter_forbids_engines = cache.may_not_grow = true;
     return pass_to_kernel(call);

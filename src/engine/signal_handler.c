@@ -5,13 +5,14 @@
 #include "engine/cache.h"
 #include "engine/channel.h"
 #include "engine/native.h"
+#include "engine/seals.h"
 #include "engine/steering.h"
 #include "engine/x86/accesses.h"
 #include "engine/x86/addresses.h"
 #include "engine/x86/emit.h"
 #include "engine/x86/switch.h"
 
-enum { TRAP_PAGE_FAULT = 14, FAULT_USER_FETCH = 0x14, FAULT_PRESENT = 1 };
+enum { TRAP_PAGE_FAULT = 14, FAULT_USER_FETCH = 0x14, FAULT_PRESENT = 1, FAULT_WRITE = 2 };
 
 static void defer(struct thread *thread, const siginfo_t *info, struct signal_context *context)
 {
@@ -28,12 +29,20 @@ static void defer(struct thread *thread, const siginfo_t *info, struct signal_co
         *pc = (greg_t)interruptible_abandon;
 }
 
+/* Before anything that may take the engine's lock, so that a flush does not wait for the thread
+ * while it waits for that. Its block may be gone afterwards. */
+static void leave_block(struct thread *thread)
+{
+    thread->in_cache = false;
+}
+
 /* As the kernel does, a fault that cannot be handled kills, and a frame that cannot be written
  * becomes a SIGSEGV. */
 static void deliver(struct thread *thread, struct signal_action action, const siginfo_t *info,
                     struct signal_context *context)
 {
     int number = info->si_signo;
+    leave_block(thread);
     if (action.handler <= HANDLER_IGNORE || thread->signals.mask & SIGNAL_BIT(number))
         signals_kill(number, info);
     if (enter_handler(thread, action, info, context))
@@ -84,7 +93,10 @@ static void on_record_fault(struct thread *thread, const struct block *block,
     thread->cursor = (uint8_t *)context->machine.gregs[REG_R11];
     ring_mend(thread);
     context->machine.gregs[REG_R11] = (greg_t)thread->cursor;
-    if (!thread->interrupted && !cache.flushing && !steering_is_unsettled(thread))
+    /* Where the end of a segment finds a thread is a sample of where it spends its time. */
+    thread->is_in_hot_code = block->checks_source;
+    if (!thread->is_in_hot_code && !thread->interrupted && !cache.flushing &&
+        !steering_is_unsettled(thread))
         return;
 
     thread->interrupted = false;
@@ -137,6 +149,17 @@ static void report_undecodable(uint64_t pc)
     last_pc = pc;
 }
 
+static bool is_store_to_seal(struct thread *thread, const siginfo_t *info,
+                             const struct signal_context *context)
+{
+    if (info->si_signo != SIGSEGV || info->si_code != SEGV_ACCERR ||
+        !(context->machine.gregs[REG_ERR] & FAULT_WRITE))
+        return false;
+    leave_block(thread);
+    thread->flags &= ~(uint64_t)FLAG_RESUME;
+    return seal_explains_fault((uint64_t)info->si_addr);
+}
+
 /* `offset` is from the end of the block's record. For a trap it is that of the next instruction. */
 static void on_guest_fault(struct thread *thread, const struct block *block, size_t offset,
                            siginfo_t *info, struct signal_context *context)
@@ -175,7 +198,8 @@ static void on_guest_fault(struct thread *thread, const struct block *block, siz
     if (recovery.is_undecodable)
         report_undecodable(thread->pc);
     ring_write_cut(thread, completed);
-    force(thread, info, context);
+    if (!is_store_to_seal(thread, info, context))
+        force(thread, info, context);
     aim_context_at_engine(thread, context);
 }
 

@@ -7,6 +7,7 @@
 #include "engine/elf_file.h"
 #include "engine/native.h"
 #include "engine/regions.h"
+#include "engine/seals.h"
 
 #include <sys/mman.h>
 #include <sys/personality.h>
@@ -116,6 +117,7 @@ long emulate_mprotect(struct system_call *call)
 long emulate_mremap(struct system_call *call)
 {
     uint64_t old = call->arguments[0];
+    break_seals(old, old + call->arguments[1]); /* They split the mapping. */
     engine_lock();
     struct region region = *region_at(old);
     long address = call_under_lock(call);

@@ -1,19 +1,19 @@
-/* Every system call and prctl option that concerns the engine, from a reading of the kernel's lists
- * up to Linux 6.17 (call 469, option 78). All others go straight to the kernel. These came near:
+/* Every system call and prctl option that concerns the engine, from the kernel's lists up to call
+ * 469 and option 78. All others go straight to the kernel. These came near:
  *
- *     signalfd, rt_sigqueueinfo, pause, restart_syscall   the real mask is the guest's, but for
- * faults process_vm_writev, remap_file_pages     reach only code that is checked each time it runs
- *     modify_ldt, set_thread_area             matter only once a far jump or %gs selects a segment
- *     mseal, mlock, mbind, pkey_alloc         change no mapping's content or right to run
- *     unshare, setns, chroot, setuid          are judged at the next exec
- *     PR_SET_MDWE, PR_SET_NO_NEW_PRIVS        likewise
- *     PR_SET_TSC, ARCH_SET_CPUID              fault in the cache as they would outside it
- *     PR_SET_NAME, PR_GET_AUXV                the engine's start has put the kernel's copies right
+ *     signalfd, pause, restart_syscall   the real mask is the guest's, but for faults
+ *     remap_file_pages                   reaches only code that is checked each time it runs
+ *     modify_ldt, set_thread_area        matter only once a far jump or %gs selects a segment
+ *     mlock, mbind, pkey_alloc           change no mapping's content or right to run
+ *     unshare, setns, chroot, setuid     are judged at the next exec
+ *     PR_SET_TSC, ARCH_SET_CPUID         fault in the cache as they would outside it
+ *     PR_SET_NAME, PR_GET_AUXV           the engine's start has put the kernel's copies right
  *
- * These are not followed, and docs/recording.md says so: calls by `int 0x80` and io_uring's own
+ * These are not followed, and docs/recording.md says so: calls by `int 0x80`, io_uring's own
  * operations, process_madvise, mlockall, PR_SET_MM_EXE_FILE and perf_event_open's addresses. */
 #include "engine/native.h"
 #include "engine/regions.h"
+#include "engine/seals.h"
 #include "engine/signals.h"
 #include "engine/syscalls.h"
 
@@ -29,9 +29,11 @@
 /* Newer than the oldest headers that bough is built with. */
 enum {
     ARCH_ENABLE_SHADOW_STACK = 0x5001,
+    SET_MDWE = 65,
     URING_REGISTERED_ARGUMENT = 1 << 6,
     CALL_FCHMODAT2 = 452,
-    CALL_SETXATTRAT = 463,
+    CALL_MSEAL = 462,
+    CALL_SETXATTRAT,
     CALL_GETXATTRAT,
     CALL_LISTXATTRAT,
     CALL_REMOVEXATTRAT,
@@ -65,6 +67,9 @@ static long emulate_arch_prctl(struct system_call *call)
 static long emulate_prctl(struct system_call *call)
 {
     switch ((int)call->arguments[0]) {
+    case SET_MDWE: /* Sealed code could not be made writable again. */
+        forbid_seals();
+        return pass_to_kernel(call);
     case PR_SET_SECCOMP:
         return emulate_seccomp(call);
     case PR_SET_SYSCALL_USER_DISPATCH:
@@ -98,6 +103,26 @@ static long refuse_rseq(struct system_call *call)
 {
     (void)call;
     return -ENOSYS;
+}
+
+/* Most calls fail at a seal, and are made again. These would stop short there, or lose data. */
+static long fill_buffer(struct system_call *call)
+{
+    const uint64_t *buffer = &call->arguments[call->rule->argument];
+    break_seals(buffer[0], buffer[0] + buffer[1]);
+    return pass_to_kernel(call);
+}
+
+static long fill_any_buffers(struct system_call *call)
+{
+    break_seals(0, UINT64_MAX);
+    return pass_to_kernel(call);
+}
+
+static long do_without_seals(struct system_call *call)
+{
+    forbid_seals();
+    return pass_to_kernel(call);
 }
 
 static long wait_under_mask(struct system_call *call)
@@ -144,6 +169,21 @@ static const struct call_rule rules[] = {
     [SYS_getrlimit] = {.run = emulate_resource_limit},
     [SYS_setrlimit] = {.run = emulate_resource_limit},
     [SYS_prlimit64] = {.run = emulate_resource_limit},
+
+    /* These have the kernel write to memory that may be sealed. */
+    [SYS_read] = {fill_buffer, .argument = 1},
+    [SYS_pread64] = {fill_buffer, .argument = 1},
+    [SYS_recvfrom] = {fill_buffer, .argument = 1},
+    [SYS_getrandom] = {fill_buffer, .argument = 0},
+    [SYS_readv] = {.run = fill_any_buffers},
+    [SYS_preadv] = {.run = fill_any_buffers},
+    [SYS_preadv2] = {.run = fill_any_buffers},
+    [SYS_recvmsg] = {.run = fill_any_buffers},
+    [SYS_recvmmsg] = {.run = fill_any_buffers},
+    [SYS_process_vm_readv] = {.run = fill_any_buffers},
+    [SYS_process_vm_writev] = {.run = fill_any_buffers},
+    [SYS_io_setup] = {.run = do_without_seals},
+    [CALL_MSEAL] = {.run = do_without_seals}, /* It would keep them from being broken. */
 
     /* These change how code runs. */
     [SYS_arch_prctl] = {.run = emulate_arch_prctl},

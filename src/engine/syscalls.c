@@ -1,6 +1,7 @@
 #include "engine/syscalls.h"
 
 #include "engine/channel.h"
+#include "engine/seals.h"
 #include "engine/x86/switch.h"
 
 #include <stdatomic.h>
@@ -12,6 +13,11 @@ long pass_to_kernel(struct system_call *call)
     return interruptible_call(call->number, call->arguments);
 }
 
+static long apply_rule(struct system_call call)
+{
+    return call.rule ? call.rule->run(&call) : pass_to_kernel(&call);
+}
+
 static long make_call(struct system_call *call)
 {
     struct thread *thread = call->thread;
@@ -19,7 +25,9 @@ static long make_call(struct system_call *call)
         return CALL_NOT_STARTED;
     if (dispatches_to_guest(call))
         return (long)thread->registers[RAX];
-    long result = call->rule ? call->rule->run(call) : pass_to_kernel(call);
+    long result = apply_rule(*call);
+    if (result == -EFAULT && break_seals(0, UINT64_MAX))
+        result = apply_rule(*call);
     bool was_only_woken = thread->was_woken && !(thread->signals.pending & ~thread->signals.mask);
     return result == -EINTR && was_only_woken ? CALL_NOT_STARTED : result;
 }

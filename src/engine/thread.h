@@ -140,6 +140,7 @@ struct thread {
 
     _Atomic bool in_cache;
     bool has_stepped; /* Under the trap flag, it has begun an instruction since it last resumed. */
+    bool is_in_hot_code;  /* Which checks its source. */
     bool freed_by_parent; /* A vfork child. */
     bool is_debugged;     /* Its parent will expect the real program after an exec. */
     bool resets_handlers; /* As it starts. */

@@ -47,7 +47,8 @@ static size_t fetch(struct source *source, uint64_t origin, size_t have, size_t 
             guest_serves_faults && region->mapping == 0 && address >= source->touched;
         if (source->is_cut_short)
             break;
-        source->may_change |= (region->flags & (REGION_WRITABLE | REGION_SHARED)) != 0;
+        source->may_change |=
+            region->flags & (REGION_WRITABLE | REGION_SHARED) && !(region->flags & REGION_SEALED);
         /* A page at a time, since a failed copy need not have got as far as it could. */
         size_t size = MIN(wanted - have, PAGE - address % PAGE);
         if (!read_code(source->bytes + have, address, size))

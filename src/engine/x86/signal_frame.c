@@ -2,6 +2,7 @@
 
 #include "engine/channel.h"
 #include "engine/native.h"
+#include "engine/seals.h"
 #include "engine/steering.h"
 #include "engine/syscalls.h"
 #include "engine/x86/switch.h"
@@ -56,6 +57,8 @@ static bool write_frame(struct thread *thread, const struct signal_action *actio
     size_t vector_size = vector_state_size(real->machine.fpregs);
     uint64_t vectors;
     *address = place_frame(thread, action, vector_size, &vectors);
+    if (*address)
+        break_seals(*address, vectors + vector_size);
     struct signal_frame frame = {action->restorer, *real, *info};
     for (size_t i = 0; i < REGISTER_COUNT; i++)
         frame.context.machine.gregs[context_index[i]] = (greg_t)thread->registers[i];

@@ -409,7 +409,8 @@ static void build(struct block *block, const struct source *source)
     if (block->variant == VARIANT_INDIRECT)
         builder.at = emit_lookup_check(start, block->pc);
     block->entry = (uint16_t)(builder.at - start);
-    if (source->may_change && !block->unfetchable) {
+    block->checks_source = source->may_change && !block->unfetchable;
+    if (block->checks_source) {
         uint8_t *stale_jump;
         builder.at =
             emit_source_check(builder.at, block->pc, source->bytes, source->size, &stale_jump);
