@@ -89,8 +89,7 @@ static bool has_option(const word_list *job, const char *const *options)
 static word_list copy_job(const word_list *job, const char *output)
 {
     word_list copy = {0};
-    for (size_t i = 0; i < job->count; i++)
-        job_add(&copy, job->items[i], NULL);
+    memcpy(array_extend(&copy, job->count), job->items, job->count * sizeof *job->items);
     if (output)
         copy.items[job_find(job, "-o") + 1] = output;
     return copy;

@@ -48,7 +48,7 @@ struct maker {
 };
 
 static const struct champsim_registers branch_registers[CLASS_COUNT] = {
-    [CLASS_JUMP] = {{CHAMPSIM_IP}},
+    [CLASS_JUMP] = {{CHAMPSIM_IP}, {0}},
     [CLASS_INDIRECT] = {{CHAMPSIM_IP}, {UNWRITTEN_REGISTER}},
     [CLASS_CONDITIONAL] = {{CHAMPSIM_IP}, {CHAMPSIM_IP, CHAMPSIM_FLAGS}},
     [CLASS_CALL] = {{CHAMPSIM_IP, CHAMPSIM_SP}, {CHAMPSIM_IP, CHAMPSIM_SP}},
@@ -226,7 +226,10 @@ static void end_thread(struct maker *maker, bool is_last)
     const struct bough_stream *stream = bough_reader_stream(reader, maker->stretch.thread - 1);
     uint64_t total = summary->threads > 1 && stream ? stream->instructions : summary->instructions;
     if (maker->conversion->cut) /* Only the total of all threads is known. */
-        total = is_last ? maker->conversion->cut->instructions - MIN(maker->records - maker->stretch.start, maker->conversion->cut->instructions) : 0;
+        total = is_last ? maker->conversion->cut->instructions -
+                              MIN(maker->records - maker->stretch.start,
+                                  maker->conversion->cut->instructions)
+                        : 0;
     uint64_t rest = summary->facts & BOUGH_INSTRUCTIONS && total > maker->thread_instructions
                         ? total - maker->thread_instructions
                         : is_last;
@@ -291,7 +294,8 @@ static void note_losses(const struct maker *maker)
     *array_push(&conversion->losses) = format_string(
         "champsim cannot hold the targets of branches not taken%s",
         !conversion->code ? "; the other instructions are fillers, with no registers or memory"
-        : conversion->cut ? "; only whole threads and --simpoints have the addresses of loads and stores"
+        : conversion->cut
+            ? "; only whole threads and --simpoints have the addresses of loads and stores"
         : !conversion->with_accesses ? "; for addresses of loads and stores, record with --memory"
                                      : "");
     conversion_note_stand_ins(conversion);
@@ -321,7 +325,8 @@ bool make_champsim_records(struct conversion *conversion,
     maker->context = context;
     maker->error = error;
     maker->stretch.records = maker->buffer;
-    conversion->with_accesses = conversion->code && !conversion->cut && bough_reader_has_accesses(conversion->reader);
+    conversion->with_accesses =
+        conversion->code && !conversion->cut && bough_reader_has_accesses(conversion->reader);
     bool done =
         conversion_scan(conversion, ALL_BRANCH_FACTS | BOUGH_MARKS, take_batch, maker, error);
     if (done) {

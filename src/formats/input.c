@@ -120,7 +120,9 @@ void input_pop(struct input *input)
     if (input->source && input->source->close)
         input->source->close(input->state);
     free(input->buffer);
-    *input = packed ? *packed : (struct input){0};
+    memset(input, 0, sizeof *input);
+    if (packed)
+        *input = *packed;
     free(packed);
 }
 

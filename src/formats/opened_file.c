@@ -53,8 +53,8 @@ bool file_open(struct opened_file *file, const char *path, struct bough_error *e
                                  .name = copy_string(is_stdin ? "standard input" : path)};
     if (file->path && path[strlen(file->path)])
         file->member = copy_string(path + strlen(file->path) + 1);
-    file->fd =
-        is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(file->path, O_RDONLY | O_CLOEXEC);
+    file->fd = file->path ? open(file->path, O_RDONLY | O_CLOEXEC)
+                          : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     struct stat status;
     if (file->fd < 0 || fstat(file->fd, &status) != 0)
         return fail_in_system(error,

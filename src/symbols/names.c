@@ -42,7 +42,7 @@ char *name_without_tags(const char *symbol)
 {
     char *name = copy_string(symbol);
     for (char *tag, *end; (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']'));)
-        memmove(tag, end + 1, strlen(end));
+        memmove(tag, end + 1, strlen(end + 1) + 1);
     drop_rust_hash(name);
     return name;
 }

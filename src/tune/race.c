@@ -160,7 +160,8 @@ bool race_candidates(struct tuning *tuning, struct bough_error *error)
                                                   &tuning->training, &(double){0}, error))
             return false;
     }
-    size_t affordable = (size_t)(USUAL_SECONDS / tuning->timing.seconds) / tuning->candidates.count;
+    size_t affordable =
+        (size_t)(USUAL_SECONDS / tuning->timing.seconds / (double)tuning->candidates.count);
     size_t rounds = tuning->request->rounds ? tuning->request->rounds
                                             : MIN(MAX(affordable, FEWEST_ROUNDS), MOST_ROUNDS);
     if (!run_rounds(tuning, rounds, 0, error))

@@ -34,9 +34,9 @@ enum format_kind { FOR_COMPILER, FOR_VIEWER, TIMELINE, SIMPOINTS };
 static const struct format {
     const char *name;
     enum format_kind kind;
+    unsigned parts; /* Of the profile that it shows. */
     const struct compiler_format *compiler;
     viewer_writer *show;
-    unsigned parts; /* Of the profile that it shows. */
 } formats[] = {{"bolt", FOR_COMPILER, .compiler = &bolt_format},
                {"llvm-sample", FOR_COMPILER, .compiler = &llvm_sample_format},
                {"llvm-profgen", FOR_COMPILER, .compiler = &llvm_profgen_format},

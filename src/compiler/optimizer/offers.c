@@ -2,13 +2,23 @@
 
 #include "analysis/correlation/traced_code.h"
 #include "compiler/optimizer/cloner.h"
-#include "compiler/optimizer/unpredictable.h"
+#include "compiler/optimizer/if_conversion.h"
 #include "graph/flow.h"
 #include "graph/superblocks/copies.h"
+#include "predict/cpus.h"
 
 #include <math.h>
 
 enum { PRUNING_STEP = 4, PRUNINGS = 6, HEADS_TRIED = 12, UNROLLED_COPIES = 2 };
+
+/* A processor learns from history what copies would tell it, so a static misprediction costs only
+ * the fetching that its two jumps, out of line and back, delay. */
+#define STATIC_MISS_CYCLES 2.0
+/* Each block copied adds phis and disturbs the choice of registers, at about this share of the
+ * function's work, up to a limit. */
+#define COST_PER_COPY 0.01
+#define MOST_COPYING_COST 0.15
+#define SUSTAINED_SHARE_OF_WIDTH 0.5
 
 struct search {
     struct offers *offers;
@@ -21,7 +31,12 @@ struct search {
 static void add_offer(struct search *search, struct copy_graph graph, const char *purpose,
                       double gain, double saved_jumps)
 {
-    if (graph.copies.count > 0)
+    double copies =
+        (double)graph.copies.count - (double)search->offers->list.items[0].graph.copies.count;
+    double cost = fmin(COST_PER_COPY * copies, MOST_COPYING_COST) * search->offers->cycles;
+    bool pays = search->guide->settings->force || gain * STATIC_MISS_CYCLES >= cost;
+    search->offers->has_weak_offer |= !pays && gain > 0;
+    if (graph.copies.count > 0 && pays)
         *array_push(&search->offers->list) = (struct offer){.graph = graph,
                                                             .purpose = purpose,
                                                             .gain = gain,
@@ -86,7 +101,7 @@ static bool has_barrier(const struct superblock_trial *trial, const struct shape
         const struct chain *chain = &trial->plan.chains.items[id];
         for (uint32_t i = 0; chain->head == head && i < chain_length(chain); i++) {
             LLVMValueRef terminator = shape_terminator(shape, chain_block(&trial->plan, id, i));
-            if (is_barrier(terminator) || may_become_select(terminator))
+            if (is_barrier(terminator) || may_become_select(trial->search->guide, terminator))
                 return true;
         }
     }
@@ -173,6 +188,19 @@ static void offer_both(struct search *search)
                   list[2].gain > list[1].gain ? list[2].saved_jumps : 0);
 }
 
+static double estimate_cycles(const struct guided_function *guided, const struct cfg *cfg,
+                              const struct copy_graph *plain)
+{
+    double instructions = 0;
+    for (uint32_t copy = 0; copy < plain->copies.count; copy++) {
+        uint32_t block = plain->copies.items[copy].block;
+        for (uint32_t way = 0; way < guided->shape.graph.blocks.items[block].successor_count; way++)
+            instructions +=
+                (double)copy_ways(plain, copy)[way].count * cfg->blocks.items[block].size;
+    }
+    return instructions / (SUSTAINED_SHARE_OF_WIDTH * cpus[0].width);
+}
+
 void find_offers(struct offers *offers, const struct guide *guide,
                  const struct guided_function *guided, double price)
 {
@@ -181,12 +209,13 @@ void find_offers(struct offers *offers, const struct guide *guide,
     cfg_of_graph(&offers->cfg, &guided->shape.graph);
     bool *ignored = allocate(offers->cfg.blocks.count, sizeof *ignored);
     for (uint32_t block = 0; block < offers->cfg.blocks.count; block++)
-        ignored[block] = may_become_select(shape_terminator(&guided->shape, block));
+        ignored[block] = may_become_select(guide, shape_terminator(&guided->shape, block));
     struct search search = {offers, guide, guide_histories(guide, guided, &offers->cfg, ignored),
                             price};
     struct history_trees trees = grow_trees(&search.histories);
     offers->misses = trees_prune(&trees, INFINITY);
     *array_push(&offers->list) = (struct offer){.graph = reconcile(&search.histories, &trees)};
+    offers->cycles = estimate_cycles(guided, &offers->cfg, &offers->list.items[0].graph);
     if (!offers->obstacle && !settings->no_correlation)
         offer_correlation(&search, &trees);
     if (!offers->obstacle && !settings->no_superblocks)

@@ -20,6 +20,8 @@ struct offers {
     struct cfg cfg;
     ARRAY(struct offer) list;
     const char *obstacle; /* Why its blocks cannot be copied, or NULL. */
+    double cycles;        /* Of its work in training, roughly. */
+    bool has_weak_offer;  /* One was dropped because it saves too little of those. */
     uint64_t misses;      /* Without copies. */
 };
 

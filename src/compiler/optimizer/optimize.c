@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "compiler/optimizer/cloner.h"
+#include "compiler/optimizer/if_conversion.h"
 #include "compiler/optimizer/inlining.h"
 #include "compiler/optimizer/offers.h"
 #include "compiler/optimizer/passes.h"
@@ -80,7 +81,9 @@ static void explain(const struct guide *guide, const struct guided_function *gui
         remark(guide, guided->function, "copied nothing: %s",
                offers->obstacle ? offers->obstacle
                : is_over_budget ? "other functions gain more from the budget; see --growth"
-                                : "no copy saves enough for its size");
+               : offers->has_weak_offer
+                   ? "the jumps saved would take fewer cycles than the copies add"
+                   : "no copy saves enough for its size");
 }
 
 static void weigh(const struct guide *guide, const struct guided_function *guided,

@@ -1,13 +1,24 @@
 #include "compiler/optimizer/unpredictable.h"
 
-#include "compiler/optimizer/passes.h"
+#include <math.h>
 
 #define MARK "unpredictable"
+#define RATE "bough.miss_rate"
 
 /* A miss costs some 20 cycles, and a conditional move adds two or three to every execution. */
 #define LEAST_MISS_RATE 0.15
 
-enum { LEAST_EXECUTIONS = 500, LONGEST_SIDE = 12 };
+enum { LEAST_EXECUTIONS = 500, WHOLE = 1 << 20 };
+
+static uint32_t parts_of(double share)
+{
+    return (uint32_t)lround(share * WHOLE);
+}
+
+bool is_random_rate(double miss_rate)
+{
+    return miss_rate >= LEAST_MISS_RATE;
+}
 
 void mark_unpredictable(const struct guide *guide, struct guided_function *guided)
 {
@@ -17,57 +28,65 @@ void mark_unpredictable(const struct guide *guide, struct guided_function *guide
         LLVMValueRef instruction = decision->slot < guided->shape.slots.count
                                        ? guided->shape.slots.items[decision->slot]
                                        : NULL;
-        bool is_random =
-            decision->executed >= LEAST_EXECUTIONS &&
-            (double)decision->mispredicts >= LEAST_MISS_RATE * (double)decision->executed;
-        if (!instruction || !(guide->settings->force ? decision->mispredicts > 0 : is_random) ||
-            !(LLVMIsABranchInst(instruction) || LLVMIsASelectInst(instruction)))
+        if (!instruction || !(LLVMIsABranchInst(instruction) || LLVMIsASelectInst(instruction)))
+            continue;
+        double rate = fmin((double)decision->mispredicts / (double)MAX(decision->executed, 1), 1);
+        if (LLVMIsABranchInst(instruction))
+            set_numbers(instruction, RATE, NULL, (uint32_t[]){parts_of(rate)}, 1);
+        bool is_random = decision->executed >= LEAST_EXECUTIONS && is_random_rate(rate);
+        if (!(guide->settings->force ? decision->mispredicts > 0 : is_random))
             continue;
         set_numbers(instruction, MARK, NULL, NULL, 0);
         ++*(LLVMIsASelectInst(instruction) ? &guided->random_selects : &guided->random_branches);
     }
 }
 
-/* Where a side of a branch leads once its harmless work is done: itself, if it has other work. */
-static LLVMBasicBlockRef end_of_side(LLVMBasicBlockRef side)
+void drop_miss_rates(LLVMModuleRef module)
 {
-    LLVMValueRef jump = LLVMGetBasicBlockTerminator(side);
-    if (!LLVMIsABranchInst(jump) || LLVMIsConditional(jump) ||
-        LLVMGetNextUse(LLVMGetFirstUse(LLVMBasicBlockAsValue(side))))
-        return side;
-    unsigned length = 0;
-    FOR_EACH_INSTRUCTION (instruction, side)
-        if (LLVMIsAStoreInst(instruction) || LLVMIsALoadInst(instruction) ||
-            (is_call(instruction) && !LLVMIsAIntrinsicInst(instruction)) ||
-            (length += takes_slot(instruction)) > LONGEST_SIDE)
-            return side;
-    return LLVMGetSuccessor(jump, 0);
+    FOR_EACH_FUNCTION (function, module)
+        FOR_EACH_BLOCK (block, function)
+            FOR_EACH_INSTRUCTION (instruction, block)
+                clear_metadata(instruction, RATE);
 }
 
-static bool is_marked_branch(LLVMValueRef terminator)
+bool is_unpredictable(LLVMValueRef terminator)
 {
     return LLVMIsABranchInst(terminator) && LLVMIsConditional(terminator) &&
            get_numbers(terminator, MARK, NULL, 0);
 }
 
-bool may_become_select(LLVMValueRef terminator)
+double way_share(LLVMValueRef branch, unsigned way)
 {
-    return is_marked_branch(terminator) && end_of_side(LLVMGetSuccessor(terminator, 0)) ==
-                                               end_of_side(LLVMGetSuccessor(terminator, 1));
+    LLVMValueRef node = LLVMGetMetadata(branch, metadata_kind(context_of(branch), "prof"));
+    double weights[2] = {1, 1};
+    /* They come last, after one or two strings. */
+    for (unsigned i = 0; node && LLVMGetMDNodeNumOperands(node) > 2 && i < 2; i++) {
+        LLVMValueRef weight = metadata_operand(node, LLVMGetMDNodeNumOperands(node) - 2 + i);
+        weights[i] +=
+            weight && LLVMIsAConstantInt(weight) ? (double)LLVMConstIntGetZExtValue(weight) : 0;
+    }
+    return weights[way] / (weights[0] + weights[1]);
 }
 
-void convert_to_selects(const struct guide *guide)
+/* A copy of a branch may be more biased than the whole was. It misses at most twice for each turn
+ * against its bias. */
+double miss_rate(LLVMValueRef branch)
 {
-    value_list chosen = {0};
-    for (size_t i = 0; i < guide->functions.count; i++) {
-        LLVMValueRef function = guide->functions.items[i].function;
-        bool has_any = false;
-        FOR_EACH_BLOCK (block, function)
-            has_any |= is_marked_branch(LLVMGetBasicBlockTerminator(block));
-        if (has_any && !has_attribute(function, "optnone"))
-            *array_push(&chosen) = function;
-    }
-    run_llvm_passes(guide->module, "function(simplifycfg<speculate-unpredictables;no-keep-loops>)",
-                    &chosen);
-    free(chosen.items);
+    uint32_t parts = parts_of(is_unpredictable(branch) ? LEAST_MISS_RATE : 0);
+    get_numbers(branch, RATE, &parts, 1);
+    return fmin((double)parts / WHOLE, 2 * fmin(way_share(branch, 0), way_share(branch, 1)));
+}
+
+void set_odds(LLVMValueRef branch, double true_share, double miss_rate)
+{
+    set_numbers(branch, "prof", "branch_weights",
+                (uint32_t[]){1 + parts_of(true_share), 1 + parts_of(1 - true_share)}, 2);
+    set_numbers(branch, RATE, NULL, (uint32_t[]){parts_of(miss_rate)}, 1);
+    set_numbers(branch, MARK, NULL, NULL, 0);
+}
+
+void forget_misses(LLVMValueRef branch)
+{
+    clear_metadata(branch, MARK);
+    clear_metadata(branch, RATE);
 }

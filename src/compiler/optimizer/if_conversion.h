@@ -1,0 +1,12 @@
+/* Removes the branches that are marked unpredictable, where their misses cost more cycles than
+ * doing the work of both sides. */
+#ifndef BOUGH_COMPILER_OPTIMIZER_IF_CONVERSION_H
+#define BOUGH_COMPILER_OPTIMIZER_IF_CONVERSION_H
+
+#include "compiler/optimizer/guide.h"
+
+/* Whether a terminator would be removed as it stands. */
+bool may_become_select(const struct guide *guide, LLVMValueRef terminator);
+void convert_to_selects(const struct guide *guide);
+
+#endif
