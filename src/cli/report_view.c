@@ -9,13 +9,31 @@ static uint64_t top_of(const struct arguments *arguments)
     return arguments->top_given ? arguments->render.top : REPORT_TOP;
 }
 
-static bool print_table(struct findings *findings, const struct arguments *arguments, FILE *out,
-                        struct bough_error *error)
+/* What shares the pass with the findings. */
+struct riders {
+    bool has_page, has_prose;
+    struct phase_data phases;
+    aside_states asides;
+};
+
+static bool join(void *context, struct pass *pass, struct bough_error *error)
+{
+    struct riders *riders = context;
+    (void)error;
+    if (riders->has_page)
+        phase_data_join(&riders->phases, pass);
+    if (riders->has_prose)
+        asides_join(&riders->asides, pass);
+    return true;
+}
+
+static bool print_table(struct findings *findings, const struct riders *riders,
+                        const struct arguments *arguments, FILE *out, struct bough_error *error)
 {
     struct render_options render = arguments->render;
     render.top = top_of(arguments);
     struct table *table = render_open(out, &render);
-    tabulate_report(findings, !arguments->top_given, table);
+    tabulate_report(findings, &riders->asides, !arguments->top_given, table);
     return render_close(table, error);
 }
 
@@ -24,19 +42,21 @@ static bool analyse(struct subject *subject, const struct arguments *arguments, 
                     FILE *out, struct bough_error *error)
 {
     enum table_format format = arguments->render.format;
+    struct riders riders = {.has_page = page,
+                            .has_prose = format != FORMAT_CSV && format != FORMAT_JSON};
     struct findings_options options = {
-        format == FORMAT_CSV || format == FORMAT_JSON ? 0 : top_of(arguments),
-        {.exact = arguments->exact}};
-    struct page_facts facts = {0};
+        .wanted = riders.has_prose ? top_of(arguments) : 0,
+        .profile = {.exact = arguments->exact, .join = join, .context = &riders}};
     if (page)
-        page_facts_request(&facts, &options);
+        request_for_page(subject, &options);
     struct findings findings;
     bool done = gather_findings(&findings, subject, &options, error) &&
-                (!page || write_report_page(page, &findings, &facts, error)) &&
-                (!out || print_table(&findings, arguments, out, error));
+                (!page || write_report_page(page, &findings, &riders.phases, error)) &&
+                (!out || print_table(&findings, &riders, arguments, out, error));
     if (done)
         warn_if_nothing_selected(subject);
-    page_facts_free(&facts);
+    phase_data_free(&riders.phases);
+    asides_free(&riders.asides);
     findings_free(&findings);
     return done;
 }

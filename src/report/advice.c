@@ -11,12 +11,15 @@
 /* Without the code to try it on: branchless code costs a cycle or two on every execution, so it
  * cannot win at lower miss rates. */
 static const double well_predicted = 0.02, worth_removing = 0.08;
+/* Of the time: even rare misses are then worth a look. */
+static const double dear_share = 0.02;
 /* Of the executions, for one outcome to be called rare. */
 static const double rare = 0.15;
 
-bool predicts_well(const struct finding *finding)
+bool predicts_well(const struct findings *findings, const struct finding *finding)
 {
-    return (double)finding->mispredicts < well_predicted * (double)finding->executed;
+    return (double)finding->mispredicts < well_predicted * (double)finding->executed &&
+           !(findings->profile.is_timed && time_share(findings, finding->cycles) >= dear_share);
 }
 
 /* In a large program no one branch is much of the time, but the worst are still worth a look. */
@@ -237,7 +240,7 @@ static const char *remedy_for_cause(const struct findings *findings, const struc
 
 bool needs_remedy(const struct findings *findings, const struct finding *finding)
 {
-    return !finding->verdict.memorised && !predicts_well(finding) &&
+    return !finding->verdict.memorised && !predicts_well(findings, finding) &&
            !is_negligible(findings, finding);
 }
 
@@ -283,8 +286,9 @@ char *advise(struct findings *findings, const struct finding *finding)
         return copy_string("It predicts well only because its input repeats and is memorised: "
                            "measure with longer or fresh input.");
     if (!needs_remedy(findings, finding))
-        return copy_string(predicts_well(finding) ? "It predicts well: leave it."
-                                                  : "It costs too little to matter: leave it.");
+        return copy_string(predicts_well(findings, finding)
+                               ? "It predicts well: leave it."
+                               : "It costs too little to matter: leave it.");
     char *remedy = describe_remedy(findings, finding),
          *saving = describe_saving(findings, finding, remedy);
     char *text = format_string("%s; %s", remedy, saving);

@@ -5,7 +5,7 @@
 #include "analysis/causes/findings.h"
 
 /* Advice on either kind is to leave it. */
-bool predicts_well(const struct finding *finding);
+bool predicts_well(const struct findings *findings, const struct finding *finding);
 bool is_negligible(const struct findings *findings, const struct finding *finding);
 
 /* The evidence for its cause. */

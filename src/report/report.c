@@ -207,7 +207,7 @@ static void remark_on_free_branches(const struct findings *findings, size_t show
     char *list = NULL;
     for (size_t i = shown, named = 0; i < findings->list.count && named < MOST_NAMED; i++) {
         const struct finding *finding = &findings->list.items[i];
-        if (!is_hot_and_learnt(findings, finding) || !predicts_well(finding))
+        if (!is_hot_and_learnt(findings, finding) || !predicts_well(findings, finding))
             continue;
         char *line = describe_line(findings->subject->locator, finding->site);
         char *leader = describe_line(findings->subject->locator, finding->verdict.leaders.sites[0]);
@@ -225,7 +225,8 @@ static void remark_on_free_branches(const struct findings *findings, size_t show
     free(list);
 }
 
-static void tabulate_for_people(struct findings *findings, bool brief, struct table *table)
+static void tabulate_for_people(struct findings *findings, const aside_states *asides, bool brief,
+                                struct table *table)
 {
     size_t count = findings->list.count, shown = table->limit ? MIN(table->limit, count) : count;
     while (brief && shown > 1 && is_negligible(findings, &findings->list.items[shown - 1]))
@@ -238,6 +239,7 @@ static void tabulate_for_people(struct findings *findings, bool brief, struct ta
         if (!table_omits_row(table))
             add_finding(findings, &findings->list.items[i], &sources, &remedies, table);
     table_end_group(table);
+    asides_remark(asides, findings, table);
     remark_on_free_branches(findings, shown, table);
     remark_on_findings(findings, shown, table);
     interner_free(&remedies);
@@ -340,10 +342,11 @@ static void tabulate_for_programs(struct findings *findings, struct table *table
     free(rows);
 }
 
-void tabulate_report(struct findings *findings, bool brief, struct table *table)
+void tabulate_report(struct findings *findings, const aside_states *asides, bool brief,
+                     struct table *table)
 {
     if (table->for_people)
-        tabulate_for_people(findings, brief, table);
+        tabulate_for_people(findings, asides, brief, table);
     else
         tabulate_for_programs(findings, table);
 }

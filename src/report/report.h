@@ -4,6 +4,7 @@
 
 #include "analysis/causes/findings.h"
 #include "base/table.h"
+#include "report/asides/aside.h"
 #include "report/sources.h"
 
 /* Findings that fit one screen. */
@@ -11,7 +12,8 @@ enum { REPORT_TOP = 8 };
 
 /* People get a row per source branch; programs get one per site. Every finding that the table
  * shows must have been judged. `brief` leaves out, for people, those that cost next to nothing. */
-void tabulate_report(struct findings *findings, bool brief, struct table *table);
+void tabulate_report(struct findings *findings, const aside_states *asides, bool brief,
+                     struct table *table);
 
 /* The parts that the page shares. */
 void summarise_findings(const struct findings *findings, struct table *table);

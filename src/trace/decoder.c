@@ -6,6 +6,7 @@
 
 /* Their events must fit in HOP_EVENT_BITS, and in the room beyond a batch's capacity. */
 enum { RUN_CODES = 512 };
+_Static_assert(RUN_CODES *MAX_EDGE_STEPS < 1 << HOP_EVENT_BITS, "the sums do not run together");
 
 void decoded_init(struct decoded *decoded, const struct route *route, size_t capacity)
 {
@@ -74,7 +75,14 @@ ALWAYS_INLINE void copy_32(void *to, const void *from)
 }
 
 /* Takes up to RUN_CODES codes. It copies a fixed number of events for every hop and keeps only as
- * many as it has, which spares the loop any branch that depends on the trace. */
+ * many as it has, which spares the loop any branch that depends on the trace. With hops of three
+ * events (a b c) and two (d e), where ? is whatever follows them in the route:
+ *
+ *     after the first    a b c ? ? ? ? ?          count 3
+ *     after the second   a b c d e ? ? ? ? ? ?    count 5
+ *
+ * `sums` adds up the events in its low 16 bits and the instructions above them, in one addition.
+ * `tail` holds the instructions of events that the pass did not ask for, which go to the next. */
 ALWAYS_INLINE bool follow(struct decoder *decoder, struct decoded *out, size_t codes,
                           unsigned details)
 {

@@ -59,6 +59,8 @@ enum {
     MAX_SECTION_SIZE = 256 << 20,
 };
 
+_Static_assert(MAX_SUCCESSORS < 1 << 8 * (LONG_CODE_SIZE - 1), "a long code names any successor");
+
 /* One event of an edge. */
 struct step {
     uint64_t target;

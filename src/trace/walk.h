@@ -50,8 +50,14 @@ void walk_end(struct walk *walk);
 /* For a return that does not match the top frame: the frame that it should pop. */
 uint32_t *walk_unwind(const struct walk *walk, uint32_t *top_frame, uint32_t frame);
 
-/* Branch-free but for a return that skips frames. Frames are multiples of 8 and a change is 4, -4
- * or 0, so the change, as a mask, lets a difference through only for a return. */
+/* Branch-free but for a return that skips frames. Frames are multiples of 8, so the change of the
+ * stack, as a mask, lets a difference between two frames through only for a return:
+ *
+ *     move      change   as a mask    (top ^ frame) & mask    then
+ *     call        +4     0x00000004   0                       the frame just written is the top
+ *     other        0     0x00000000   0                       it is written, but above the top
+ *     return      -4     0xfffffffc   top ^ frame             unwind unless that is 0, and pop
+ */
 static inline void walk_move(const struct walk *walk, struct walk_head *head,
                              const struct move *move)
 {

@@ -7,7 +7,7 @@
 #include "analysis/diff/views.h"
 #include "analysis/info.h"
 #include "analysis/memory/memory_phases.h"
-#include "analysis/paths/contest.h"
+#include "analysis/paths/contest_view.h"
 #include "analysis/paths/path_views.h"
 #include "analysis/paths/walker.h"
 #include "analysis/phases/phase_misses.h"
@@ -102,7 +102,7 @@ static bool report(struct use *use)
         gather_findings(&findings, &use->subject,
                         &(struct findings_options){.profile.exact = use->variant % 2}, &use->error);
     if (done)
-        tabulate_report(&findings, false, use->table);
+        tabulate_report(&findings, &(aside_states){0}, false, use->table);
     findings_free(&findings);
     return done;
 }

@@ -85,7 +85,7 @@ void judge_free(struct judge *judge)
     free(judge->places);
 }
 
-static struct history history_of(const struct judge *judge, uint32_t site)
+struct history history_of(const struct judge *judge, uint32_t site)
 {
     return (struct history){judge->excerpt, judge->places + judge->first_place[site],
                             judge->first_place[site + 1] - judge->first_place[site], NULL};

@@ -52,6 +52,8 @@ void judge_init(struct judge *judge, const struct cost_profile *profile,
                 const struct excerpt *excerpt);
 /* Gathers the evidence on the sites marked in `wanted`, in one sweep, dropping any earlier. */
 void judge_prepare(struct judge *judge, const bool *wanted);
+/* Of a site that was prepared. */
+struct history history_of(const struct judge *judge, uint32_t site);
 /* All copies of the site must have been prepared. Free the verdict's timeline. */
 struct verdict judge_branch(struct judge *judge, uint32_t site);
 void judge_free(struct judge *judge);

@@ -152,3 +152,15 @@ uint64_t profile_length(const struct profile *profile)
             length += profile->counts.items[id][TRAINING];
     return length;
 }
+
+/* The input that is longest for its weight keeps its counts, and the others grow. */
+void profile_merge_all(struct profile *merged, const struct profile *inputs, const double *weights,
+                       size_t count)
+{
+    double unit = 0;
+    for (size_t i = 0; weights && i < count; i++)
+        unit = MAX(unit, (double)profile_length(&inputs[i]) / weights[i]);
+    for (size_t i = 0; i < count; i++)
+        profile_merge(merged, &inputs[i], TRAINING,
+                      weights ? unit * weights[i] / (double)MAX(profile_length(&inputs[i]), 1) : 1);
+}

@@ -107,5 +107,8 @@ static inline const struct profile_edge *window_outcome(const struct profile *pr
 {
     return profile_edge(profile, window.words[window.length - 1]);
 }
+/* Adds training runs. With `weights`, they get those shares, whatever their lengths. */
+void profile_merge_all(struct profile *merged, const struct profile *inputs, const double *weights,
+                       size_t count);
 
 #endif

@@ -53,11 +53,11 @@ static bool join(void *sampler, struct pass *pass, struct bough_error *error)
 }
 
 static bool measure(struct diff_side *side, struct subject *subject, uint32_t granularity,
-                    bool with_lines, struct bough_error *error)
+                    unsigned parts, struct bough_error *error)
 {
     side->match.subject = subject;
     sampler_init(&side->sampler, &(struct granularities){{granularity}, 1});
-    struct profile_request request = {with_lines ? PROFILE_CODE : 0, .exact = true, .join = join,
+    struct profile_request request = {parts, .exact = true, .join = join,
                                       .context = &side->sampler};
     if (!profile_costs(&side->profile, subject, &request, error))
         return false;
@@ -99,11 +99,11 @@ static void add_row(struct diff *diff, const struct compared_branch *before,
 }
 
 bool compare_runs(struct diff *diff, struct subject *before, struct subject *after,
-                  uint32_t granularity, bool with_lines, struct bough_error *error)
+                  uint32_t granularity, unsigned parts, struct bough_error *error)
 {
     *diff = (struct diff){0};
-    if (!measure(&diff->before, before, granularity, with_lines, error) ||
-        !measure(&diff->after, after, granularity, with_lines, error))
+    if (!measure(&diff->before, before, granularity, parts, error) ||
+        !measure(&diff->after, after, granularity, parts, error))
         return false;
     struct match_side *earlier = &diff->before.match, *later = &diff->after.match;
     match_branches(earlier, later);

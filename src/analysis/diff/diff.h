@@ -27,9 +27,9 @@ struct diff {
     ARRAY(struct diff_row) rows; /* Largest change first. */
 };
 
-/* The diff must stay in place. Free it whether or not this succeeds. */
+/* `parts` are the profiles'. The diff must stay in place. Free it whether or not this succeeds. */
 bool compare_runs(struct diff *diff, struct subject *before, struct subject *after,
-                  uint32_t granularity, bool with_lines, struct bough_error *error);
+                  uint32_t granularity, unsigned parts, struct bough_error *error);
 void diff_free(struct diff *diff);
 
 /* Of what the filters select. */

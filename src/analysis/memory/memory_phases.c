@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "symbols/site_cells.h"
 
+#include <inttypes.h>
+
 enum { SAMPLE_BUDGET = 128 << 20, RECORDS_PER_PHASE = 3 };
 
 static const char *const aspect_names[ASPECTS] = {"address", "value"};
@@ -27,6 +29,7 @@ static const struct column site_columns[] = {
     {"branch_address", COLUMN_FOR_PROGRAMS, NULL},
     {"shared_borders", COLUMN_FOR_PROGRAMS, NULL},
     PLACE_COLUMNS,
+    {"first_phases", COLUMN_FOR_PROGRAMS, NULL},
 };
 
 static const struct column phase_columns[] = {
@@ -95,6 +98,23 @@ static int by_worth(const void *left, const void *right, void *context)
     return order ? order : (a > b) - (a < b);
 }
 
+/* Such as "stride 8 → varied → constant 0x0". Free it. */
+static char *describe_first_phases(const struct memory_track *track)
+{
+    struct draft draft;
+    FILE *text = draft_begin(&draft);
+    for (size_t i = 0; i <= track->changes && i < KEPT_LABELS; i++) {
+        struct label label = track->first_labels[i];
+        fprintf(text, "%s%s", i ? " → " : "", dominance_names[label.dominance]);
+        if (label.dominance == ONE_STRIDE)
+            fprintf(text, " %" PRId64, (int64_t)label.dominant);
+        else if (label.dominance == ONE_CONSTANT)
+            fprintf(text, " 0x%" PRIx64, label.dominant);
+    }
+    fputs(track->changes >= KEPT_LABELS ? " → …" : "", text);
+    return draft_finish(&draft);
+}
+
 static void add_site_row(struct study *study, uint32_t number)
 {
     uint32_t id = site_of(study, number);
@@ -104,6 +124,7 @@ static void add_site_row(struct study *study, uint32_t number)
     struct companion companion = find_companion(&study->branches, study->granularity, site->pc,
                                                 place.function, &track->borders);
     bool has_companion = companion.agreement > 0;
+    char *first_phases = describe_first_phases(track);
     if (has_companion)
         branch = site_cells_of(study->branches.subject->locator, companion.site);
     table_row(study->table,
@@ -116,7 +137,9 @@ static void add_site_row(struct study *study, uint32_t number)
                               cell_text(dominance_names[track->longest.label.dominance]),
                               dominant_cell(track->longest.label), cell_text(branch.where),
                               has_companion ? cell_address(branch.address) : cell_none(),
-                              cell_share(companion.agreement, has_companion), PLACE_CELLS(place)});
+                              cell_share(companion.agreement, has_companion), PLACE_CELLS(place),
+                              cell_text(first_phases)});
+    free(first_phases);
     site_cells_free(&place);
     site_cells_free(&branch);
 }

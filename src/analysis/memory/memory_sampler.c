@@ -44,6 +44,8 @@ static void add_sample(const struct reading *pass, uint32_t site, size_t index, 
         add_border(&track->borders,
                    (struct border){track->previous_start, run->clock_after, pass->thread});
     }
+    if (track->changes < KEPT_LABELS && track->open.samples == 0)
+        track->first_labels[track->changes] = label;
     track->open = (struct memory_phase){label, track->open.samples + 1, pass->thread};
     track->samples++;
     track->previous_start = track->sample_start;

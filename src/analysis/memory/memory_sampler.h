@@ -7,7 +7,7 @@
 #include "analysis/memory/memory_labels.h"
 #include "trace/memory_reader.h"
 
-enum { MAX_MEMORY_GRANULARITY = 10000000 };
+enum { MAX_MEMORY_GRANULARITY = 10000000, KEPT_LABELS = 4 };
 enum aspect { ASPECT_ADDRESS, ASPECT_VALUE, ASPECTS };
 
 struct memory_phase {
@@ -19,8 +19,9 @@ struct memory_phase {
 /* One aspect of one site at one granularity. */
 struct memory_track {
     uint64_t samples, changes, dominated_samples;
-    uint64_t lasting_samples;          /* Dominated ones that repeat the label before. */
-    struct memory_phase open, longest; /* The longest of those that are not varied. */
+    uint64_t lasting_samples;               /* Dominated ones that repeat the label before. */
+    struct memory_phase open, longest;      /* The longest of those that are not varied. */
+    struct label first_labels[KEPT_LABELS]; /* Those of its first phases. */
     uint64_t sample_start, previous_start;
     border_list borders;
 };

@@ -1,6 +1,16 @@
 /* A choice is added to a frame's code only while the frame stands at the branch that makes it.
  * Whatever breaks that (unwinding, a switch of stacks, a gap) cuts the path short instead, so every
- * code decodes to a real path of its graph. */
+ * code decodes to a real path of its graph.
+ *
+ * In `while (a) { if (b) f(); }`, a turn in which both hold is these actions:
+ *
+ *     a holds    plain    the code 1 becomes 11; the leading 1 marks its length
+ *     b holds    plain    111
+ *     call f     call     a new frame, with the code 1
+ *     f returns  return   f's path is counted, and the frame below goes on with 111
+ *     jump back  jump     111 is counted, and a path begins at the loop's head
+ *
+ * docs/internals.md explains arcs, fragments, links and actions. */
 #include "analysis/paths/walker.h"
 
 #include "analysis/paths/actions.h"

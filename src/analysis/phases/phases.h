@@ -2,7 +2,7 @@
 #ifndef BOUGH_ANALYSIS_PHASES_PHASES_H
 #define BOUGH_ANALYSIS_PHASES_PHASES_H
 
-#include "analysis/phases/sampler.h"
+#include "analysis/phases/ranking.h"
 #include "analysis/subject.h"
 #include "base/table.h"
 
@@ -17,16 +17,6 @@ enum phase_view {
 
 bool tabulate_phases(struct subject *subject, const struct granularities *granularities,
                      enum phase_view view, struct table *table, struct bough_error *error);
-
-/* The selected branches that have a full sample at one granularity, by falling phase gain. Free
- * `sites.items`. */
-struct eligible_branches {
-    ARRAY(uint32_t) sites;
-    uint64_t phased;
-};
-
-struct eligible_branches rank_eligible(struct subject *subject, const struct sampler *sampler,
-                                       size_t granularity);
 
 /* The rows of PHASES_SUMMARY and PHASES_CDF, from a sampler that has finished. */
 void tabulate_phase_summary(struct subject *subject, const struct sampler *sampler,

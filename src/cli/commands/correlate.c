@@ -5,8 +5,6 @@
 #include "cli/output_stream.h"
 #include "cli/view.h"
 
-#include <math.h>
-
 enum { OPTION_TEST = FIRST_LONG_OPTION, OPTION_WEIGHTS, OPTION_LEAST_GAIN, OPTION_PATHS };
 
 static const struct argp_option options[] = {
@@ -67,19 +65,6 @@ static bool load(struct profile *profile, const char *path, uint32_t wanted_dept
     return done;
 }
 
-/* The input that is longest for its weight keeps its counts, and the others grow. */
-static void merge_inputs(struct profile *merged, const struct profile *inputs, size_t count)
-{
-    double unit = 0;
-    for (size_t i = 0; i < weights.count; i++)
-        unit = fmax(unit, (double)profile_length(&inputs[i]) / weights.items[i]);
-    for (size_t i = 0; i < count; i++)
-        profile_merge(merged, &inputs[i], TRAINING,
-                      weights.count
-                          ? unit * weights.items[i] / (double)MAX(profile_length(&inputs[i]), 1)
-                          : 1);
-}
-
 static bool train(struct profile *merged, char *const *paths, size_t count,
                   const struct arguments *arguments, struct bough_error *error)
 {
@@ -98,7 +83,7 @@ static bool train(struct profile *merged, char *const *paths, size_t count,
         count = 0;
     } else if (done) {
         profile_init(merged, least);
-        merge_inputs(merged, inputs, count);
+        profile_merge_all(merged, inputs, weights.items, count);
     }
     for (size_t i = 0; i < count; i++)
         profile_free(&inputs[i]);

@@ -4,8 +4,10 @@
 #include "base/text.h"
 #include "cli/flow_view.h"
 #include "cli/messages.h"
+#include "cli/output_stream.h"
 #include "cli/report_view.h"
 #include "report/advice.h"
+#include "report/page/diff_page.h"
 #include "symbols/names.h"
 #include "trace/parts.h"
 
@@ -13,7 +15,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { OPTION_FAIL_ABOVE = FIRST_LONG_OPTION, OPTION_PATHS, OPTION_BY, MOST_OFFENDERS = 5 };
+enum {
+    OPTION_FAIL_ABOVE = FIRST_LONG_OPTION,
+    OPTION_PATHS,
+    OPTION_BY,
+    OPTION_HTML,
+    MOST_OFFENDERS = 5
+};
 
 static const struct argp_option options[] = {
     {"fail-above", OPTION_FAIL_ABOVE, "[METRIC=]PERCENT", 0,
@@ -21,6 +29,7 @@ static const struct argp_option options[] = {
      "be repeated",
      0},
     {"by", OPTION_BY, "PLACE", 0, "A row for each branch (the default), function, line or part", 0},
+    {"html", OPTION_HTML, "FILE", 0, "Also write a page with the two runs side by side", 0},
     {"granularity", 'g', "N", 0, "Executions in a sample, for counting phases (1000)", 0},
     {"paths", OPTION_PATHS, NULL, 0, "Show how the hot paths move, in place of the branches", 0},
     {0},
@@ -32,6 +41,8 @@ static ARRAY(struct gate {
 }) gates;
 static uint32_t granularity = 1000;
 static enum diff_rows rows;
+static const char *html_path;
+static struct output page = {.fd = -1};
 static bool has_chosen_rows, of_paths, by_part;
 
 static void add_gate(const char *value)
@@ -62,6 +73,8 @@ static void take_option(int key, const char *value)
         add_gate(value);
     else if (key == OPTION_BY && has_chosen_rows)
         rows = parse_rows(value);
+    else if (key == OPTION_HTML)
+        html_path = value;
     else if (key == OPTION_PATHS)
         of_paths = true;
     else if (key == 'g')
@@ -202,7 +215,8 @@ static bool compare_and_check(struct diff *diff, struct subject *before, struct 
     bool has_code = bough_reader_summary(before->reader)->facts &
                     bough_reader_summary(after->reader)->facts & BOUGH_INSTRUCTIONS;
     bool with_lines = rows == DIFF_BY_LINE || (has_code && tells_of_time(arguments));
-    bool done = compare_runs(diff, before, after, granularity, with_lines, error) &&
+    unsigned parts = html_path ? PROFILE_CONTEXTS | PROFILE_CODE : with_lines ? PROFILE_CODE : 0;
+    bool done = compare_runs(diff, before, after, granularity, parts, error) &&
                 (!gates.count || runs_can_be_gated(before, after, error));
     for (size_t i = 0; done && i < gates.count; i++)
         done = metric_can_be_gated(before, after, gates.items[i].metric, error);
@@ -213,7 +227,8 @@ static int compare(struct subject *before, struct subject *after, const struct a
 {
     struct bough_error error;
     struct diff diff;
-    bool done = compare_and_check(&diff, before, after, arguments, &error);
+    bool done = compare_and_check(&diff, before, after, arguments, &error) &&
+                (!html_path || write_diff_page(&page, &diff, &error));
     struct table *table = render_open(stdout, &arguments->render);
     if (done) {
         warn_of_differences(before, after);
@@ -318,8 +333,8 @@ static int compare_subjects(struct subject *before, struct subject *after,
     if (!parts_load(&parts[OLD], before->reader, &error) ||
         !parts_load(&parts[NEW], after->reader, &error)) {
         status = print_error(&error);
-    } else if (!by_part &&
-               (parts[OLD].list.count == 0 || has_chosen_rows || arguments->filter.part)) {
+    } else if (!by_part && (parts[OLD].list.count == 0 || has_chosen_rows || html_path ||
+                            arguments->filter.part)) {
         status = compare(before, after, arguments);
     } else if (!can_be_reopened(arguments)) {
         error_set(&error, "parts are read one at a time, so both traces must be files; or choose "
@@ -362,14 +377,21 @@ static int run(const struct arguments *arguments)
         usage_error("only one trace can come from standard input");
     if (by_part && (of_paths || arguments->filter.part))
         usage_error("--by part compares all parts; drop --part and --paths");
+    if (html_path && (of_paths || by_part))
+        usage_error("--html compares functions and lines; drop --paths and --by part");
+    if (html_path && strcmp(html_path, "-") == 0)
+        usage_error("--html - would mix the page with the table; name a file");
     if (of_paths)
         return compare_paths(arguments);
+    will_write(html_path, OUTPUT_OTHER);
     struct bough_error error;
     struct subject before = {0}, after = {0};
-    int status = open_subject(&before, arguments, paths[0], &error) &&
+    int status = (!html_path || page_open(&page, html_path, &error)) &&
+                         open_subject(&before, arguments, paths[0], &error) &&
                          open_subject(&after, arguments, paths[1], &error)
                      ? compare_subjects(&before, &after, arguments)
                      : print_error(&error);
+    output_close(&page);
     subject_close(&before);
     subject_close(&after);
     return status;

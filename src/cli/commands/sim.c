@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "formats/open.h"
+#include "report/page/collector.h"
 #include "report/page/page.h"
 
 #include <fcntl.h>
@@ -194,7 +195,7 @@ static int run(const struct arguments *arguments)
     if (done && html_path) {
         struct table *collector = collector_open();
         sweep_tabulate(&sweep, collector);
-        done = page_write(&page, PAGE_SWEEP, collector_close(collector), &error);
+        done = page_write(&page, "sweep", collector_close(collector), &error);
     }
     output_close(&page);
     if (done && !page_only)

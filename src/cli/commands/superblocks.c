@@ -1,3 +1,4 @@
+#include "analysis/paths/contest_view.h"
 #include "cli/flow_view.h"
 #include "cli/messages.h"
 

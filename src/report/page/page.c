@@ -2,15 +2,14 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "report/render/renderer.h"
 
-#include <string.h>
+#include <zlib.h>
 
 /* Embedded by cmake/page.cmake. The library is empty if it was not found. */
-extern const char page_chart_library[], page_style_css[], page_common_js[], page_report_html[],
-    page_report_js[], page_views_js[], page_sweep_html[], page_sweep_js[];
+extern const char page_chart_library[], page_style[], page_modules[];
 
-enum { PAGE_PRECISION = 6 };
+/* Less data is left as it is, so that one can see what a page gives away. */
+enum { MOST_PLAIN_BYTES = 2000000, PRECISION = 12 };
 
 bool page_open(struct output *page, const char *path, struct bough_error *error)
 {
@@ -21,100 +20,79 @@ bool page_open(struct output *page, const char *path, struct bough_error *error)
     return output_open(page, path, error);
 }
 
-/* In JSON a '<' stands only inside strings, where its escape cannot end the script element. */
-static int append_escaped(const char *bytes, size_t size, void *stream)
+static void write_base64(FILE *out, const uint8_t *bytes, size_t size)
 {
-    for (size_t i = 0; i < size; i++) {
-        if (bytes[i] == '<')
-            fputs("\\u003c", stream);
-        else
-            putc_unlocked(bytes[i], stream);
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (size_t i = 0; i < size; i += 3) {
+        uint32_t group = 0;
+        for (size_t k = 0; k < 3; k++)
+            group = group << 8 | (i + k < size ? bytes[i + k] : 0);
+        for (size_t k = 0; k < 4; k++)
+            putc_unlocked(i + k <= size ? digits[group >> (18 - 6 * k) & 63] : '=', out);
     }
-    return 0;
 }
 
-bool page_write(struct output *page, enum page_kind kind, json_t *data, struct bough_error *error)
+static void write_data(FILE *out, const char *json)
 {
-    struct draft draft;
-    FILE *stream = draft_begin(&draft);
-    fprintf(stream,
-            "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-            "script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n"
-            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-            "<title>bough</title>\n<style>\n%s</style>\n%s"
-            "<script id=\"data\" type=\"application/json\">",
-            page_style_css, kind == PAGE_REPORT ? page_report_html : page_sweep_html);
-    json_dump_callback(data, append_escaped, stream,
-                       JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(PAGE_PRECISION));
+    enum { QUICK_LEVEL = 4 };
+    size_t size = strlen(json);
+    uLongf packed_size = compressBound(size);
+    uint8_t *packed = allocate(packed_size, 1);
+    if (size > MOST_PLAIN_BYTES &&
+        compress2(packed, &packed_size, (const uint8_t *)json, size, QUICK_LEVEL) == Z_OK) {
+        fputs("<script id=\"data\" type=\"application/zlib\">", out);
+        write_base64(out, packed, packed_size);
+    } else {
+        fputs("<script id=\"data\" type=\"application/json\">", out);
+        /* A '<' stands only inside strings, where its escape cannot end the element. */
+        for (; *json; json++)
+            *json == '<' ? fputs("\\u003c", out) : putc_unlocked(*json, out);
+    }
+    fputs("</script>\n", out);
+    free(packed);
+}
+
+/* Modules in one file can import each other only through addresses that hold their text. */
+static void write_modules(FILE *out)
+{
+    fputs("<script type=\"importmap\">{\"imports\": {", out);
+    for (const char *name = page_modules; *name;) {
+        const char *text = name + strlen(name) + 1;
+        fprintf(out, "%s\n\"%s\": \"data:text/javascript;base64,", name == page_modules ? "" : ",",
+                name);
+        write_base64(out, (const uint8_t *)text, strlen(text));
+        fputc('"', out);
+        name = text + strlen(text) + 1;
+    }
+    fputs("}}</script>\n", out);
+}
+
+bool page_write(struct output *page, const char *main_module, json_t *data,
+                struct bough_error *error)
+{
+    struct draft draft, json;
+    json_dumpf(data, draft_begin(&json),
+               JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(PRECISION));
     json_decref(data);
-    fprintf(stream, "</script>\n<script>\n%s\n</script>\n<script>\n%s%s%s</script>\n</html>\n",
-            page_chart_library, page_common_js,
-            kind == PAGE_REPORT ? page_report_js : page_sweep_js,
-            kind == PAGE_REPORT ? page_views_js : "");
-    char *text = draft_finish(&draft);
+    FILE *out = draft_begin(&draft);
+    fprintf(
+        out,
+        "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+        "script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; img-src data:\">\n"
+        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+        "<title>bough</title>\n<link rel=\"icon\" href=\"data:,\">\n<style>\n%s</style>\n<body>\n"
+        "<noscript>This page needs JavaScript. It loads nothing from the network.</noscript>\n",
+        page_style);
+    char *text = draft_finish(&json);
+    write_data(out, text);
+    free(text);
+    write_modules(out);
+    fprintf(out,
+            "<script>\n%s\n</script>\n<script type=\"module\">import \"%s\";</script>\n</html>\n",
+            page_chart_library, main_module);
+    text = draft_finish(&draft);
     bool done = output_write(page, text, draft.size, error) && output_publish(page, error);
     free(text);
     return done;
-}
-
-json_t *json_printable(const char *bytes)
-{
-    if (!bytes || !*bytes)
-        return json_null();
-    char *text = text_printable(bytes);
-    json_t *string = json_string(text);
-    free(text);
-    return string;
-}
-
-struct collector {
-    struct table base;
-    json_t *summary, *remarks, *rows;
-};
-
-static json_t *page_value(struct cell cell)
-{
-    return cell.type == CELL_TEXT ? json_printable(cell.text) : json_from_cell(cell);
-}
-
-static void collect_summary(struct table *table, const struct column *key, struct cell value)
-{
-    struct collector *collector = (struct collector *)table;
-    json_object_set_new(collector->summary, key->name, page_value(value));
-}
-
-static void collect_remark(struct table *table, const char *text)
-{
-    struct collector *collector = (struct collector *)table;
-    json_array_append_new(collector->remarks, json_printable(text));
-}
-
-static void collect_row(struct table *table, const struct cell *cells)
-{
-    struct collector *collector = (struct collector *)table;
-    json_t *row = json_object();
-    for (size_t i = 0; i < table->column_count; i++)
-        if (!(table->columns[i].flags & COLUMN_FOR_PEOPLE))
-            json_object_set_new(row, table->columns[i].name, page_value(cells[i]));
-    json_array_append_new(collector->rows, row);
-}
-
-struct table *collector_open(void)
-{
-    static const struct table_operations operations = {
-        .summary = collect_summary, .row = collect_row, .remark = collect_remark};
-    struct collector *collector = allocate(1, sizeof *collector);
-    *collector =
-        (struct collector){{.operations = &operations}, json_object(), json_array(), json_array()};
-    return &collector->base;
-}
-
-json_t *collector_close(struct table *table)
-{
-    struct collector *collector = (struct collector *)table;
-    json_t *all = json_pack("{s:o, s:o, s:o}", "summary", collector->summary, "remarks",
-                            collector->remarks, "rows", collector->rows);
-    free(collector);
-    return all;
 }

@@ -3,6 +3,7 @@
 #include "base/programs.h"
 #include "base/say.h"
 #include "base/scratch.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -31,21 +32,30 @@ static FILE *open_scratch_stream(void)
     return fd < 0 ? NULL : fdopen(fd, "w+");
 }
 
-char *draw_svg(const struct program *program, const struct function_flow *entry, size_t most_blocks)
+static void split_pictures(const char *text, size_t count, char **pictures)
 {
-    FILE *graph = open_scratch_stream(), *picture = open_scratch_stream();
-    char *text = NULL;
-    if (graph && picture) {
-        write_dot(graph, program, entry, most_blocks, true);
-        if (fseek(graph, 0, SEEK_SET) != 0 || !run_dot(graph, picture) ||
-            fseek(picture, 0, SEEK_SET) != 0 || getdelim(&text, &(size_t){0}, '\0', picture) < 0) {
-            free(text);
-            text = NULL;
-        }
+    static const char last_tag[] = "</svg>";
+    for (const char *end; count > 0 && (end = strstr(text, last_tag)); text = end, count--) {
+        end += strlen(last_tag);
+        text += strspn(text, "\n");
+        *pictures++ = format_string("%.*s", (int)(end - text), text);
     }
-    if (graph)
-        fclose(graph);
-    if (picture)
-        fclose(picture);
-    return text;
+}
+
+/* Graphviz is slow to start, so it draws them all at once. */
+void draw_svgs(const struct program *program, const struct function_flow *const *entries,
+               size_t count, size_t most_blocks, char **pictures)
+{
+    FILE *graphs = open_scratch_stream(), *drawn = open_scratch_stream();
+    char *text = NULL;
+    for (size_t i = 0; graphs && i < count; i++)
+        write_dot(graphs, program, entries[i], most_blocks, true);
+    if (count > 0 && graphs && drawn && fseek(graphs, 0, SEEK_SET) == 0 && run_dot(graphs, drawn) &&
+        fseek(drawn, 0, SEEK_SET) == 0 && getdelim(&text, &(size_t){0}, '\0', drawn) > 0)
+        split_pictures(text, count, pictures);
+    free(text);
+    if (graphs)
+        fclose(graphs);
+    if (drawn)
+        fclose(drawn);
 }

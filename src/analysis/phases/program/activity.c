@@ -16,7 +16,8 @@ struct watcher {
     struct sampler sampler;
     uint32_t interval;
     ARRAY(struct site_state) sites;
-    ARRAY(uint64_t) weights; /* By name; zero between intervals. */
+    /* By name, by function and by site; zero between intervals. */
+    ARRAY(uint64_t) weights, function_weights, misses;
 };
 
 static void take_sample(void *context, const struct sample *sample)
@@ -42,8 +43,10 @@ static void take_slice(void *context, size_t interval, const struct slice *slice
     if (!slice->missed)
         return;
     uint64_t misses = 0;
-    for (size_t i = 0; i < slice->batch.count; i++)
-        misses += slice->missed[i];
+    uint64_t *by_site = array_extend(&watcher->misses, slice->batch.site_count);
+    for (const uint8_t *missed = slice->missed, *end = missed + slice->batch.count;
+         (missed = memchr(missed, 1, (size_t)(end - missed))); missed++, misses++)
+        by_site[bough_event_site(slice->batch.events[missed - slice->missed])]++;
     doings->mispredicts += misses;
     doings->measured_events += slice->batch.count;
     if (!slice->times)
@@ -78,9 +81,31 @@ void rank_function(struct function_weight kept[static KEPT_FUNCTIONS],
     }
 }
 
+static void rank_by_id(struct watcher *watcher, struct interval_activity *doings,
+                       const struct block_vector *vector)
+{
+    struct function_table *functions = &watcher->subject->functions;
+    for (size_t step = 0; step < 2 * vector->count; step++) {
+        uint32_t site = vector->sites[step % vector->count], id = function_of_site(functions, site);
+        if (id == NO_FUNCTION)
+            continue;
+        uint64_t *weight = &array_extend(&watcher->function_weights, id + 1)[id],
+                 *misses = &array_extend(&watcher->misses, site + 1)[site];
+        if (step < vector->count) {
+            *weight += vector->weights[site];
+            continue;
+        }
+        rank_function(doings->known_functions, (struct function_weight){id, *weight});
+        rank_function(doings->missed_sites, (struct function_weight){site, *misses});
+        *weight = *misses = 0;
+    }
+}
+
 static void take_vector(void *context, size_t interval, const struct block_vector *vector)
 {
     struct watcher *watcher = context;
+    if (watcher->activity->ranks_by_id)
+        rank_by_id(watcher, &watcher->activity->by_interval.items[interval], vector);
     for (size_t i = 0; i < vector->count; i++) {
         uint32_t name = name_of(watcher, vector->sites[i]);
         array_extend(&watcher->weights, name + 1)[name] += vector->weights[vector->sites[i]];
@@ -116,6 +141,8 @@ bool activity_leave(struct activity *activity, struct bough_error *error)
     sampler_free(&watcher->sampler);
     free(watcher->sites.items);
     free(watcher->weights.items);
+    free(watcher->function_weights.items);
+    free(watcher->misses.items);
     free(watcher);
     activity->watcher = NULL;
     return done;

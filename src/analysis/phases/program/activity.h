@@ -19,7 +19,9 @@ struct interval_activity {
     /* Until the intervals are clustered, those two are only of the events that the pass modelled.
      */
     uint64_t events, measured_events, timed_events;
-    struct function_weight functions[KEPT_FUNCTIONS]; /* Heaviest first. */
+    struct function_weight functions[KEPT_FUNCTIONS]; /* Heaviest first, like the next two. */
+    /* Named by their ids in the subject: functions, and the sites that were seen to miss. */
+    struct function_weight known_functions[KEPT_FUNCTIONS], missed_sites[KEPT_FUNCTIONS];
 };
 
 /* Placed where the two samples of different bias meet. */
@@ -31,6 +33,7 @@ struct activity {
     struct intervals intervals;
     ARRAY(struct interval_activity) by_interval;
     ARRAY(struct flip) flips; /* Of the selected branches. */
+    bool ranks_by_id;         /* May be set once it has joined a pass. */
     struct watcher *watcher;
     struct interner names; /* Of functions; code without symbols goes by its module. */
 };
