@@ -111,7 +111,7 @@ static bool diff(struct use *use)
 {
     struct diff diff;
     bool done = compare_runs(&diff, &use->subject, &use->subject, granularities.sizes[0],
-                             use->variant % 3 == DIFF_BY_LINE, &use->error);
+                             use->variant % 3 == DIFF_BY_LINE ? PROFILE_CODE : 0, &use->error);
     if (done)
         tabulate_diff_rows(&diff, use->variant % 3, METRIC_CYCLES, use->table);
     diff_free(&diff);

@@ -5,6 +5,7 @@ import { link, metric } from "state";
 
 /** Of the graph's width. */
 const NARROWEST = 0.002;
+const NARROWEST_NAMED = 0.025;
 
 /**
  * The root comes first.
@@ -90,6 +91,7 @@ export function drawFlame(parent, root, describe, width = 1) {
     const anchor = link(box, name, address);
     Object.assign(anchor, { title: `${name}: ${details}`, tabIndex: frame === root ? 0 : -1 });
     anchor.style.background = colour;
+    anchor.classList.toggle("narrow", width * frame.costs[by] < NARROWEST_NAMED * root.costs[by]);
     const callees = append(box, "div", "", "callees");
     for (const child of [...frame.children].sort((a, b) => b.costs[by] - a.costs[by]))
       if (child.costs[by] > NARROWEST * root.costs[by]) draw(callees, [...chain, child], child.costs[by] / frame.costs[by]);

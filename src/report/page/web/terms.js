@@ -12,7 +12,7 @@ const glossary = {
     ["≈", "An estimate from windows of a long run. ± is half of its 95% interval. --exact simulates everything."],
     ["phase", "A stretch of the run that keeps to the same code; or one in which a branch keeps its bias."],
   ],
-  "Why the time goes": [...Object.values(reasons), ["a frame's colour", "Its longest wait, if that is a third of its time, and otherwise work."]],
+  "Why the time goes": [...Object.values(reasons), ["a frame's colour", "Its longest wait, if that is a quarter of its time, and otherwise work."]],
   "What governs a branch": [
     ["random", "Nothing that was looked for predicts it."],
     ["loop-exit", "It leaves a loop, and is missed when the number of turns varies."],

@@ -9,7 +9,7 @@ import { drawTable } from "table";
 const MOST_LANES = 24;
 
 /** @param {number} cluster */
-const colourOf = (cluster) => `var(--series-${cluster % SERIES_COLOURS})`;
+const colourOf = (cluster) => `color-mix(in srgb, var(--series-${cluster % SERIES_COLOURS}) ${cluster < SERIES_COLOURS ? 100 : 55}%, var(--ink))`;
 
 /**
  * Neighbouring intervals of one phase, joined.

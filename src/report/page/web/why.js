@@ -13,12 +13,12 @@ export const reasons = {
 const all = /** @type {Why[]} */ (Object.keys(reasons));
 
 /**
- * Some work is always needed, so a wait of a third of the time is what there is to know.
+ * Some work is always needed, so a wait of a quarter of the time is what there is to know.
  * @param {Costs} costs
  */
 export function chiefReason(costs) {
   const wait = all.slice(1).reduce((a, b) => (costs[b] > costs[a] ? b : a));
-  return 3 * costs[wait] > costs.cycles ? wait : "work";
+  return 4 * costs[wait] > costs.cycles ? wait : "work";
 }
 
 /** @param {Costs} costs */
