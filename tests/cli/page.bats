@@ -17,49 +17,37 @@ END
     gcc -O1 -g "./$source" -o =app
     objcopy --redefine-sym 'toss=</script><img/src=x>' =app
     record '=app'
+    bough record --memory -o memory.bough -- ./=app
+    bough report --html page.html --format json memory.bough >report.json
+    bough functions --format json memory.bough >functions.json
+    bough report --html filtered.html --module =app =app.bough >/dev/null
+    bough sim -p gshare:bits=4..9,history=1..4 -p bimodal:bits=4..6 -p taken -p btb --html sweep.html --format json =app.bough >sweep.json
+    mkdir new && sed 's/if (x >> 63) sink = 1/sink = x >> 63/' "$source" >"new/$source"
+    (cd new && gcc -O1 -g "./$source" -o =app && objcopy --redefine-sym 'toss=</script><img/src=x>' =app && record '=app')
+    bough diff --html diff.html --by function --format json =app.bough new/=app.bough >diff.json
 }
 
 setup() {
     cd "$BATS_FILE_TMPDIR" || return
 }
 
-# render FILE: the page's document once its scripts have run.
-render() {
-    local as_root=()
-    [ "$(id -u)" -ne 0 ] || as_root=(--no-sandbox)
-    chromium --headless "${as_root[@]}" --disable-gpu --disable-background-networking \
-        --host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir="$BATS_TEST_TMPDIR" \
-        --virtual-time-budget=1000 --dump-dom "file://$PWD/$1"
-}
+@test "the pages work in Chromium" { python3 -B "$ROOT/tests/browser/use_pages.py" chromium; }
+@test "the pages work in Firefox" { python3 -B "$ROOT/tests/browser/use_pages.py" firefox; }
 
-@test "a sweep's page plots each result against its storage" {
-    bough sim -p gshare:bits=4..6 --html sweep.html --format json =app.bough >sweep.json
-    { cat sweep.html && echo '<script>document.body.textContent = "SEEN:" + JSON.stringify(
-        Object.values(Chart.instances)[0].data.datasets[0].data.map(point => point.y))</script>'; } >used.html
-    render used.html | sed -n 's/.*<body>SEEN:\([^<]*\).*/\1/p' >plotted.json
-    # The page keeps six digits.
-    jq -se '[.[0], [.[1].rows[].mpki]] | transpose | length == 3 and all(.[0] / .[1] - 1 | fabs < 1e-5)' \
-        plotted.json sweep.json
-}
-
-@test "the page works in a browser and keeps names as text" {
-    bough report --html page.html =app.bough
-    { cat page.html && echo '<script>' && cat "$ROOT/tests/programs/use_page.js" && echo '</script>'; } >used.html
-    render used.html | sed -n 's/.*<body>SEEN:\([^<]*\).*/\1/p' | base64 -d >seen
-    jq -c . seen
-    jq -e '.title | startswith("=1+1\\x1b[31m.c:3 in </script>")' seen
-    same "$(jq -r .source seen)" '    if (x >> 63) sink = 1; // </script><img src=x>'
-    same "$(jq -c '[.redrawn, .focusedRow, .sorted, .found, .markup]' seen)" '[4,1,true,1,0]'
-}
-
-@test "the page shows program phases, a function's graph and memory phases" {
-    bough record --memory -o memory.bough -- ./=app
-    bough report --html views.html --module =app memory.bough >/dev/null
-    render views.html | sed '/<script id="data"/,$d' >seen
-    grep -E '<p>[0-9]+ phases? in [0-9]+ intervals' seen >/dev/null
-    grep -F '<option>&lt;/script&gt; (edges are' seen >/dev/null
-    grep -F 'src="data:image/svg+xml,' seen >/dev/null
-    grep -F '<td>store value</td>' seen >/dev/null
+@test "a large run's page, and one of a trace with only outcomes, open" {
+    bough record -o large.bough -- "$(gcc -print-prog-name=cc1)" -quiet -O2 -o /dev/null <<<'int f(int x) { return x / 7; }'
+    bough report --html large.html large.bough >/dev/null
+    grep -qF 'type="application/zlib"' large.html
+    outcomes 0x400 "$(printf '110%.0s' {1..200})" >bare.txt
+    bough report --html bare.html bare.txt >/dev/null
+    PYTHONPATH=$ROOT/tests/browser python3 -B - <<'END'
+from browsers import Chromium
+with Chromium() as browser:
+    for page in ("large.html", "bare.html"):
+        for address in ("#view=time", "#function=0", "#branch=0", ""):
+            browser.open(page, address)
+        assert len(browser.rows("#branches")) == (10 if page == "large.html" else 1)
+END
 }
 
 @test "the page holds no source that only the trace names" {
@@ -86,5 +74,6 @@ render() {
     same "$(cat kept.html*)" earlier
     refuses 2 'cannot write' bough report --html absent/page.html =app.bough
     refuses 2 'the trace itself' bough report --html =app.bough =app.bough
+    refuses 2 'the trace itself' bough diff --html =app.bough memory.bough =app.bough
     refuses 2 'the trace itself' bough report --html =app.bough - <=app.bough
 }
