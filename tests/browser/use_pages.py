@@ -123,12 +123,12 @@ def two_builds_lie_side_by_side(browser):
 def a_sweep_has_a_falling_line_for_each_family(browser):
     browser.open("sweep.html")
     charts = browser.value("Object.values(Chart.instances).map((chart) => chart.data.datasets.map(({label, data}) => [label, data]))")
-    assert [[label for label, _ in chart] for chart in charts] == [["gshare", "bimodal", "taken"], ["btb"]]
+    assert [[label for label, _ in chart] for chart in charts] == [["gshare", "bimodal", "always-taken"], ["btb"]]
     results = {row["predictor"]: row for row in load("sweep.json")["rows"]}
     line = charts[0][0][1]
     assert all(a["x"] < b["x"] and a["y"] > b["y"] for a, b in zip(line, line[1:]))
     assert line[-1]["y"] == min(row["mpki"] for name, row in results.items() if name.startswith("gshare"))
-    assert {point["y"] for point in charts[0][2][1]} == {results["taken"]["mpki"]}
+    assert {point["y"] for point in charts[0][2][1]} == {results["always-taken"]["mpki"]}
 
 
 with {"chromium": Chromium, "firefox": Firefox}[sys.argv[1]]() as chosen_browser:

@@ -21,7 +21,7 @@ END
     bough report --html page.html --format json memory.bough >report.json
     bough functions --format json memory.bough >functions.json
     bough report --html filtered.html --module =app =app.bough >/dev/null
-    bough sim -p gshare:bits=4..9,history=1..4 -p bimodal:bits=4..6 -p taken -p btb --html sweep.html --format json =app.bough >sweep.json
+    bough sim -p gshare:bits=4..9,history=1..4 -p bimodal:bits=4..6 -p always-taken -p btb --html sweep.html --format json =app.bough >sweep.json
     mkdir new && sed 's/if (x >> 63) sink = 1/sink = x >> 63/' "$source" >"new/$source"
     (cd new && gcc -O1 -g "./$source" -o =app && objcopy --redefine-sym 'toss=</script><img/src=x>' =app && record '=app')
     bough diff --html diff.html --by function --format json =app.bough new/=app.bough >diff.json

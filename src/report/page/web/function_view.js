@@ -78,7 +78,7 @@ function drawPaths(parent, id) {
   const found = view.functions.find((entry) => entry.function === id);
   if (!found) return void append(box, "p", "This page holds the paths of the busiest functions only. Use bough paths --function NAME.", "faint");
   const sample = view.share < 1 ? ` They are from ${formatShare(view.share)} of the run; bough paths counts them all.` : "";
-  append(box, "p", `A path runs from the function's entry, or a loop's head, to a return or the loop's end. An edge profile is ${found.verdict} here.${sample}`, "faint");
+  append(box, "p", `A path runs from the function's entry, or a loop's head, to a return or the loop's end. An edge profile's guess at the hottest is ${found.verdict}.${sample}`, "faint");
   drawTable(box, "paths", [
     { heading: "Share", value: (row) => row.share, format: formatShare },
     { heading: view.share < 1 ? "Seen" : "Count", value: (row) => row.count, format: formatCount },
