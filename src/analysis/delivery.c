@@ -23,7 +23,7 @@ static const struct whereabouts *follow_stack(struct delivery *delivery, const s
         prune_contexts(delivery->pass);
         delivery->contexts_kept = call_stack_tree(stack)->link_count;
     }
-    if (whole->follows_gap)
+    if (whole->follows_gap || delivery->stack_is_behind)
         call_stack_restart(stack, &whole->batch);
     call_stack_follow(stack, &whole->batch, array_extend(&delivery->places, whole->batch.count));
     return delivery->places.items;
@@ -107,10 +107,13 @@ static bool deliver_cut(struct delivery *delivery, struct slice rest)
     return true;
 }
 
-bool deliver(struct delivery *delivery, struct slice whole)
+bool deliver(struct delivery *delivery, struct slice whole, bool is_used)
 {
-    if (delivery->pass->stack)
+    const struct pass *pass = delivery->pass;
+    bool skips = !is_used && pass->skips_unused_stack && pass->subject->filter.regions.count == 0;
+    if (pass->stack && !skips)
         whole.places = follow_stack(delivery, &whole);
+    delivery->stack_is_behind = skips;
     if (whole.follows_gap) {
         delivery->has_gap = true;
         delivery->resumes_at = delivery->clock = 0;

@@ -11,6 +11,7 @@ struct delivery {
     struct pass *pass;
     unsigned facts; /* Those that the batches have. */
 
+    bool stack_is_behind;
     ARRAY(struct whereabouts) places;
     ARRAY(struct batch_copy) narrowed; /* By consumer. */
     size_t contexts_kept;              /* By the last pruning. */
@@ -23,7 +24,7 @@ struct delivery {
 
 /* `whole` has a batch, whether events before it were not read, and what the model found. Returns
  * false if a consumer wants no more. */
-bool deliver(struct delivery *delivery, struct slice whole);
+bool deliver(struct delivery *delivery, struct slice whole, bool is_used);
 void delivery_free(struct delivery *delivery);
 
 #endif

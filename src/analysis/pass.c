@@ -27,6 +27,7 @@ struct slot {
     enum chunk_use use;
     bool starts_model; /* The core has not seen the events just before. */
     ARRAY(uint8_t) missed;
+    ARRAY(uint32_t) missed_selects; /* Those that would be missed if they were branches. */
     ARRAY(struct timed_event) timed;
     ARRAY(struct event_time) times;
     ARRAY(uint16_t) stalls;
@@ -225,8 +226,12 @@ static bool predict_slot(void *context, size_t index)
     if (slot->use == CHUNK_WARMS || !is_warm)
         return true;
     uint8_t *missed = memset(array_extend(&slot->missed, batch->count), 0, batch->count);
+    slot->missed_selects.count = 0;
     for (size_t i = 0; i < count; i++)
-        missed[misses[i]] = 1;
+        if (site_is_select(&batch->sites[bough_event_site(batch->events[misses[i]])]))
+            *array_push(&slot->missed_selects) = misses[i];
+        else
+            missed[misses[i]] = 1;
     slot->slice.missed = missed;
     return true;
 }
@@ -246,8 +251,11 @@ static bool fetch_slot(void *context, size_t index)
     front_end_run(run->pass->front_end, batch, !goes_on, slot->slice.missed,
                   array_extend(&slot->timed, batch->count));
     run->slots_to_warm -= run->slots_to_warm > 0;
-    if (run->slots_to_warm == 0 && slot->slice.missed)
-        slot->slice.timed = slot->timed.items;
+    if (run->slots_to_warm > 0 || !slot->slice.missed)
+        return true;
+    for (size_t i = 0; i < slot->missed_selects.count; i++)
+        slot->timed.items[slot->missed_selects.items[i]].kind |= SELECT_WOULD_MISS;
+    slot->slice.timed = slot->timed.items;
     return true;
 }
 
@@ -283,7 +291,7 @@ static bool deliver_slot(void *context, size_t index)
     const struct bough_batch *batch = &slot->slice.batch;
     const struct bough_chunk *chunk = bough_reader_chunk(run->subject->reader, batch->chunk);
     run->done += !chunk ? batch->count : batch->starts_chunk ? chunk->conditionals : 0;
-    bool goes_on = deliver(&run->delivery, slot->slice);
+    bool goes_on = deliver(&run->delivery, slot->slice, slot->use != CHUNK_UNUSED);
     if (run->subject->progress)
         run->subject->progress(run->done, run->total);
     return goes_on;
@@ -416,6 +424,7 @@ static void run_stages(struct run *run, unsigned helpers)
     for (size_t i = 0; i < slot_count; i++) {
         batch_copy_free(&run->slots[i].copy);
         free(run->slots[i].missed.items);
+        free(run->slots[i].missed_selects.items);
         free(run->slots[i].timed.items);
         free(run->slots[i].times.items);
         free(run->slots[i].stalls.items);

@@ -73,7 +73,8 @@ struct pass {
     struct subject *subject;
     /* By chunk: enum chunk_use. NULL times everything. */
     const uint8_t *chunk_uses;
-    bool skips_unused; /* The consumers can do without the events of the unused chunks. */
+    bool skips_unused;       /* The consumers can do without the events of the unused chunks. */
+    bool skips_unused_stack; /* Or at least without their places. */
 
     ARRAY(struct consumer) consumers;
     struct call_stack *stack; /* These are made if anything needs them. */

@@ -39,7 +39,7 @@ struct site_state {
     uint64_t hash;
     uint32_t last; /* Its target; if conditional, its outcome plus twice that outcome's streak. */
     uint8_t role, seen, counter;
-    bool indirect;
+    bool indirect : 1, is_branch : 1; /* A conditional move is predicted, but is in no path. */
 };
 
 /* A polynomial hash of the whole path, at each of the last taken branches. That of the last N is
@@ -239,6 +239,7 @@ static void meet(struct site_state *state, const struct bough_site *site)
 {
     state->hash = scramble(site->pc + 1);
     state->indirect = site->flags & BOUGH_INDIRECT;
+    state->is_branch = !site_is_select(site);
     state->role = site_is_mark(site)           ? ROLE_MARK
                   : site_is_conditional(site)  ? ROLE_CONDITIONAL
                   : site->kind == BOUGH_CALL   ? ROLE_CALL
@@ -280,7 +281,7 @@ ALWAYS_INLINE size_t run_events(struct core_tables *core, const struct bough_bat
         next_miss += miss;
 
         /* The same as `if (extends)`, without a branch as hard to predict as the trace's. */
-        bool extends = taken | lacks_jumps;
+        bool extends = (taken | lacks_jumps) & site->is_branch;
         uint64_t extended = path.now * PATH_MULTIPLIER + (footprint << taken);
         path.now ^= (path.now ^ extended) & -(uint64_t)extends;
         path.position += extends;

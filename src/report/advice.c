@@ -18,7 +18,8 @@ static const double rare = 0.15;
 
 bool predicts_well(const struct findings *findings, const struct finding *finding)
 {
-    return (double)finding->mispredicts < well_predicted * (double)finding->executed &&
+    return !finding->is_needless_select &&
+           (double)finding->mispredicts < well_predicted * (double)finding->executed &&
            !(findings->profile.is_timed && time_share(findings, finding->cycles) >= dear_share);
 }
 
@@ -28,7 +29,9 @@ bool is_negligible(const struct findings *findings, const struct finding *findin
     enum { FEWEST_MISSES = 100 };
     bool minor = finding->mispredicts * 400 < findings->mispredicts;
     double share = time_share(findings, finding->cycles);
-    return finding->mispredicts < FEWEST_MISSES || (minor && (isnan(share) || share < 0.001));
+    return !finding->is_needless_select &&
+           (finding->mispredicts < FEWEST_MISSES || share < 0.0005 ||
+            (minor && (isnan(share) || share < 0.001)));
 }
 
 char *describe_line(struct locator *locator, uint32_t id)
@@ -134,6 +137,11 @@ char *describe_cause(const struct findings *findings, const struct finding *find
         return describe_phases(findings->subject->locator, finding);
     case CAUSE_BY_CALLER:
         return describe_split(findings->subject->locator, &verdict->callers);
+    case CAUSE_NEEDLESS_SELECT:
+        return format_string("It is a conditional move that goes one way %.1f%% of the time, but "
+                             "later work waits for its condition.",
+                             100 * (double)MAX(finding->taken, finding->executed - finding->taken) /
+                                 (double)finding->executed);
     case CAUSE_UNSAMPLED:
         return copy_string("The windows held too little of it to say why.");
     case CAUSE_LOOP_EXIT:
@@ -227,6 +235,8 @@ static const char *remedy_for_cause(const struct findings *findings, const struc
                "once";
     case CAUSE_INDIRECT:
         return remedy_for_indirect(kind_of(findings, finding));
+    case CAUSE_NEEDLESS_SELECT:
+        return "Make it a branch: put an empty asm volatile statement in its rarer side";
     case CAUSE_COLD:
         return "Record a longer run";
     case CAUSE_UNSAMPLED:
@@ -270,7 +280,7 @@ char *describe_saving(const struct findings *findings, const struct finding *fin
     double cycles = was_tried ? finding->branchless_saving : finding->saving;
     double milliseconds = cycles * cycle_nanoseconds(findings->subject) / 1e6,
            share = time_share(findings, cycles);
-    const char *lead = was_tried                    ? "that saves about"
+    const char *lead = was_tried || finding->is_needless_select ? "that saves about"
                        : findings->profile.is_timed ? "never missing it would save about"
                                                     : "saves at most";
     int decimals = milliseconds < 1 ? 3 : 1;
@@ -282,6 +292,9 @@ char *describe_saving(const struct findings *findings, const struct finding *fin
 
 char *advise(struct findings *findings, const struct finding *finding)
 {
+    if (site_is_select(subject_site(findings->subject, finding->site)) &&
+        !finding->is_needless_select)
+        return copy_string("It is a conditional move, and a branch would gain little: leave it.");
     if (finding->verdict.memorised)
         return copy_string("It predicts well only because its input repeats and is memorised: "
                            "measure with longer or fresh input.");

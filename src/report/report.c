@@ -182,14 +182,15 @@ static void add_finding(struct findings *findings, const struct finding *finding
     char error[32];
     snprintf(error, sizeof error, "±%.0f%%",
              ceil(100 * finding->error / (double)MAX(finding->mispredicts, 1)));
-    table_row(table,
-              (struct cell[]){cell_count(finding->mispredicts),
-                              cell_text(findings->profile.windows ? error : NULL),
-                              cell_time_share(findings, finding->cycles),
-                              cell_share(finding->mispredicts, finding->executed),
-                              cell_text(cause_name(finding->verdict.cause)),
-                              cell_text(sparkline.text), cell_text(site.where), cell_text(function),
-                              cell_text(source), cell_text(context), cell_text(words)});
+    table_row(table, (struct cell[]){
+                         cell_count(finding->mispredicts),
+                         cell_text(findings->profile.windows ? error : NULL),
+                         cell_time_share(findings, finding->is_needless_select ? finding->saving
+                                                                               : finding->cycles),
+                         cell_share(finding->mispredicts, finding->executed),
+                         cell_text(cause_name(finding->verdict.cause)), cell_text(sparkline.text),
+                         cell_text(site.where), cell_text(function), cell_text(source),
+                         cell_text(context), cell_text(words)});
     site_cells_free(&site);
     free(source);
     free(context);
@@ -297,7 +298,9 @@ static void add_copy(struct findings *findings, const struct copy_row *row, stru
     double cycles =
         row->mispredicts ? site_costs(&findings->profile, row->site).of[METRIC_MISPREDICTION] : 0;
     double saving =
-        finding->saving * (double)row->mispredicts / (double)MAX(finding->mispredicts, 1);
+        finding->saving * (finding->is_needless_select
+                               ? (double)counts.executed / (double)finding->executed
+                               : (double)row->mispredicts / (double)MAX(finding->mispredicts, 1));
     struct site_cells site = site_cells_of(locator, row->site);
     const struct verdict *verdict = &finding->verdict;
     char *leader =

@@ -109,7 +109,7 @@ bool conversion_plan(struct if_conversion *conversion, const struct cpu *cpu)
     bool calls = false;
     for (int side = 0; side < 2; side++) {
         for (size_t i = 0; i < lengths[side]; i++) {
-            calls |= conversion->sides[side][i].kind != BOUGH_JUMP;
+            calls |= conversion->sides[side][i].kind % SELECT != BOUGH_JUMP;
             append(&list, conversion->sides[side][i].block, 0, UINT32_MAX, &uses[side]);
         }
         append(&list, lasts[side], 0, lasts[side]->instructions - shared->instructions,

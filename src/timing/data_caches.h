@@ -1,5 +1,5 @@
 /* One thread's data caches, TLB and prefetcher. Each level replaces its least recently used line,
- * and is filled by every miss that passes it, a store's too. docs/timing.md has the policies.
+ * and is filled by every miss that passes it, a store's too. docs/caches.md has the policies.
  *
  * Pages are numbered in the order in which they are first touched, and the sets are chosen by that
  * number. So results do not depend on where the kernel happened to put the heap and the stack. */

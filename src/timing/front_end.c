@@ -4,6 +4,7 @@
 #include "timing/front_end.h"
 
 #include "trace/blocks.h"
+#include "trace/catalog.h"
 
 enum {
     LINE_BITS = 6,
@@ -92,7 +93,7 @@ static void add_block(struct front_end *front, const struct block *block,
     struct known_block known = {timed_block_build(front->cpu, front->knows_addresses, block->start,
                                                   block->instructions, bytes, size),
                                 .first_line = (uint32_t)front->block_lines.count,
-                                .kind = site->kind};
+                                .kind = site_is_select(site) ? SELECT : site->kind};
     uint64_t end = block->start + known.timed->bytes;
     for (uint64_t line = block->start >> LINE_BITS;
          block->start && line << LINE_BITS < end && known.line_count < known.timed->bytes; line++) {
@@ -119,13 +120,18 @@ void front_end_run(struct front_end *front, const struct bough_batch *batch, boo
     for (size_t i = 0, count = batch->count; i < count; i++) {
         struct known_block *block = &blocks[ids[i]];
         uint32_t event = outcomes[i], fetch = 0;
+        uint8_t kind = block->kind;
+        if (__builtin_expect(kind == SELECT, 0)) {
+            kind |= bough_event_taken(event) ? SELECT_MOVES : 0;
+            event = bough_event(bough_event_site(event), false);
+        }
         if (front->caches[0].fills >= block->lines_expiry)
             fetch += fetch_lines(front, block);
         if (front->targets[0].fills >=
             (block->branch_expiry | ((uint64_t)bough_event_taken(event) - 1)))
             fetch += fetch_target(front, block, bough_event_site(event));
         events[i] = (struct timed_event){block->timed, event, (uint16_t)MIN(fetch, UINT16_MAX),
-                                         block->kind, missed && missed[i]};
+                                         kind, missed && missed[i]};
     }
 }
 

@@ -6,6 +6,9 @@
 #include "timing/operations.h"
 #include "trace/code.h"
 
+/* In place of a kind. A conditional move is never taken, and never missed. */
+enum { SELECT = 0x10, SELECT_MOVES = 0x20, SELECT_WOULD_MISS = 0x40 };
+
 struct timed_event {
     const struct timed_block *block; /* The code up to the event. Lasts as long as the front end. */
     uint32_t event;

@@ -1,5 +1,6 @@
 #include "timing/what_if.h"
 
+#include "base/interner.h"
 #include "timing/branchless.h"
 
 #include <math.h>
@@ -47,7 +48,7 @@ static void extend(struct timed_excerpt *excerpt, const struct timed_event *even
         memcpy(array_extend(&stretch->outcomes, outcomes_before + instructions) + outcomes_before,
                outcomes, instructions * sizeof *outcomes);
     for (size_t i = 0; i < count; i++)
-        if (events[i].missed)
+        if (events[i].missed || events[i].kind & SELECT)
             *array_push(&stretch->missed_sites) = bough_event_site(events[i].event);
 }
 
@@ -164,5 +165,60 @@ double saving_if_branchless(const struct what_if *trial, uint32_t site)
     }
     free(changed);
     free(conversion.merged);
+    return saving / (double)selection.misses;
+}
+
+/* The block's last operation is the conditional move. The branch comes last in its place, since it
+ * finds a misprediction out. */
+static struct timed_block *with_branch(const struct timed_block *block, bool moves)
+{
+    struct planned_operation *plan = allocate(block->count + 1, sizeof *plan);
+    memcpy(plan, block->plan, block->count * sizeof *plan);
+    struct planned_operation *move = &plan[block->count - 1], *branch = move + moves;
+    *branch = *move;
+    for (size_t i = 0; i < MOST_SOURCES; i++) {
+        uint8_t source = move->operation.sources[i];
+        if (source == FLAGS_REGISTER || source == move->operation.results[0])
+            move->operation.sources[i] = NO_REGISTER;
+        branch->operation.sources[i] = i == 0 ? FLAGS_REGISTER : NO_REGISTER;
+    }
+    move->operation.latency *= !moves;
+    branch->operation.results[0] = DISCARDED_VALUE;
+    struct timed_block *changed = timed_block_like(block, plan, block->count + moves);
+    free(plan);
+    return changed;
+}
+
+double saving_if_branched(const struct what_if *trial, uint32_t site)
+{
+    struct selection selection = select_stretches(trial->excerpt, &site, 1);
+    if (selection.misses < FEWEST_MISSES)
+        return NAN;
+    struct timed_event *changed = allocate(STRETCH_EVENTS, sizeof *changed);
+    struct interner keys = {0};
+    ARRAY(struct timed_block *) blocks = {0};
+    double saving = 0;
+    for (size_t i = 0; i < selection.count; i++) {
+        const struct timed_stretch *stretch = selection.stretches[i];
+        for (size_t k = 0; k < stretch->events.count; k++) {
+            struct timed_event event = changed[k] = stretch->events.items[k];
+            if (bough_event_site(event.event) != site || event.block->count == 0)
+                continue;
+            uintptr_t key[] = {(uintptr_t)event.block, event.kind & SELECT_MOVES};
+            uint32_t id = intern(&keys, key, sizeof key, NULL);
+            if (id == blocks.count)
+                *array_push(&blocks) = with_branch(event.block, event.kind & SELECT_MOVES);
+            changed[k].block = array_extend(&blocks, id + 1)[id];
+            changed[k].missed = event.kind & SELECT_WOULD_MISS;
+        }
+        saving += cycles_of(trial, stretch->events.items, stretch->events.count,
+                            stretch->outcomes.items) -
+                  cycles_of(trial, changed, stretch->events.count, stretch->outcomes.items);
+    }
+    for (size_t i = 0; i < blocks.count; i++)
+        free(blocks.items[i]);
+    free(blocks.items);
+    interner_free(&keys);
+    free(changed);
     return saving / (double)selection.misses;
 }

@@ -8,7 +8,7 @@
 struct timed_stretch {
     ARRAY(struct timed_event) events;
     ARRAY(struct cache_outcome) outcomes;
-    ARRAY(uint32_t) missed_sites;
+    ARRAY(uint32_t) missed_sites; /* And each execution of a conditional move. */
 };
 
 /* All of a short run, and evenly spread stretches of a long one. Zeroed, it is empty. */
@@ -37,5 +37,8 @@ double saving_if_predicted(const struct what_if *trial, const uint32_t *sites, s
 /* If both its sides always ran, and selects chose between their results. Also NAN if its sides do
  * not soon join again, or make a call. */
 double saving_if_branchless(const struct what_if *trial, uint32_t site);
+
+/* The same for each execution of a conditional move, if it were a branch around a plain move. */
+double saving_if_branched(const struct what_if *trial, uint32_t site);
 
 #endif

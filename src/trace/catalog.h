@@ -66,6 +66,11 @@ void catalog_set_position(struct catalog *catalog, uint32_t site,
 const struct bough_position *catalog_position(const struct catalog *catalog, uint32_t site);
 void catalog_free(struct catalog *catalog);
 
+static inline bool site_is_select(const struct bough_site *site)
+{
+    return site->flags & BOUGH_SELECT;
+}
+
 static inline bool site_is_conditional(const struct bough_site *site)
 {
     return site->flags & BOUGH_CONDITIONAL;

@@ -86,8 +86,9 @@ callers_of() {
 }
 
 @test "the verdict leads to the allocator, and says when branches are not the problem" {
-    bough report --within allocations kernels.bough | head -n 5 |
-        grep -E "The allocator takes about [0-9]+% .* malloc in allocations \(kernels.c:$(line_of allocates kernels.c)\)"
+    export COLUMNS=500
+    bough report --within allocations kernels.bough | sed -n 4p |
+        grep -E "The allocator takes about [0-9]+% .* malloc in allocations \(kernels.c:$(line_of '/* allocates' kernels.c)\)"
     bough report --within multiplications kernels.bough | sed -n 3p |
         grep -E '^Branches are not the problem.*dependences.*Start with multiplications'
 }

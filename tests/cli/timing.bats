@@ -54,6 +54,18 @@ finding() {
     jq -ne "$(finding 'cheap sides' .saving_cycles) / $saved | . > 0.8 and . < 1.25"
 }
 
+@test "a conditional move is named only if a branch would win, and recording it changes no cost" {
+    bough record --selects --within selects -o selects.bough -- ./kernels selects
+    bough record --within selects -o plain.bough -- ./kernels selects
+    bough report --format json selects.bough >report.json
+    same "$(jq -r '.rows[] | select(.kind == "select") | "\(.line) \(.cause) \(.mispredicts)"' report.json | sort -n)" \
+        "$(line_of '/* never */' kernels.c) needless-select 0" "$(line_of '/* half */' kernels.c) random 0"
+    # An addition, two multiplications, a comparison and the move take 9 cycles; the multiplier alone, 2.
+    jq -e '.rows[] | select(.cause == "needless-select").saving_cycles / 200000 | . > 6.5 and . < 7.5' report.json
+    jq -e ".summary.cycles / $(summary cycles report plain.bough) - 1 | fabs < 0.02" report.json
+    bough report selects.bough | grep -F 'Make it a branch'
+}
+
 @test "the parts add up to the cycles, and name the cause" {
     bough functions --format json kernels.bough | jq -e '[.rows[] | {(.function): .}] | add |
         all(.[]; .work_cycles + .dependence_cycles + .misprediction_cycles + .front_end_cycles + .memory_cycles - .cycles | fabs <= 3) and

@@ -50,6 +50,18 @@ KERNEL multiplications(void)
     return product;
 }
 
+KERNEL selects(void)
+{
+    uint64_t product = 1, sum = 0;
+    for (size_t i = 0; i < COUNT; i++) {
+        uint64_t cube = (product + i) * (product + i) * (product + i);
+        __asm__("cmp $2, %1; cmove %2, %0" : "+r"(product) : "r"(cube), "r"(i) : "cc"); /* never */
+    }
+    for (size_t i = 0; i < COUNT; i++)
+        __asm__("test $64, %1; cmove %2, %0" : "+r"(sum) : "r"(words[i]), "r"(i) : "cc"); /* half */
+    return product + sum;
+}
+
 KERNEL shared(uint64_t way)
 {
     if (way) { /* its caller decides */
@@ -97,6 +109,7 @@ int main(int count, char **arguments)
                    {"branchless_filter", branchless_filter},
                    {"guarded_divisions", guarded_divisions},
                    {"multiplications", multiplications},
+                   {"selects", selects},
                    {"callers", callers},
                    {"allocations", allocations}};
     uint64_t state = 1;

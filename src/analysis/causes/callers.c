@@ -107,29 +107,37 @@ void callers_read_tree(struct callers *callers, const struct context_tree *tree)
     callers->pair_misses.count = callers->ticks.count = 0;
 }
 
+struct function_size {
+    uint64_t instructions, returns;
+};
+
 /* By function. Free them. */
-static uint64_t *own_instructions(struct subject *subject)
+static struct function_size *measure_functions(struct subject *subject)
 {
-    ARRAY(uint64_t) sums = {0};
-    for (uint32_t site = 0; subject->census.instructions && site < subject_site_count(subject);
-         site++) {
-        uint32_t function = subject->census.instructions[site]
-                                ? function_of_site(&subject->functions, site)
-                                : NO_FUNCTION;
-        if (function != NO_FUNCTION)
-            array_extend(&sums, function + 1)[function] += subject->census.instructions[site];
+    uint32_t count = subject_site_count(subject);
+    struct function_size *sizes = allocate((size_t)count + 1, sizeof *sizes);
+    for (uint32_t site = 0; subject->census.instructions && site < count; site++) {
+        uint64_t executed = subject->census.counts[site].executed;
+        uint32_t function = executed ? function_of_site(&subject->functions, site) : NO_FUNCTION;
+        if (function == NO_FUNCTION)
+            continue;
+        sizes[function].instructions += subject->census.instructions[site];
+        sizes[function].returns += subject_site(subject, site)->kind == BOUGH_RETURN ? executed : 0;
     }
-    return array_extend(&sums, subject->functions.list.count);
+    return sizes;
 }
 
-/* The innermost call that is not in a thin wrapper. */
-static uint32_t telling_call(struct subject *subject, const uint64_t *instructions,
+/* The innermost call that is not in a thin wrapper. A tight loop around a call is none. */
+static uint32_t telling_call(struct subject *subject, const struct function_size *sizes,
                              const struct chain *chain)
 {
     size_t i = 0;
     for (; i + 1 < KEPT_CALLS && chain->calls[i + 1] != NO_SITE; i++) {
-        uint64_t own = instructions[function_of_site(&subject->functions, chain->calls[i])];
-        if (!own || own > THIN_WRAPPER * subject->census.counts[chain->calls[i]].executed)
+        struct function_size size = sizes[function_of_site(&subject->functions, chain->calls[i])];
+        uint64_t calls = subject->census.counts[chain->calls[i]].executed;
+        bool loops =
+            subject_site(subject, chain->calls[i])->kind == BOUGH_CALL && calls > 2 * size.returns;
+        if (!size.instructions || size.instructions > THIN_WRAPPER * calls || loops)
             break;
     }
     return chain->calls[i];
@@ -145,13 +153,13 @@ static int by_part(const void *left, const void *right)
 void callers_conclude(struct callers *callers)
 {
     struct subject *subject = callers->subject;
-    uint64_t *instructions = own_instructions(subject);
+    struct function_size *sizes = measure_functions(subject);
     struct interner keys = {0};
     ARRAY(double) sums = {0};
     struct caller_share *worst = array_extend(&callers->worst, subject_site_count(subject));
     for (uint32_t id = 0; id < callers->chain_costs.count; id++) {
         const struct chain *chain = interner_key(&callers->chains, id);
-        uint32_t key[] = {chain->site, telling_call(subject, instructions, chain), chain->entry};
+        uint32_t key[] = {chain->site, telling_call(subject, sizes, chain), chain->entry};
         if (chain->site != NO_SITE)
             worst[chain->site].whole += callers->chain_costs.items[id];
         if (key[1] == NO_SITE || key[2] == NO_FUNCTION)
@@ -172,7 +180,7 @@ void callers_conclude(struct callers *callers)
           sizeof(struct caller_share), by_part);
     interner_free(&keys);
     free(sums.items);
-    free(instructions);
+    free(sizes);
 }
 
 struct caller_share callers_worst(const struct callers *callers, uint32_t site)

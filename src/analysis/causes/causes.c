@@ -25,12 +25,17 @@ static const double unlike = 0.6;
 
 const char *cause_name(enum cause cause)
 {
-    static const char *const names[] = {
-        [CAUSE_COLD] = "cold",           [CAUSE_BIASED] = "biased",
-        [CAUSE_PHASED] = "phased",       [CAUSE_LOOP_EXIT] = "loop-exit",
-        [CAUSE_PERIODIC] = "periodic",   [CAUSE_CORRELATED] = "correlated",
-        [CAUSE_RANDOM] = "random",       [CAUSE_INDIRECT] = "indirect",
-        [CAUSE_BY_CALLER] = "by-caller", [CAUSE_UNSAMPLED] = ""};
+    static const char *const names[] = {[CAUSE_COLD] = "cold",
+                                        [CAUSE_BIASED] = "biased",
+                                        [CAUSE_PHASED] = "phased",
+                                        [CAUSE_LOOP_EXIT] = "loop-exit",
+                                        [CAUSE_PERIODIC] = "periodic",
+                                        [CAUSE_CORRELATED] = "correlated",
+                                        [CAUSE_RANDOM] = "random",
+                                        [CAUSE_INDIRECT] = "indirect",
+                                        [CAUSE_BY_CALLER] = "by-caller",
+                                        [CAUSE_UNSAMPLED] = "",
+                                        [CAUSE_NEEDLESS_SELECT] = "needless-select"};
     return names[cause];
 }
 

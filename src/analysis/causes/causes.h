@@ -18,6 +18,7 @@ enum cause {
     CAUSE_RANDOM,
     CAUSE_INDIRECT,
     CAUSE_BY_CALLER,
+    CAUSE_NEEDLESS_SELECT,
     CAUSE_UNSAMPLED, /* It ran often enough, but not in the windows. It has no name. */
 };
 

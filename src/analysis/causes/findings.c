@@ -8,11 +8,38 @@
 /* A hot branch is at least one in this many of the run's conditionals. */
 enum { HOT_RARITY = 200 };
 
+static uint64_t worth_in_misses(const struct finding *finding)
+{
+    enum { USUAL_MISS_CYCLES = 20 };
+    return finding->is_needless_select ? (uint64_t)finding->saving / USUAL_MISS_CYCLES
+                                       : finding->mispredicts;
+}
+
+static struct what_if trial_of(const struct findings *findings)
+{
+    return (struct what_if){&findings->evidence.timed, design_cpu(findings->subject->core),
+                            timed_penalty(findings->subject)};
+}
+
+/* A branch must win clearly, as it is the one that suffers if the data changes. */
+static void try_as_branch(const struct findings *findings, struct finding *finding)
+{
+    enum { SAVING_RARITY = 200 };
+    if (!findings->profile.is_timed ||
+        finding->executed < subject_conditionals(findings->subject) / HOT_RARITY)
+        return;
+    struct what_if trial = trial_of(findings);
+    double each = saving_if_branched(&trial, finding->site);
+    finding->is_needless_select = each >= 1 && each * (double)finding->executed * SAVING_RARITY >=
+                                                   findings->profile.run_cycles;
+    finding->saving = finding->is_needless_select ? each * (double)finding->executed : 0;
+}
+
 static int by_cost(const void *left, const void *right, void *subject)
 {
     const struct finding *a = left, *b = right;
-    if (a->mispredicts != b->mispredicts)
-        return a->mispredicts > b->mispredicts ? -1 : 1;
+    if (worth_in_misses(a) != worth_in_misses(b))
+        return worth_in_misses(a) > worth_in_misses(b) ? -1 : 1;
     if (a->executed != b->executed)
         return a->executed > b->executed ? -1 : 1;
     return subject_compare_sites(subject, a->site, b->site);
@@ -39,10 +66,12 @@ static void add_source_branch(struct findings *findings, uint32_t original)
     }
     if (finding.site == NO_SITE)
         return;
+    if (site_is_select(subject_site(findings->subject, finding.site)))
+        try_as_branch(findings, &finding);
+    else if (site_is_conditional(subject_site(findings->subject, original)))
+        findings->conditionals += finding.executed;
     *array_push(&findings->list) = finding;
     findings->mispredicts += finding.mispredicts;
-    if (site_is_conditional(subject_site(findings->subject, original)))
-        findings->conditionals += finding.executed;
 }
 
 static void rank(struct findings *findings)
@@ -59,7 +88,8 @@ static void rank(struct findings *findings)
 bool is_hot_and_learnt(const struct findings *findings, const struct finding *finding)
 {
     uint64_t minority = MIN(finding->taken, finding->executed - finding->taken);
-    return minority >= finding->executed / 16 && finding->mispredicts < minority &&
+    return !site_is_select(subject_site(findings->subject, finding->site)) &&
+           minority >= finding->executed / 16 && finding->mispredicts < minority &&
            finding->executed >= subject_conditionals(findings->subject) / HOT_RARITY;
 }
 
@@ -79,8 +109,7 @@ static void find_savings(const struct findings *findings, struct finding *findin
          site = copies[site].next)
         if (site_misses(&findings->profile, site) > 0)
             sites[count++] = site;
-    struct what_if trial = {&findings->evidence.timed, design_cpu(subject->core),
-                            timed_penalty(subject)};
+    struct what_if trial = trial_of(findings);
     double each = saving_if_predicted(&trial, sites, count);
     finding->saving = isnan(each) ? finding->cycles : fmax(each, 0) * (double)finding->mispredicts;
     if (site_is_conditional(subject_site(subject, finding->site)))
@@ -105,8 +134,11 @@ static void judge_wanted(struct findings *findings, size_t count)
         struct finding *finding = &findings->list.items[i];
         if (!finding->judged)
             continue;
-        find_savings(findings, finding);
         finding->verdict = judge_branch(&findings->judge, finding->site);
+        if (finding->is_needless_select)
+            finding->verdict.cause = CAUSE_NEEDLESS_SELECT;
+        else
+            find_savings(findings, finding);
         finding->verdict.memorised =
             finding->verdict.memorised && is_hot_and_learnt(findings, finding);
     }

@@ -12,6 +12,7 @@ struct finding {
     double error;                          /* Of the last; see struct estimate. */
     double cycles;                         /* Those charged to its misses. */
     bool judged;
+    bool is_needless_select; /* Then `saving` is what a branch in its place would save. */
     struct verdict verdict;
     /* The cycles that would go if it were never mispredicted, and if it were branchless. The second
      * is NAN where the model cannot try that. */

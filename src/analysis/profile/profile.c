@@ -125,6 +125,7 @@ static bool run_pass(struct cost_profile *profile, struct bough_error *error)
     census_join(pass, BOUGH_INSTRUCTIONS);
     pass->skips_unused = pass->consumers.count == 0 && !request->parts &&
                          !request->needs_every_event && !subject_has_caches(profile->subject);
+    pass->skips_unused_stack = !request->parts && !request->needs_every_event;
     pass_add(pass,
              (struct consumer){NEEDS_CYCLES | BOUGH_INSTRUCTIONS, take_slice, .context = profile});
     if (request->parts & PROFILE_CONTEXTS)

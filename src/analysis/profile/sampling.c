@@ -113,6 +113,8 @@ static struct bounds bounds_of(const struct bough_site *site, struct bough_count
 {
     double executed = (double)counts.executed, taken = (double)counts.taken,
            rarer = fmin(taken, executed - taken);
+    if (site_is_select(site))
+        return (struct bounds){0};
     if (site_is_conditional(site))
         return (struct bounds){taken > 0, fmin(executed, 2 * rarer + (taken > 0 ? threads : 0)),
                                (taken > 0) + rarer / 3};
