@@ -21,7 +21,7 @@ callers_of() {
 
 @test "calls and instructions, own and total, are callgrind's" {
     valgrind -q --tool=callgrind --callgrind-out-file=oracle ./kernels filter callers allocations multiplications
-    python3 "$ROOT/tests/programs/callgrind_totals.py" oracle >oracle.json
+    python3 -B "$ROOT/bench/callgrind.py" oracle >oracle.json
     bough functions --module kernels --format json kernels.bough >functions.json
     for name in filter callers always never shared multiplications allocations; do
         same "$(jq -c --arg name $name '.rows[] | select(.function == $name) | [.calls, .instructions]' functions.json)" \
