@@ -448,19 +448,25 @@ static uint64_t nanoseconds(void)
 
 int main(int count, char **arguments)
 {
-#define JOB(name, prepare)                                                                         \
-    {                                                                                              \
-#name, prepare, name##_a, name##_b                                                         \
-    }
     static const struct job {
         const char *name;
         void (*prepare)(void);
         uint64_t (*a)(void), (*b)(void);
-    } jobs[] = {JOB(histogram, fill),     JOB(bits, fill),         JOB(scale, fill),
-                JOB(methods, sort_spare), JOB(fields, fill_large), JOB(lookups, fill_large),
-                JOB(reciprocal, fill),    JOB(hash, fill),         JOB(maximum, fill),
-                JOB(recursion, fill),     JOB(merge, sort_halves), JOB(transpose, fill_large),
-                JOB(digits, fill),        JOB(lengths, fill),      JOB(divisors, fill)};
+    } jobs[] = {{"histogram", fill, histogram_a, histogram_b},
+                {"bits", fill, bits_a, bits_b},
+                {"scale", fill, scale_a, scale_b},
+                {"methods", sort_spare, methods_a, methods_b},
+                {"fields", fill_large, fields_a, fields_b},
+                {"lookups", fill_large, lookups_a, lookups_b},
+                {"reciprocal", fill, reciprocal_a, reciprocal_b},
+                {"hash", fill, hash_a, hash_b},
+                {"maximum", fill, maximum_a, maximum_b},
+                {"recursion", fill, recursion_a, recursion_b},
+                {"merge", sort_halves, merge_a, merge_b},
+                {"transpose", fill_large, transpose_a, transpose_b},
+                {"digits", fill, digits_a, digits_b},
+                {"lengths", fill, lengths_a, lengths_b},
+                {"divisors", fill, divisors_a, divisors_b}};
     for (const struct job *job = jobs; job < jobs + sizeof jobs / sizeof *jobs; job++) {
         if (count < 3) {
             puts(job->name);
