@@ -207,7 +207,7 @@ static void begin_caches(const struct recorder *recorder, struct stream *stream)
 size_t addresses_read_segment(struct recorder *recorder, struct stream *stream,
                               const uint8_t *first, const uint8_t *limit)
 {
-    struct run run;
+    struct run run = {0};
     const uint64_t *next = (const uint64_t *)first, *end = (const uint64_t *)limit;
     while (recorder->phase != STOPPED && next + ESCAPE_WORDS <= end) {
         uint64_t word = __atomic_load_n(next, __ATOMIC_ACQUIRE);

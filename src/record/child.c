@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -53,8 +52,8 @@ bool child_start(struct child *child, const struct channel_host *host, uint32_t 
     struct job *job = &host->channel->job;
     job->group = getpgrp() == front_pid() ? front_pid() : 0;
     job->leads_session = getsid(0) == front_pid();
-    prctl(PR_SET_CHILD_SUBREAPER, child->adopts_orphans);
-    child->pid = fork();
+    child->is_awaited = true;
+    child->pid = front_fork();
     if (child->pid < 0)
         return fail(error, "cannot start a process: %s; check ulimit -u", strerror(errno));
     if (child->pid == 0) {
@@ -81,7 +80,7 @@ bool child_start(struct child *child, const struct channel_host *host, uint32_t 
 
 static bool is_orphan(struct process_status process)
 {
-    return process.parent == getpid();
+    return process.parent == front_pid() && process.pid != getpid();
 }
 
 static bool is_orphan_outside_group(struct process_status process)
@@ -105,7 +104,8 @@ static void pass_to_program(struct child *child, const struct front_signal *sign
     int number = signal->info.si_signo;
     bool is_owed = number == SIGCONT && child->was_stopped_for_front;
     child->was_stopped_for_front &= !is_owed;
-    if (signal->reached_group && !is_owed)
+    bool is_for_parent = signal->info.si_code <= 0 && signal->info.si_pid == child->pid;
+    if ((signal->reached_group || is_for_parent) && !is_owed)
         return;
     if (signal->info.si_code == SI_QUEUE)
         sigqueue(child->pid, number, signal->info.si_value);
@@ -113,17 +113,30 @@ static void pass_to_program(struct child *child, const struct front_signal *sign
         kill(child->pid, number);
 }
 
-static void take_status(struct child *child, int wait_status)
+/* Its first thread may have ended before the others. */
+static bool is_stopped(pid_t pid)
 {
-    child->is_stopped = WIFSTOPPED(wait_status);
-    if (child->is_stopped && !child->was_stopped_for_front)
-        front_stop(WSTOPSIG(wait_status));
-    if (child->is_stopped)
+    char state = process_status(pid).state;
+    return state == 'T' || (state == 'Z' && !process_has_exited(pid));
+}
+
+static void take_status(struct child *child, const struct front_signal *news)
+{
+    bool is_program = news->info.si_pid == child->pid && !child->has_ended;
+    if (news->info.si_code == CLD_STOPPED) {
+        if (!is_program || child->was_stopped_for_front || !is_stopped(child->pid))
+            return;
+        child->is_stopped = true;
+        front_stop(news->info.si_status);
         return;
-    child->was_stopped_for_front = false;
-    child->has_ended = !WIFCONTINUED(wait_status);
-    child->wait_status = wait_status;
-    front_continue();
+    }
+    if (is_program) {
+        child->has_ended = true;
+        child->wait_status = news->wait_status;
+        front_continue();
+    }
+    if (child->has_ended)
+        child->is_awaited = child->adopts_orphans && signal_processes(0, is_orphan) > 0;
 }
 
 static bool is_in_job(struct process_status process)
@@ -146,23 +159,28 @@ bool child_poll(struct child *child, struct job *job)
         job->kill_wanted = false;
     }
     for (struct front_signal signal; front_next_signal(&signal);) {
-        if (child->has_ended)
+        if (signal.info.si_signo == SIGCHLD)
+            take_status(child, &signal);
+        else if (child->has_ended)
             pass_to_orphans(&signal);
         else
             pass_to_program(child, &signal);
     }
-    int wait_status;
-    pid_t pid, wanted = child->adopts_orphans ? -1 : child->pid;
-    while ((pid = waitpid(wanted, &wait_status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0)
-        if (pid == child->pid && !child->has_ended)
-            take_status(child, wait_status);
-    return child->has_ended && pid < 0;
+    return !child->is_awaited;
 }
 
 void child_follow_front(struct child *child)
 {
-    if (child->has_ended || child->is_stopped || !front_was_stopped_from_outside())
+    if (child->has_ended)
         return;
-    child->was_stopped_for_front = true;
-    kill(child->pid, SIGSTOP);
+    if (child->is_stopped && !is_stopped(child->pid)) {
+        child->is_stopped = false;
+        front_continue();
+    } else if (!child->is_stopped && front_was_stopped_from_outside()) {
+        if (process_has_exited(child->pid))
+            kill(front_pid(), SIGCONT);
+        else if (!child->was_stopped_for_front)
+            kill(child->pid, SIGSTOP);
+        child->was_stopped_for_front = true;
+    }
 }

@@ -9,7 +9,7 @@
 
 struct child {
     pid_t pid;
-    bool has_ended;
+    bool has_ended, is_awaited; /* The second holds until its orphans have ended too. */
     int wait_status;
     bool adopts_orphans; /* Set before the start. */
     bool is_stopped, was_stopped_for_front;
@@ -21,7 +21,8 @@ bool child_start(struct child *child, const struct channel_host *host, uint32_t 
 /* Passes on the signals that have come, and has the front stop and continue with the program.
  * Returns whether it has ended, and so has every orphan that was adopted. */
 bool child_poll(struct child *child, struct job *job);
-/* Stops the program if the front has been. */
+/* For what a stopped front cannot tell: that it has been stopped, or that the program has gone on.
+ */
 void child_follow_front(struct child *child);
 
 /* So that a pipe on a standard stream sees its end when the program closes it. */

@@ -4,11 +4,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,6 +20,7 @@ struct orders {
     _Atomic int stop_signal;
     _Atomic bool is_obeying; /* The front is stopped by order, or may be about to be. */
     _Atomic bool is_released;
+    _Atomic uint64_t page_faults; /* This one goes the other way. */
 };
 
 static struct orders *orders;
@@ -69,14 +73,40 @@ static void obey_orders(void)
     orders->is_obeying = false;
 }
 
+static void tell(const siginfo_t *info, pid_t child)
+{
+    if (write(news, info, sizeof *info) == sizeof *info)
+        kill(child, SIGCHLD);
+}
+
 static void pass_on(const siginfo_t *info, pid_t child)
 {
     if (info->si_signo == SIGCHLD || (info->si_signo == SIGCONT && info->si_pid == child))
         return;
     if (info->si_signo == SIGCONT) /* A SIGSTOP for the whole group stopped the child too. */
         kill(child, SIGCONT);
-    if (write(news, info, sizeof *info) == sizeof *info)
-        kill(child, SIGCHLD);
+    tell(info, child);
+}
+
+static int wait_status_of(const siginfo_t *info)
+{
+    return info->si_code == CLD_EXITED ? W_EXITCODE(info->si_status, 0)
+                                       : W_EXITCODE(0, info->si_status);
+}
+
+static void reap_children(pid_t child)
+{
+    for (siginfo_t info = {0};
+         waitid(P_ALL, 0, &info, WEXITED | WSTOPPED | WNOHANG | __WALL) == 0 && info.si_pid;
+         info.si_pid = 0) {
+        struct rusage usage = {0};
+        getrusage(RUSAGE_CHILDREN, &usage);
+        orders->page_faults = (uint64_t)(usage.ru_minflt + usage.ru_majflt);
+        if (info.si_pid != child)
+            tell(&info, child);
+        else if (info.si_code != CLD_STOPPED)
+            _exit(end_as(wait_status_of(&info)));
+    }
 }
 
 static _Noreturn void be_front(pid_t child)
@@ -87,10 +117,11 @@ static _Noreturn void be_front(pid_t child)
     int wait_status = 0;
     while (!orders->is_released) {
         siginfo_t info;
-        if (waitpid(child, &wait_status, WNOHANG) == child)
-            _exit(end_as(wait_status));
-        if (sigwaitinfo(&blocked, &info) > 0)
+        /* Signals go first, so that the child knows of a SIGCONT before it hears of a stop. */
+        for (int number = sigwaitinfo(&blocked, &info); number > 0;
+             number = sigtimedwait(&blocked, &info, &(struct timespec){0}))
             pass_on(&info, child);
+        reap_children(child);
         obey_orders();
     }
     drop_waiting_signals();
@@ -111,7 +142,7 @@ static void block_signals(void)
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &original_child_action);
 }
 
-bool front_split(struct bough_error *error)
+bool front_split(bool adopts_orphans, struct bough_error *error)
 {
     int ends[2];
     front = getpid();
@@ -119,6 +150,8 @@ bool front_split(struct bough_error *error)
     if (orders == MAP_FAILED || pipe2(ends, O_CLOEXEC) != 0)
         return fail(error, "cannot start a process: %s; check ulimit -n and -v", strerror(errno));
     block_signals();
+    if (adopts_orphans)
+        prctl(PR_SET_CHILD_SUBREAPER, 1);
     fflush(NULL);
     pid_t child = fork();
     if (child < 0)
@@ -134,6 +167,16 @@ bool front_split(struct bough_error *error)
     if (getppid() != front)
         raise(SIGKILL);
     return true;
+}
+
+pid_t front_fork(void)
+{
+    return (pid_t)syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0);
+}
+
+uint64_t front_page_faults(void)
+{
+    return orders->page_faults;
 }
 
 pid_t front_pid(void)
@@ -163,12 +206,14 @@ bool front_next_signal(struct front_signal *signal)
 {
     if (read(news, &signal->info, sizeof signal->info) != sizeof signal->info)
         return false;
+    signal->wait_status = wait_status_of(&signal->info);
     sigset_t set;
     sigemptyset(&set);
     sigaddset(&set, signal->info.si_signo);
     siginfo_t own;
     signal->reached_group = false;
-    while (!signal->reached_group && sigtimedwait(&set, &own, &(struct timespec){0}) > 0)
+    while (signal->info.si_signo != SIGCHLD && !signal->reached_group &&
+           sigtimedwait(&set, &own, &(struct timespec){0}) > 0)
         signal->reached_group =
             own.si_pid == signal->info.si_pid && own.si_code == signal->info.si_code;
     return true;

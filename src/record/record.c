@@ -7,7 +7,6 @@
 #include "record/x86/features.h"
 
 #include <errno.h>
-#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -190,9 +189,7 @@ static void store_code_and_positions(struct recorder *recorder)
 /* Of the engine's own page faults, only those of its start can be told from the program's. */
 static void note_kernel_work(struct recorder *recorder)
 {
-    struct rusage usage = {0};
-    getrusage(RUSAGE_CHILDREN, &usage);
-    uint64_t faults = (uint64_t)(usage.ru_minflt + usage.ru_majflt);
+    uint64_t faults = front_page_faults();
     uint64_t engine_faults = recorder->host.channel->engine_page_faults;
     note_count(&recorder->encoder, "system_calls", recorder->system_calls);
     const struct selection *selection = &recorder->options->selection;
@@ -334,7 +331,7 @@ static bool record_at(const char *path, const struct record_options *options,
     if (encoder_open(&recorder.encoder, options->output ? options->output : "/dev/null", &writing,
                      error)) {
         /* Only now, since opening a pipe can wait, and Ctrl-C should end that. */
-        if (front_split(error)) {
+        if (front_split(options->waits_for_all, error)) {
             if (host_open(&recorder.host, error)) {
                 recorded = instruct_engines(&recorder, error) &&
                            record_with(&recorder, path, result, error);
