@@ -32,6 +32,8 @@ enum bough_kind {
 enum bough_site_flag {
     BOUGH_CONDITIONAL = 1,
     BOUGH_INDIRECT = 2, /* The target varies. Returns and marks always have this flag. */
+    BOUGH_SELECT =
+        4, /* With BOUGH_CONDITIONAL: no branch but a conditional move, taken if it moved. */
 };
 
 /* A static branch. All threads and processes share it; its id is its place in the site table. */

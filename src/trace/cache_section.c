@@ -2,7 +2,6 @@
 
 #include "trace/attachments.h"
 
-enum { SECTION_CACHES = SECTION_TAG('C', 'A', 'C', 'H') };
 enum { LONG_GAP = UINT8_MAX, HAS_MORE = 1 << 5, IS_COARSE = 1 << 6 };
 
 static void put_misses(byte_array *out, const struct outcome_stretch *stretch)
@@ -82,7 +81,7 @@ void outcome_stretch_write(struct outcome_stretch *stretch, struct encoder *enco
         put_number(&encoder->payload, packed.count);
         put_bytes(&encoder->payload, packed.items, packed.count);
         put_feeds(&feeds, stretch);
-        encoder_write_packed(encoder, (enum section_tag)SECTION_CACHES, &feeds);
+        encoder_write_packed(encoder, SECTION_CACHES, &feeds);
         free(misses.items);
         free(packed.items);
     }
@@ -292,7 +291,7 @@ bool copy_cache_sections(const struct bough_reader *trace, struct encoder *encod
     enum attachment_result result;
     while ((result = attachment_next(trace, &search, error)) == ATTACHMENT_FOUND) {
         put_bytes(&encoder->payload, search.payload.items, search.payload.count);
-        encoder_end_section(encoder, (enum section_tag)SECTION_CACHES);
+        encoder_end_section(encoder, SECTION_CACHES);
     }
     free(search.payload.items);
     return result == ATTACHMENT_NONE;

@@ -10,9 +10,6 @@ enum { MAX_SITES = 1 << 26, MAX_INLINE_DEPTH = 1024 };
 
 #define NO_SITE UINT32_MAX
 
-/* A site flag: a conditional move, taken when it moved. */
-enum { BOUGH_SELECT = 4 };
-
 #define NOTE_TIME_FORMAT "%Y-%m-%dT%H:%M:%SZ"
 
 struct note {

@@ -27,6 +27,7 @@ enum section_tag {
     SECTION_CODE = SECTION_TAG('C', 'O', 'D', 'E'),
     SECTION_LINES = SECTION_TAG('L', 'I', 'N', 'E'),
     SECTION_PARTS = SECTION_TAG('P', 'A', 'R', 'T'),
+    SECTION_CACHES = SECTION_TAG('C', 'A', 'C', 'H'),
     SECTION_COUNTS = SECTION_TAG('C', 'N', 'T', 'S'),
     SECTION_INSTRUCTIONS = SECTION_TAG('I', 'N', 'S', 'N'),
     SECTION_MEMORY = SECTION_TAG('M', 'E', 'M', 'O'),

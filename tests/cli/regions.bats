@@ -3,7 +3,7 @@ load recording
 
 setup_file() {
     export REGIONS=$BATS_FILE_TMPDIR/regions MARKED=$BATS_FILE_TMPDIR/marked
-    c++ -O2 -g -pthread -Wl,-z,now -o "$REGIONS" "$ROOT/tests/programs/regions.cc"
+    c++ -O2 -fno-ipa-cp -fno-partial-inlining -g -pthread -Wl,-z,now -o "$REGIONS" "$ROOT/tests/programs/regions.cc"
     cc -O1 -g -pthread -Wl,-z,now -o "$MARKED" "$ROOT/tests/programs/marked.c"
 }
 

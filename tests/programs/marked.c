@@ -10,7 +10,7 @@ static volatile long sink;
 static pthread_barrier_t barrier;
 
 /* One of its branches is taken for a third of the rounds. */
-__attribute__((noipa)) void thirds(long rounds)
+__attribute__((noinline)) void thirds(long rounds)
 {
     for (long i = 0; i < rounds; i++)
         if (i % 3 == 0)

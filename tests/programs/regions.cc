@@ -9,7 +9,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#define NOINLINE extern "C" __attribute__((noipa))
+#define NOINLINE extern "C" __attribute__((noinline))
 
 enum way { RETURNS, TAIL_CALLS, RECURSES, JUMPS, THROWS, RAISES, IS_JUMPED_OUT_OF };
 
@@ -88,7 +88,7 @@ static void leave_in_every_way()
     }
 }
 
-int main(int count, char **words)
+int main(int count, char **words) // NOLINT(bugprone-exception-escape): only THROWS throws.
 {
     // On this thread's own stack, and so above the region's.
     char alternate[1 << 16];

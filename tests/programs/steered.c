@@ -9,7 +9,7 @@ static volatile long sink;
 static int orders[2][2], done[2];
 
 /* Each of its branches runs once a round. */
-__attribute__((noipa)) void thirds(long rounds)
+__attribute__((noinline)) void thirds(long rounds)
 {
     do
         if (rounds % 3 == 0)
@@ -17,7 +17,7 @@ __attribute__((noipa)) void thirds(long rounds)
     while (--rounds > 0);
 }
 
-__attribute__((noipa)) static void *spin(void *unused)
+__attribute__((noinline)) static void *spin(void *unused)
 {
     for (;;)
         for (int i = 0; i < 100; i++)

@@ -1,6 +1,5 @@
 /* unfollowable WAY: does something that the engine cannot follow, while other threads spin, sleep
  * and wait for signals. Then it checks that all of them, and its handlers, still work. */
-#define _GNU_SOURCE
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <poll.h>

@@ -1,4 +1,5 @@
-/* walks: goes through memory in ways whose cache misses are known, each in a function of its own. */
+/* walks: goes through memory in ways whose cache misses are known, each in a function of its own.
+ */
 #include <stdint.h>
 
 enum { LINE = 64, LINES = 1 << 16, NODES = 1 << 15 };
@@ -10,7 +11,7 @@ static _Alignas(4096) struct node {
 } nodes[NODES];
 
 /* A miss for each line. */
-__attribute__((noipa)) long stream(void)
+__attribute__((noinline)) long stream(void)
 {
     long sum = 0;
     for (long i = 0; i < LINES * LINE; i += 8)
@@ -19,7 +20,7 @@ __attribute__((noipa)) long stream(void)
 }
 
 /* Nine lines of one set, in a cache of eight ways, miss every time. Eight miss once. */
-__attribute__((noipa)) long conflict(int lines)
+__attribute__((noinline)) long conflict(int lines)
 {
     long sum = 0;
     for (int round = 0; round < 1000; round++)
@@ -29,7 +30,7 @@ __attribute__((noipa)) long conflict(int lines)
 }
 
 /* A miss for each node, which nothing foresees. */
-__attribute__((noipa)) struct node *chase(struct node *node)
+__attribute__((noinline)) struct node *chase(struct node *node)
 {
     for (int i = 0; i < 4 * NODES; i++)
         node = node->next;
@@ -37,7 +38,7 @@ __attribute__((noipa)) struct node *chase(struct node *node)
 }
 
 /* One instruction, and a miss for each line. */
-__attribute__((noipa)) void fill(void)
+__attribute__((noinline)) void fill(void)
 {
     void *to = large;
     long count = LINES * LINE / 2 / 8;
@@ -45,14 +46,14 @@ __attribute__((noipa)) void fill(void)
 }
 
 /* Each round's load waits for the last one's store only if the two pointers are equal. */
-__attribute__((noipa)) void feed(volatile long *from, volatile long *to)
+__attribute__((noinline)) void feed(volatile long *from, volatile long *to)
 {
     for (int i = 0; i < 100000; i++)
         *to = *from * *from * 12345;
 }
 
 /* The first moves a quarter of the time. */
-__attribute__((noipa)) long choose(void)
+__attribute__((noinline)) long choose(void)
 {
     long chosen = 0;
     for (long i = 0; i < 4000; i++)
