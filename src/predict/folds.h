@@ -64,4 +64,34 @@ static inline unsigned geometric_length(int shortest, int longest, int index, in
     return (unsigned)lround(shortest * pow((double)longest / shortest, share));
 }
 
+/* A history, folded for the index and the tag of each of a TAGE's tables. */
+struct tage_folds {
+    unsigned tables;
+    struct lane_history history;
+    struct folds index, tags[2];
+};
+
+static inline void tage_folds_add_table(struct tage_folds *folds, unsigned length,
+                                        unsigned index_bits, unsigned tag_bits)
+{
+    unsigned table = folds->tables++;
+    folds->history.lengths[table] = length;
+    folds_set(&folds->index, table, length, index_bits);
+    folds_set(&folds->tags[0], table, length, tag_bits);
+    folds_set(&folds->tags[1], table, length, tag_bits - 1);
+}
+
+ALWAYS_INLINE uint32_t tage_folds_tag(const struct tage_folds *folds, unsigned table)
+{
+    return folds->tags[0].values[table] ^ folds->tags[1].values[table] << 1;
+}
+
+ALWAYS_INLINE void tage_folds_push(struct tage_folds *folds, unsigned bits, unsigned count)
+{
+    lane_history_push(&folds->history, folds->tables, bits, count);
+    folds_update(&folds->index, &folds->history, count);
+    folds_update(&folds->tags[0], &folds->history, count);
+    folds_update(&folds->tags[1], &folds->history, count);
+}
+
 #endif

@@ -16,8 +16,7 @@ struct entry {
 
 struct ittage {
     const int *values;
-    struct lane_history history;
-    struct folds index_folds, tag_folds[2];
+    struct tage_folds folds;
     uint32_t slots[LANES], tags_plus_one[LANES]; /* Of the branch at hand. */
     uint8_t tick;                                /* Failed allocations, less successful ones. */
     int8_t prefers_alternate;
@@ -48,14 +47,11 @@ static void *create(const struct design *design, struct bough_error *error)
                                                              sizeof(struct entry));
     ittage->values = values;
     ittage->base = ittage->entries + tagged;
-    for (int table = 0; table < values[TABLES]; table++) {
-        unsigned length =
-            geometric_length(values[MIN_HISTORY], values[HISTORY], table, values[TABLES]);
-        ittage->history.lengths[table] = length;
-        folds_set(&ittage->index_folds, table, length, values[BITS]);
-        folds_set(&ittage->tag_folds[0], table, length, values[TAG_BITS]);
-        folds_set(&ittage->tag_folds[1], table, length, values[TAG_BITS] - 1);
-    }
+    for (int table = 0; table < values[TABLES]; table++)
+        tage_folds_add_table(
+            &ittage->folds,
+            geometric_length(values[MIN_HISTORY], values[HISTORY], table, values[TABLES]),
+            values[BITS], values[TAG_BITS]);
     return ittage;
 }
 
@@ -72,9 +68,8 @@ ALWAYS_INLINE uint32_t look_up(struct ittage *ittage, uint32_t key)
     uint32_t mask = (1u << bits) - 1, tag_mask = (1u << ittage->values[TAG_BITS]) - 1, hits = 0;
     for (int table = ittage->values[TABLES] - 1; table >= 0; table--) {
         uint32_t slot =
-            (uint32_t)table << bits | ((key ^ ittage->index_folds.values[table]) & mask);
-        uint32_t tag = key >> 17 ^ ittage->tag_folds[0].values[table] ^
-                       ittage->tag_folds[1].values[table] << 1;
+            (uint32_t)table << bits | ((key ^ ittage->folds.index.values[table]) & mask);
+        uint32_t tag = key >> 17 ^ tage_folds_tag(&ittage->folds, table);
         ittage->slots[table] = slot;
         ittage->tags_plus_one[table] = (tag & tag_mask) + 1;
         hits = 2 * hits + (ittage->entries[slot].tag_plus_one == ittage->tags_plus_one[table]);
@@ -140,14 +135,6 @@ ALWAYS_INLINE uint64_t step(struct ittage *ittage, uint64_t pc, uint64_t target)
     return guess;
 }
 
-ALWAYS_INLINE void push_history(struct ittage *ittage, uint32_t bits, unsigned count)
-{
-    lane_history_push(&ittage->history, ittage->values[TABLES], bits, count);
-    folds_update(&ittage->index_folds, &ittage->history, count);
-    folds_update(&ittage->tag_folds[0], &ittage->history, count);
-    folds_update(&ittage->tag_folds[1], &ittage->history, count);
-}
-
 /* The history takes a conditional's outcome, and a hash of any call or indirect jump. */
 ALWAYS_INLINE size_t run_ittage(struct ittage *ittage, const struct bough_batch *batch,
                                 uint32_t *misses)
@@ -161,11 +148,11 @@ ALWAYS_INLINE size_t run_ittage(struct ittage *ittage, const struct bough_batch 
             count += step(ittage, site->pc, batch->targets[i]) != batch->targets[i];
             uint32_t bits = scramble(batch->targets[i]) >> 24;
             for (int part = 0; part < STEPS_PER_TARGET; part++, bits >>= MAX_FOLD_STEP)
-                push_history(ittage, bits, MAX_FOLD_STEP);
+                tage_folds_push(&ittage->folds, bits, MAX_FOLD_STEP);
         } else if (site->flags & BOUGH_CONDITIONAL) {
-            push_history(ittage, taken, 1);
+            tage_folds_push(&ittage->folds, taken, 1);
         } else if (site->kind == BOUGH_CALL) {
-            push_history(ittage, scramble(site->pc) >> 24, MAX_FOLD_STEP);
+            tage_folds_push(&ittage->folds, scramble(site->pc) >> 24, MAX_FOLD_STEP);
         }
     }
     return count;

@@ -14,8 +14,7 @@ struct entry {
 
 struct tage {
     const int *values;
-    struct lane_history history;
-    struct folds index_folds, tag_folds[2];
+    struct tage_folds folds;
     uint32_t slots[LANES], tags_plus_one[LANES]; /* Of the branch at hand. */
     uint64_t branches;
     uint32_t random;
@@ -44,14 +43,11 @@ static void *create(const struct design *design, struct bough_error *error)
     struct tage *tage = allocate(1, sizeof *tage + entries * sizeof(struct entry) + base);
     tage->values = values;
     tage->base = memset(tage->entries + entries, WEAKLY_TAKEN, base);
-    for (int table = 0; table < values[TABLES]; table++) {
-        unsigned length =
-            geometric_length(values[MIN_HISTORY], values[HISTORY], table, values[TABLES]);
-        tage->history.lengths[table] = length;
-        folds_set(&tage->index_folds, table, length, values[BITS]);
-        folds_set(&tage->tag_folds[0], table, length, values[TAG_BITS]);
-        folds_set(&tage->tag_folds[1], table, length, values[TAG_BITS] - 1);
-    }
+    for (int table = 0; table < values[TABLES]; table++)
+        tage_folds_add_table(
+            &tage->folds,
+            geometric_length(values[MIN_HISTORY], values[HISTORY], table, values[TABLES]),
+            values[BITS], values[TAG_BITS]);
     return tage;
 }
 
@@ -62,11 +58,9 @@ ALWAYS_INLINE uint32_t look_up(struct tage *tage, uint32_t address)
     uint32_t mask = (1u << bits) - 1, tag_mask = (1u << tage->values[TAG_BITS]) - 1, hits = 0;
     for (unsigned table = 0; table < LANES; table++) {
         tage->slots[table] =
-            table << bits | ((address ^ address >> bits ^ tage->index_folds.values[table]) & mask);
+            table << bits | ((address ^ address >> bits ^ tage->folds.index.values[table]) & mask);
         tage->tags_plus_one[table] =
-            ((address ^ tage->tag_folds[0].values[table] ^ tage->tag_folds[1].values[table] << 1) &
-             tag_mask) +
-            1;
+            ((address ^ tage_folds_tag(&tage->folds, table)) & tag_mask) + 1;
     }
     for (int table = tage->values[TABLES] - 1; table >= 0; table--)
         hits = 2 * hits +
@@ -126,10 +120,7 @@ ALWAYS_INLINE bool step(struct tage *tage, uint64_t address, bool taken)
         allocate_entry(tage, provider + 1, taken);
     if (++tage->branches % AGEING_PERIOD == 0)
         age_entries(tage);
-    lane_history_push(&tage->history, tage->values[TABLES], taken, 1);
-    folds_update(&tage->index_folds, &tage->history, 1);
-    folds_update(&tage->tag_folds[0], &tage->history, 1);
-    folds_update(&tage->tag_folds[1], &tage->history, 1);
+    tage_folds_push(&tage->folds, taken, 1);
     return guess;
 }
 
