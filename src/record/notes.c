@@ -55,11 +55,17 @@ static void note_cpu(struct encoder *encoder)
     free(name);
 }
 
+/* The C library can be told to ignore some, which changes its routines as their absence would. */
 static void note_features(struct encoder *encoder, int level)
 {
+    const char *tunables = getenv("GLIBC_TUNABLES");
+    const char *masks = tunables ? strstr(tunables, "glibc.cpu.hwcaps=") : NULL;
     char *names = feature_names(level);
-    encoder_note(encoder, "cpu_features", names);
+    char *all = masks ? format_string("%s %.*s", names, (int)strcspn(masks, ":"), masks)
+                      : copy_string(names);
+    encoder_note(encoder, "cpu_features", all);
     free(names);
+    free(all);
 }
 
 static void note_caches(struct encoder *encoder, const struct cache_setup *setup)

@@ -156,6 +156,11 @@ char *describe_cause(const struct findings *findings, const struct finding *find
     case CAUSE_CORRELATED:
         return describe_leaders(findings->subject->locator, &verdict->leaders);
     case CAUSE_RANDOM:
+        if ((double)finding->mispredicts <
+            verdict->pattern.minority * (double)finding->executed / 3)
+            return format_string("It splits %.0f/%.0f with no simple rule, but the predictor has "
+                                 "learnt most of it from longer paths.",
+                                 usual, 100 - usual);
         return format_string("It splits %.0f/%.0f, and neither its history nor a nearby branch "
                              "predicts it well.",
                              usual, 100 - usual);

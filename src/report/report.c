@@ -8,6 +8,7 @@
 #include "report/verdict.h"
 #include "symbols/names.h"
 #include "symbols/site_cells.h"
+#include "symbols/source_files.h"
 
 #include <math.h>
 #include <string.h>
@@ -145,8 +146,11 @@ static const struct column people_columns[] = {
 /* Up to its first aside. */
 static size_t gist_length(const char *remedy)
 {
-    size_t length = strcspn(remedy, ":,(");
-    return length - (remedy[length] == '(');
+    size_t length = 0;
+    while (remedy[length] && !(strchr(":,", remedy[length]) && remedy[length + 1] == ' ') &&
+           strncmp(remedy + length, " (", 2) != 0)
+        length++;
+    return length;
 }
 
 /* A remedy is spelled out once. */
@@ -174,6 +178,10 @@ static void add_finding(struct findings *findings, const struct finding *finding
     char *source =
         site.line ? sources_quote(sources, site.file, site.line, finding->site) : copy_string("");
     char *context = describe_context(findings, sources, finding->site);
+    /* Where the user's own line follows, nobody misses a library's. */
+    if (*context && site.line && is_library_source(site.file) &&
+        sources_get(sources, site.file, finding->site)->problem)
+        *source = '\0';
     char *why = describe_cause(findings, finding),
          *advice = advise_briefly(findings, finding, remedies);
     char *words = format_string("→ %s %s", why, advice);
@@ -208,7 +216,8 @@ static void remark_on_free_branches(const struct findings *findings, size_t show
     char *list = NULL;
     for (size_t i = shown, named = 0; i < findings->list.count && named < MOST_NAMED; i++) {
         const struct finding *finding = &findings->list.items[i];
-        if (!is_hot_and_learnt(findings, finding) || !predicts_well(findings, finding))
+        if (!is_hot_and_learnt(findings, finding) || !predicts_well(findings, finding) ||
+            finding->verdict.cause == CAUSE_UNSAMPLED)
             continue;
         char *line = describe_line(findings->subject->locator, finding->site);
         char *leader = describe_line(findings->subject->locator, finding->verdict.leaders.sites[0]);

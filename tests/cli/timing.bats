@@ -98,6 +98,12 @@ build_both() {
     refuses 2 'speed' bough diff --fail-above speed=2 old.bough new.bough
 }
 
+@test "features that the C library was told to ignore get a warning" {
+    bough record -o all.bough -- true
+    GLIBC_TUNABLES=glibc.malloc.check=0:glibc.cpu.hwcaps=-AVX2 bough record -o fewer.bough -- true
+    bough diff all.bough fewer.bough 2>&1 | grep -F 'different CPU features (+glibc.cpu.hwcaps=-AVX2)'
+}
+
 @test "the manual's recipes for GitHub and GitLab run" {
     cd "$BATS_TEST_TMPDIR"
     git init -q -b main . && mkdir ci && cp "$ROOT/examples/ci/speed-gate" ci/
