@@ -107,7 +107,7 @@ def nothing_is_lost_when_narrow(browser):
 
 def a_filtered_page_says_so(browser):
     browser.open("filtered.html", "#view=functions")
-    assert browser.texts(".warning") == ["Filtered: only --module =app"]
+    assert browser.texts(".warning") == ["Filtered: --module =app"]
     assert {row[-1] for row in browser.rows("#functions")} == {"=app"}
 
 

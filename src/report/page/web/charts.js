@@ -27,6 +27,7 @@ function datasetOf(series, index) {
   return {
     label: series.label,
     data: series.points,
+    clip: 8,
     borderColor: ink,
     backgroundColor: ink,
     borderWidth: series.dashed ? 1.5 : 2,

@@ -94,7 +94,7 @@ function drawChanges(parent, name, rows) {
     { heading: "After", value: (row) => row[`new_${by}`], format: formatCount },
     { heading: "Function", value: (row) => row.name, draw: (cell, row) => link(cell, row.name, addressOf({ function: row.name })), className: "name" },
     name === "lines" && { heading: "Where", value: where, className: "name" },
-    name === "lines" && { heading: "Source", value: (row) => textOf(row, "new") ?? "", className: "name" },
+    name === "lines" && { heading: "Source", value: (row) => textOf(row, "new") ?? textOf(row, "old") ?? "", className: "name" },
     by === "cycles" && { heading: "Why", value: (row) => row.why },
   ], rows.filter((row) => change(row) !== 0 && (name === "functions" || row.file)));
 }
@@ -149,7 +149,7 @@ function drawOverview(main, query) {
 
 start({
   title: diff.new.totals.summary.command ?? "two runs",
-  warnings: [diff.new.filter && `Filtered: only ${diff.new.filter}`],
+  warnings: [diff.new.filter && `Filtered: ${diff.new.filter}`],
   views: { "": "What changed", terms: "Terms" },
   hasProfile: true,
   draw(main) {

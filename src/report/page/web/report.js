@@ -70,7 +70,7 @@ const views = {
 
 start({
   title: summary.command ?? "report",
-  warnings: [report.filter && `Filtered: only ${report.filter}`],
+  warnings: [report.filter && `Filtered: ${report.filter}`],
   views: { "": "Overview", functions: "Functions", branches: "Branches", time: "Time", terms: "Terms" },
   hasProfile: true,
   draw(main) {

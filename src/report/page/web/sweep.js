@@ -31,12 +31,12 @@ function meansOf(rows) {
 }
 
 /**
- * Those that no smaller one beats.
+ * Those that none beats that is smaller, or larger by only a few bits of history.
  * @param {Point[]} points
  */
 function bestOf(points) {
-  let least = Infinity;
-  return points.sort((a, b) => a.x - b.x || a.y - b.y).filter(({ y }) => y < least && (least = y) >= 0);
+  points.sort((a, b) => a.x - b.x);
+  return points.filter((point, i) => !points.some(({ x, y }, k) => x < 1.05 * point.x && (y < point.y || (y === point.y && k < i))));
 }
 
 /**
@@ -53,11 +53,19 @@ function drawScope(parent, scope) {
   /** @param {string} label */
   const familyOf = (label) => label.split(":")[0];
   const families = [...new Set(sized.map(({ label }) => familyOf(label)))];
+  // A reference far above the rest would flatten them.
+  const highest = sized.length ? 2 * Math.max(...sized.map(({ y }) => y)) : Infinity;
+  /** @type {(point: {label: string, y: number}) => Series} */
+  const levelOf = ({ label, y }) => ({
+    label: y > highest ? `${label} (${y.toPrecision(3)}, above the chart)` : label,
+    dashed: true,
+    points: y > highest ? [] : ends.map((x) => ({ x, y })),
+  });
   drawPlot(append(parent, "section"), {
     title: `Predictors of ${scope.replace("-", " ")}: the best of each family${rows.some(isEstimate) ? ", estimated from simulation points" : ""}`,
     series: [
       ...families.map((label) => ({ label, dots: true, points: bestOf(sized.filter((point) => familyOf(point.label) === label)) })),
-      ...means.filter(({ x }) => x === 0).map(({ label, y }) => ({ label, dashed: true, points: ends.map((x) => ({ x, y })) })),
+      ...means.filter(({ x }) => x === 0).map(levelOf),
     ],
     xTitle: "Storage",
     yTitle: `${byInstructions ? "Misses per 1,000 instructions" : "Percent mispredicted"}${traces > 1 ? `, arithmetic mean of ${traces} traces` : ""}`,
