@@ -86,7 +86,7 @@ export function drawBranches(parent, rows, length, { isBrief = false, namesFunct
     !isBrief && { heading: "Executed", value: (row) => row.executed, format: formatCount },
     { heading: "Missed", hint: "Of its executions", value: (row) => row.mispredicts / row.executed, format: formatShare },
     { heading: "Cause", value: (row) => verdicts.get(row.id)?.cause ?? "", className: "word" },
-    { heading: "Where", value: placeOf, draw: (cell, row) => linkBranch(cell, row.id), className: "name" },
+    { heading: "Where", value: placeOf, draw: (cell, row) => linkBranch(cell, row.id), className: "name place" },
     namesFunction && functionColumn((row) => row.function),
   ];
   drawTable(parent, "branches", columns, rows, length);

@@ -88,7 +88,7 @@ function drawProgram(parent, program) {
   drawTable(box, "phase-branches", [
     { heading: "Misses seen", hint: "In the intervals where it was among the worst, as far as they were simulated", value: (row) => row.sum, format: formatCount },
     { heading: "Cause", value: (row) => verdicts.get(row.id)?.cause ?? "", className: "word" },
-    { heading: "Where", value: (row) => placeOf(branches[row.id]), draw: (cell, row) => linkBranch(cell, row.id), className: "name" },
+    { heading: "Where", value: (row) => placeOf(branches[row.id]), draw: (cell, row) => linkBranch(cell, row.id), className: "name place" },
     functionColumn((/** @type {{id: number, sum: number}} */ row) => branches[row.id].function),
   ], missed, 8);
   if (phase.flips) append(box, "p", `Branches ${phase.flips}.`, "faint");
