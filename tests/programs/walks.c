@@ -70,7 +70,7 @@ int main(int count, char **words)
     stream();
     conflict(8);
     conflict(9);
-    chase(nodes);
+    cells[0] = chase(nodes) - nodes;
     fill();
     feed(cells, cells + (count > 1 ? 0 : 8));
     return choose() != 3996;
