@@ -153,7 +153,9 @@ static int run(const struct arguments *arguments)
         will_write(conversion.path, OUTPUT_TRACE);
     struct arguments opening = *arguments;
     opening.open_flags |=
-        converter->reads_twice || cuts_simpoints || filter_cuts(&arguments->filter) ? OPEN_REREADABLE : 0;
+        converter->reads_twice || cuts_simpoints || filter_cuts(&arguments->filter)
+            ? OPEN_REREADABLE
+            : 0;
     struct bough_error error;
     conversion.source_path = trace_operand(arguments);
     conversion.thread = arguments->filter.thread;
