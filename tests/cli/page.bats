@@ -51,7 +51,7 @@ END
 }
 
 @test "the page holds no source that only the trace names" {
-    cp =app gone && record gone && rm gone
+    cp ./=app gone && record gone && rm gone
     bough report --html gone.html gone.bough | grep -F 'if (x >> 63)'
     same "$(grep -cF 'if (x >> 63)' gone.html)" 0
 }

@@ -1,4 +1,5 @@
-// Calls that do not simply return. After each, a function named after_* is called from a known place.
+// Calls that do not simply return. After each, a function named after_* is called from a known
+// place.
 #include <csetjmp>
 #include <csignal>
 #include <cstdlib>
@@ -118,7 +119,7 @@ APART void *worker(void *)
 }
 
 // Usage: calls [DEPTH]
-int main(int count, char **words)
+int main(int count, char **words) // NOLINT(bugprone-exception-escape): catcher catches it
 {
     static char stack[1 << 16];
     getcontext(&coroutine);

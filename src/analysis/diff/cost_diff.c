@@ -83,7 +83,8 @@ static void add_lines(struct comparison *comparison, const struct cost_profile *
     struct interner groups = {0};
     ARRAY(uint32_t) firsts = {0};
     for (size_t step = 0; step < 2 * lines.count; step++) {
-        const struct profiled_line *line = &lines.items[step % lines.count];
+        const struct profiled_line *line =
+            &lines.items[step < lines.count ? step : step - lines.count];
         uint64_t key[] = {function_of_site(&subject->functions, line->site),
                           hash_bytes(line->file, strlen(line->file))};
         uint32_t group = intern(&groups, key, sizeof key, NULL),

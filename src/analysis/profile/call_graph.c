@@ -148,12 +148,13 @@ call_tree merge_call_sites(const call_tree *tree)
         uint32_t key[] = {id ? ids[node->parent] : UINT32_MAX, node->routine};
         bool is_new;
         ids[id] = intern(&keys, key, sizeof key, &is_new);
+        struct call_node *sum = &array_extend(&merged, ids[id] + 1)[ids[id]];
         if (is_new) {
-            *array_push(&merged) = *node;
-            merged.items[ids[id]].parent = id ? key[0] : 0;
+            *sum = *node;
+            sum->parent = id ? key[0] : 0;
         } else {
-            merged.items[ids[id]].calls += node->calls;
-            costs_add(&merged.items[ids[id]].own, &node->own);
+            sum->calls += node->calls;
+            costs_add(&sum->own, &node->own);
         }
     }
     interner_free(&keys);

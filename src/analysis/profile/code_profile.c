@@ -7,7 +7,8 @@ enum { LONGEST_BLOCK = 1 << 16 };
 
 static void take_instructions(struct code_profile *code, const struct slice *slice)
 {
-    const struct event_miss *miss = slice->cache_misses, *end = miss ? miss + slice->cache_miss_count : NULL;
+    const struct event_miss *miss = slice->cache_misses,
+                            *end = miss ? miss + slice->cache_miss_count : NULL;
     size_t number = 0;
     for (size_t i = 0; i < slice->batch.count; number += slice->batch.distances[i++]) {
         struct block_tally *block = &code->block_tallies.items[code->ids.items[i]];
@@ -138,6 +139,7 @@ static void share_out(struct builder *builder)
     const struct cost_profile *profile = builder->profile;
     struct code_profile *code = builder->code;
     struct site_sums *sums = allocate(profile->site_count, sizeof *sums);
+    array_extend(&builder->stalls, code->instructions.count);
     for (size_t i = 0; i < code->instructions.count; i++) {
         sums[code->instructions.items[i].site].instructions +=
             code->instructions.items[i].costs.of[METRIC_INSTRUCTIONS];

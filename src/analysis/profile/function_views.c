@@ -188,6 +188,7 @@ static void tabulate_modules(const struct cost_profile *profile,
                                       {"module", COLUMN_FOR_PEOPLE | COLUMN_ELASTIC, NULL}};
     struct call_graph modules = graph_of_modules(profile);
     ranking list = {0};
+    array_extend(&modules.routines, 0);
     for (uint32_t id = 0; id < modules.routines.count; id++) {
         struct routine *module = &modules.routines.items[id];
         for (int metric = 0; metric < METRIC_COUNT; metric++)

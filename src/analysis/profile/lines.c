@@ -28,8 +28,9 @@ line_list profile_lines(const struct cost_profile *profile, bool by_function)
             by_function || !*line.file ? function_of_site(&subject->functions, line.site) : 0};
         bool is_new;
         uint32_t id = intern(&keys, key, sizeof key, &is_new);
+        array_extend(&lines, id + 1);
         if (is_new)
-            *array_push(&lines) = line;
+            lines.items[id] = line;
         costs_add(&lines.items[id].costs, &instruction->costs);
         if (instruction->costs.of[METRIC_CYCLES] > array_extend(&heaviest, id + 1)[id]) {
             heaviest.items[id] = instruction->costs.of[METRIC_CYCLES];

@@ -26,7 +26,7 @@ struct function_table {
     uint32_t sites_searched;
 };
 
-uint32_t function_of_site_slowly(struct function_table *table, uint32_t site);
+uint32_t function_of_site_slowly(struct function_table *table, uint32_t id);
 
 /* NO_FUNCTION for a mark. Code that has neither a symbol nor an unwind table belongs to the nearest
  * address below it that was called. */
