@@ -225,7 +225,10 @@ enum escape_kind {
     /* The last block went on to variant `fourth` of the pc in `second` and `third`, in mapping
      * `first`. No id follows to say so. */
     ESCAPE_EXIT,
-    ESCAPE_GAP,    /* The thread ran unrecorded before the next block. */
+    ESCAPE_GAP, /* The thread ran unrecorded before the next block. */
+    /* For the caches: `third` pages have moved, from page `first` to page `second`. `fourth` has
+     * the higher bits of those two, in its low and its high half. */
+    ESCAPE_REMAP,
     ESCAPE_PERIOD, /* What follows is in period `first`. */
 };
 

@@ -114,6 +114,16 @@ long emulate_mprotect(struct system_call *call)
     return result;
 }
 
+static void tell_of_move(struct thread *thread, uint64_t from, uint64_t to, uint64_t pages)
+{
+    if (channel->records_addresses && !thread->ring.is_quiet && from != to)
+        ring_write_escape(thread, ESCAPE_REMAP,
+                          (struct escape){.first = (uint32_t)from,
+                                          .second = (uint32_t)to,
+                                          .third = (uint32_t)pages,
+                                          .fourth = (uint32_t)(from >> 32 | to >> 32 << 16)});
+}
+
 long emulate_mremap(struct system_call *call)
 {
     uint64_t old = call->arguments[0];
@@ -126,6 +136,7 @@ long emulate_mremap(struct system_call *call)
         int protection = (region.flags & REGION_EXECUTABLE ? PROT_EXEC : 0) |
                          (region.flags & REGION_WRITABLE ? PROT_WRITE : 0);
         uint64_t old_end = old + page_ceiling(call->arguments[1]);
+        tell_of_move(call->thread, old / PAGE, start / PAGE, (old_end - old) / PAGE);
         if (call->arguments[3] & MREMAP_DONTUNMAP)
             regions_discard_content(old, old_end);
         else

@@ -1,6 +1,6 @@
-/* With --cache, a segment is taken a run of words at a time. The ids are picked out and go the usual
- * way, which tells at what instruction each block began. Then each block's addresses go through the
- * caches, and through a table of recent stores. */
+/* With --cache, a segment is taken a run of words at a time. The ids are picked out and go the
+ * usual way, which tells at what instruction each block began. Then each block's addresses go
+ * through the caches, and through a table of recent stores. */
 #include "record/recorder.h"
 
 enum {
@@ -10,6 +10,7 @@ enum {
     ESCAPE_WORDS = 1 + (sizeof(struct escape) + sizeof(uint64_t) - 1) / sizeof(uint64_t),
     /* A string instruction that faults need not have got as far as it meant to. */
     LONGEST_SWEEP = 1 << 30,
+    MOST_MOVED_PAGES = 1 << 24,
 };
 
 _Static_assert(USUAL_STRETCH + (RUN + 1) * MAX_BLOCK_INSTRUCTIONS < 1 << STRETCH_BITS,
@@ -45,15 +46,22 @@ bool add_address_uses(struct space *space, const struct address_record *record, 
         struct address_use use = record->uses[i];
         uint8_t kind = use.kind;
         *array_push(&space->address_uses) = (struct known_use){
-.displacement = use.displacement, .instruction = use.instruction,
-.reach = use.kind & (USE_COUNTS | USE_SWEEPS | USE_IS_TAMED) ? 1 << CACHE_LINE_BITS : use.last_byte,
-.feeds_below = kind & USE_LOADS && is_selected ? UINT8_MAX : 0, .store_table = kind & USE_STORES ? 0 : 1 << STORE_BITS,
-.kind = kind, .last_byte = use.last_byte, .is_selected = is_selected, .source = (uint8_t)hash_bytes(&(uint64_t){pc + use.source}, sizeof pc)};
+            .displacement = use.displacement,
+            .instruction = use.instruction,
+            .reach = use.kind & (USE_COUNTS | USE_SWEEPS | USE_IS_TAMED) ? 1 << CACHE_LINE_BITS
+                                                                         : use.last_byte,
+            .feeds_below = kind & USE_LOADS && is_selected ? UINT8_MAX : 0,
+            .store_table = kind & USE_STORES ? 0 : 1 << STORE_BITS,
+            .kind = kind,
+            .last_byte = use.last_byte,
+            .is_selected = is_selected,
+            .source = (uint8_t)hash_bytes(&(uint64_t){pc + use.source}, sizeof pc)};
     }
     return true;
 }
 
-/* Returns how many words the run has. It ends at a zero, an escape, or an id that is not known yet. */
+/* Returns how many words the run has. It ends at a zero, an escape, or an id that is not known yet.
+ */
 static size_t pick_ids(struct run *run, const struct space *space, size_t most)
 {
     size_t count = 0, end = 0;
@@ -85,7 +93,9 @@ static void add_miss(struct outcome_stretch *stretch, uint64_t clock, struct cac
             (struct placed_outcome){.instruction = instruction, .outcome = outcome};
 }
 
-static __attribute__((noinline)) void take_slowly(struct thread_caches *own, const struct known_use *use, uint64_t address, uint64_t clock)
+static __attribute__((noinline)) void take_slowly(struct thread_caches *own,
+                                                  const struct known_use *use, uint64_t address,
+                                                  uint64_t clock)
 {
     struct cache_outcome outcome = {0};
     uint64_t size = MIN(own->repeats * (use->last_byte + 1u), LONGEST_SWEEP);
@@ -93,7 +103,8 @@ static __attribute__((noinline)) void take_slowly(struct thread_caches *own, con
     if (use->kind & USE_COUNTS)
         own->repeats = address;
     else if (!(use->kind & USE_SWEEPS))
-        outcome = data_caches_access(own->caches, address, address + use->last_byte, use->source, clock);
+        outcome =
+            data_caches_access(own->caches, address, address + use->last_byte, use->source, clock);
     else if (size > 0)
         outcome = data_caches_sweep(own->caches, address, address + size - 1, clock);
     outcome.is_write = !(use->kind & USE_LOADS);
@@ -102,12 +113,14 @@ static __attribute__((noinline)) void take_slowly(struct thread_caches *own, con
 }
 
 /* Returns the new end of the feeds. */
-static inline uint32_t *take_block(struct thread_caches *own, const uint64_t *word, const uint64_t *end,
-                                   const struct known_use *use, uint64_t first_clock, uint32_t *feed)
+static inline uint32_t *take_block(struct thread_caches *own, const uint64_t *word,
+                                   const uint64_t *end, const struct known_use *use,
+                                   uint64_t first_clock, uint32_t *feed)
 {
     struct data_caches *caches = own->caches;
     for (; word < end; word++, use++) {
-        uint64_t address = *word + (uint64_t)use->displacement, clock = first_clock + use->instruction;
+        uint64_t address = *word + (uint64_t)use->displacement,
+                 clock = first_clock + use->instruction;
         uint64_t key = (address << 32) + clock, slot = (address >> 2) % (1 << STORE_BITS);
         uint64_t distance = key - own->stores[slot];
         own->stores[slot + use->store_table] = key;
@@ -126,7 +139,8 @@ static bool simulate(struct recorder *recorder, struct stream *stream, const str
     struct space *space = stream->space;
     struct outcome_stretch *stretch = &own->stretch;
     if (stretch->feeds.capacity < stretch->feeds.count + RUN + 1)
-        stretch->feeds.items = array_reserved(stretch->feeds.items, &stretch->feeds.capacity, stretch->feeds.count + RUN + 1, sizeof(uint32_t));
+        stretch->feeds.items = array_reserved(stretch->feeds.items, &stretch->feeds.capacity,
+                                              stretch->feeds.count + RUN + 1, sizeof(uint32_t));
     uint32_t *feed = stretch->feeds.items + stretch->feeds.count;
     size_t first = own->next_use, count = 0;
     for (size_t i = 0; i <= run->id_count; i++) {
@@ -138,7 +152,8 @@ static bool simulate(struct recorder *recorder, struct stream *stream, const str
                 return false;
         }
         const uint64_t *words = run->words + run->starts[i];
-        feed = take_block(own, words, words + count, space->address_uses.items + first, run->clocks[i], feed);
+        feed = take_block(own, words, words + count, space->address_uses.items + first,
+                          run->clocks[i], feed);
     }
     own->next_use = (uint32_t)(first + count);
     stretch->feeds.count = (size_t)(feed - stretch->feeds.items);
@@ -186,6 +201,15 @@ static void take_escape(struct recorder *recorder, struct stream *stream, const 
     uint32_t words[sizeof(struct escape) / sizeof(uint32_t) + PAIR_LOOKAHEAD + 2] = {0};
     uint64_t unused_clocks[COUNT_OF(words)];
     memcpy(words, tagged + 1, sizeof(struct escape));
+    if (words[0] == FIRST_ESCAPE + ESCAPE_REMAP) {
+        const struct escape *remap = (const struct escape *)words;
+        if (stream->caches)
+            data_caches_move_pages(stream->caches->caches,
+                                   (uint64_t)(uint16_t)remap->fourth << 32 | remap->first,
+                                   (uint64_t)(remap->fourth >> 16) << 32 | remap->second,
+                                   MIN(remap->third, MOST_MOVED_PAGES));
+        return;
+    }
     stream->clocked_ids = words;
     stream->clocks = unused_clocks;
     stream_take_words(recorder, stream, words, sizeof(struct escape) / sizeof *words);

@@ -36,6 +36,8 @@ struct hierarchy {
     struct first_level first;
     struct level outer[CACHE_LEVELS - 1], tlb;
     struct interner pages;
+    ARRAY(uint32_t) page_numbers; /* By `pages`; 0 for one that has moved away. */
+    uint32_t last_number;
     struct page recent_pages[RECENT_PAGES];
     bool prefetches;
     uint32_t streams[STREAMS]; /* By page: the line that missed last. */
@@ -78,17 +80,40 @@ void data_caches_free(struct data_caches *caches)
         free(rest->outer[i].tags);
     free(rest->tlb.tags);
     interner_free(&rest->pages);
+    free(rest->page_numbers.items);
     free(rest);
     free(caches);
+}
+
+static uint32_t *number_of(struct hierarchy *rest, uint64_t address)
+{
+    uint32_t index = intern(&rest->pages, &address, sizeof address, NULL);
+    return &array_extend(&rest->page_numbers, index + 1)[index];
 }
 
 static uint32_t page_number(struct hierarchy *rest, uint64_t address)
 {
     struct page *page = &rest->recent_pages[address % RECENT_PAGES];
-    if (page->address != address || page->number == 0)
-        *page = (struct page){.address = address,
-                              .number = intern(&rest->pages, &address, sizeof address, NULL) + 1};
+    if (page->address != address || page->number == 0) {
+        uint32_t *number = number_of(rest, address);
+        *number = *number ? *number : ++rest->last_number;
+        *page = (struct page){.address = address, .number = *number};
+    }
     return page->number;
+}
+
+void data_caches_move_pages(struct data_caches *caches, uint64_t from, uint64_t to, size_t count)
+{
+    struct hierarchy *rest = caches->rest;
+    for (uint64_t page = from; page < from + count; page++) {
+        uint32_t index = interner_find(&rest->pages, &page, sizeof page);
+        if (index == INTERNER_ABSENT)
+            continue;
+        uint32_t number = rest->page_numbers.items[index];
+        rest->page_numbers.items[index] = 0;
+        *number_of(rest, page - from + to) = number;
+    }
+    memset(rest->recent_pages, 0, sizeof rest->recent_pages);
 }
 
 static uint32_t set_for(uint32_t key, uint32_t sets)

@@ -56,6 +56,9 @@ struct cache_outcome data_caches_access(struct data_caches *caches, uint64_t fir
 struct cache_outcome data_caches_sweep(struct data_caches *caches, uint64_t first, uint64_t last,
                                        uint64_t now);
 
+/* As mremap does: their lines stay in the outer levels. The addresses are counted in pages. */
+void data_caches_move_pages(struct data_caches *caches, uint64_t from, uint64_t to, size_t count);
+
 /* What two accesses of one instruction come to. */
 struct cache_outcome join_outcomes(struct cache_outcome a, struct cache_outcome b);
 

@@ -4,7 +4,7 @@ load zoo
 
 setup_file() {
     export WALKS=$BATS_FILE_TMPDIR/walks
-    cc -O1 -g -o "$WALKS" "$ROOT/tests/programs/walks.c"
+    cc -O1 -g -D_GNU_SOURCE -o "$WALKS" "$ROOT/tests/programs/walks.c"
 }
 
 # cost FUNCTION COLUMN [OPTION...]
@@ -26,6 +26,7 @@ within() {
     # Each return then misses too.
     [ "$(cost stream l1d_misses) $(cost stream ll_misses)" = "65537 65536" ]
     [ "$(cost fill l1d_misses) $(cost fill ll_misses)" = "32769 0" ]
+    [ "$(cost read_moved l1d_misses) $(cost read_moved ll_misses)" = "1025 0" ]
     within 1 "$(cost conflict l1d_misses)" 9008
     within 1 "$(cost chase l1d_misses)" 131072
     bough annotate --asm --format csv --function stream | grep ',65536,65536'

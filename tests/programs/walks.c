@@ -1,8 +1,9 @@
 /* walks: goes through memory in ways whose cache misses are known, each in a function of its own.
  */
 #include <stdint.h>
+#include <sys/mman.h>
 
-enum { LINE = 64, LINES = 1 << 16, NODES = 1 << 15 };
+enum { LINE = 64, LINES = 1 << 16, NODES = 1 << 15, MOVED_SIZE = 1024 * LINE };
 
 static _Alignas(4096) char large[LINES * LINE];
 static _Alignas(4096) struct node {
@@ -45,6 +46,23 @@ __attribute__((noinline)) void fill(void)
     __asm__ volatile("rep stosq" : "+D"(to), "+c"(count) : "a"(0) : "memory");
 }
 
+/* Memory that was written and then moved is still in the last level. */
+__attribute__((noinline)) void read_moved(volatile char *moved)
+{
+    for (long i = 0; i < MOVED_SIZE; i += LINE)
+        (void)moved[i];
+}
+
+static void move_and_read(void)
+{
+    char *memory =
+        mmap(0, 2 * MOVED_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (long i = 0; i < MOVED_SIZE; i += LINE)
+        ((volatile char *)memory)[i] = 1;
+    read_moved(
+        mremap(memory, MOVED_SIZE, MOVED_SIZE, MREMAP_MAYMOVE | MREMAP_FIXED, memory + MOVED_SIZE));
+}
+
 /* Each round's load waits for the last one's store only if the two pointers are equal. */
 __attribute__((noinline)) void feed(volatile long *from, volatile long *to)
 {
@@ -72,6 +90,7 @@ int main(int count, char **words)
     conflict(9);
     cells[0] = chase(nodes) - nodes;
     fill();
+    move_and_read();
     feed(cells, cells + (count > 1 ? 0 : 8));
     return choose() != 3996;
 }
