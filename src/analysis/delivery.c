@@ -107,10 +107,11 @@ static bool deliver_cut(struct delivery *delivery, struct slice rest)
     return true;
 }
 
-bool deliver(struct delivery *delivery, struct slice whole, bool is_used)
+bool deliver(struct delivery *delivery, struct slice whole, bool is_measured)
 {
     const struct pass *pass = delivery->pass;
-    bool skips = !is_used && pass->skips_unused_stack && pass->subject->filter.regions.count == 0;
+    bool skips =
+        !is_measured && pass->skips_unused_stack && pass->subject->filter.regions.count == 0;
     if (pass->stack && !skips)
         whole.places = follow_stack(delivery, &whole);
     delivery->stack_is_behind = skips;

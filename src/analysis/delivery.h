@@ -24,7 +24,7 @@ struct delivery {
 
 /* `whole` has a batch, whether events before it were not read, and what the model found. Returns
  * false if a consumer wants no more. */
-bool deliver(struct delivery *delivery, struct slice whole, bool is_used);
+bool deliver(struct delivery *delivery, struct slice whole, bool is_measured);
 void delivery_free(struct delivery *delivery);
 
 #endif

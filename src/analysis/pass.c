@@ -291,7 +291,7 @@ static bool deliver_slot(void *context, size_t index)
     const struct bough_batch *batch = &slot->slice.batch;
     const struct bough_chunk *chunk = bough_reader_chunk(run->subject->reader, batch->chunk);
     run->done += !chunk ? batch->count : batch->starts_chunk ? chunk->conditionals : 0;
-    bool goes_on = deliver(&run->delivery, slot->slice, slot->use != CHUNK_UNUSED);
+    bool goes_on = deliver(&run->delivery, slot->slice, slot->use >= CHUNK_MEASURED);
     if (run->subject->progress)
         run->subject->progress(run->done, run->total);
     return goes_on;

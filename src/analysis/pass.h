@@ -74,7 +74,7 @@ struct pass {
     /* By chunk: enum chunk_use. NULL times everything. */
     const uint8_t *chunk_uses;
     bool skips_unused;       /* The consumers can do without the events of the unused chunks. */
-    bool skips_unused_stack; /* Or at least without their places. */
+    bool skips_unused_stack; /* They need no places outside the measured chunks. */
 
     ARRAY(struct consumer) consumers;
     struct call_stack *stack; /* These are made if anything needs them. */

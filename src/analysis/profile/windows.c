@@ -7,11 +7,11 @@
 enum {
     LONGEST_WHOLE_RUN = 24000000, /* In conditional branches, like the next two. */
     USUAL_CHUNK = 100000,
-    MOST_WARM_UP = 800000,
+    MOST_WARM_UP = 200000,
     WARM_UP_PER_BRANCH = 25,
-    WINDOWS = 224,
-    NEW_CODE_WINDOWS = 48,
-    TIMED_WINDOWS = 48,
+    WINDOWS = 96,
+    NEW_CODE_WINDOWS = 24,
+    TIMED_WINDOWS = 32,
     /* A branch competes for the predictor's tables if it goes its rarer way this often. */
     BUSY_BRANCH = 50,
 };
@@ -88,7 +88,7 @@ static uint64_t warm_up_length(const struct subject *subject)
     uint64_t busy = 0;
     for (uint32_t site = 0; counts && site < subject_site_count(subject); site++)
         busy += MIN(counts[site].taken, counts[site].executed - counts[site].taken) >= BUSY_BRANCH;
-    return counts ? MIN(busy * WARM_UP_PER_BRANCH, MOST_WARM_UP) : USUAL_CHUNK;
+    return MIN(MAX(busy * WARM_UP_PER_BRANCH, USUAL_CHUNK), MOST_WARM_UP);
 }
 
 /* The pass itself spends the start of a window that has no chunk before it. */
@@ -146,7 +146,7 @@ struct window_plan plan_windows(const struct subject *subject)
         while (bough_reader_chunk(subject->reader, all))
             all++;
         plan = (struct window_plan){allocate(all, 1), allocate(all, sizeof(double)),
-                                    0.05 + 0.05 * (double)length / MOST_WARM_UP};
+                                    0.1 * (double)length / MOST_WARM_UP};
         place_windows(subject, &chunks, length, &plan);
     }
     free(chunks.items);

@@ -4,7 +4,7 @@
 
 #include "analysis/causes/findings.h"
 
-/* Its state is `size` zeroed bytes. In a sampled run it sees only the windows and their warm-up. */
+/* Its state is `size` zeroed bytes. In a sampled run it has places only in the windows. */
 struct aside {
     size_t size;
     void (*join)(void *state, struct pass *pass);

@@ -23,7 +23,7 @@ static bool take(void *state, const struct slice *slice)
     struct targets *targets = state;
     const struct bough_batch *batch = &slice->batch;
     const struct context_node *contexts = call_stack_tree(targets->pass->stack)->nodes.items;
-    for (size_t i = 1; slice->missed && i < batch->count; i++) {
+    for (size_t i = 1; slice->timed && i < batch->count; i++) {
         uint32_t call = bough_event_site(batch->events[i - 1]);
         if (!slice->places[i].opens_frame || !(batch->sites[call].flags & BOUGH_INDIRECT))
             continue;
@@ -38,7 +38,7 @@ static bool take(void *state, const struct slice *slice)
 static void join(void *state, struct pass *pass)
 {
     ((struct targets *)state)->pass = pass;
-    pass_add(pass, (struct consumer){NEEDS_STACK | NEEDS_MISSES, take, .context = state});
+    pass_add(pass, (struct consumer){NEEDS_STACK | NEEDS_CYCLES, take, .context = state});
 }
 
 static int by_count(const void *left, const void *right)
