@@ -20,6 +20,7 @@ enum {
     STORE_RING = 256,
     CALL_RING = 64,
     FETCH_WIDTH = 8,
+    LINE_BYTES = 64,
     /* How far fetching may run ahead of renaming. */
     QUEUE_TICKS = 12 * TICKS_PER_CYCLE,
     /* An operation that waits less takes no room in the scheduler to speak of. */
@@ -46,6 +47,11 @@ struct core {
 
     uint32_t stored[STORE_RING]; /* By instruction. */
     uint32_t misses[MISS_BUFFERS], miss_count, bus;
+    /* By base register: its last load that missed. Others from that line count as hits, but wait.
+     */
+    struct line_on_its_way {
+        uint32_t address, arrival;
+    } lines[INTEGER_REGISTERS];
 };
 
 /* What the loop keeps in registers. */
@@ -65,7 +71,7 @@ ALWAYS_INLINE uint32_t later(uint32_t a, uint32_t b)
 static uint32_t finish_miss(struct core *core, const struct cpu *cpu, uint32_t started,
                             uint32_t renamed, struct cache_outcome outcome)
 {
-    static const uint8_t transfer_cycles[CACHE_LEVELS + 1] = {0, 2, 5, 14};
+    static const uint8_t transfer_cycles[CACHE_LEVELS + 1] = {0, 2, 8, 14};
     unsigned level = outcome.level;
     uint32_t latency = level < CACHE_LEVELS ? cpu->caches[level].latency : cpu->memory_latency;
     latency = outcome.was_prefetched ? 0 : latency - cpu->caches[0].latency;
@@ -94,6 +100,18 @@ ALWAYS_INLINE uint32_t access_memory(struct core *core, const struct timing_job 
         started = later(started, core->misses[core->miss_count % MISS_BUFFERS]);
     uint32_t arrived = finish_miss(core, job->cpu, started, renamed, outcome);
     return stores ? started : arrived;
+}
+
+ALWAYS_INLINE uint32_t await_line(struct core *core, const struct operation *load, uint32_t address,
+                                  bool missed, uint32_t started)
+{
+    struct line_on_its_way *line = &core->lines[load->base % INTEGER_REGISTERS];
+    if (load->sources[1] != NO_REGISTER || load->base == ZERO_VALUE)
+        return started;
+    if (missed)
+        *line = (struct line_on_its_way){address, started};
+    bool is_near = (uint16_t)(address - line->address + LINE_BYTES - 1) < 2 * LINE_BYTES - 1;
+    return later(started, is_near ? line->arrival : 0);
 }
 
 ALWAYS_INLINE uint32_t ring_at(const uint32_t *ring, uint32_t place)
@@ -125,7 +143,7 @@ ALWAYS_INLINE void run_group(struct core *core, struct clocks *now, const struct
         later(ring_at(core->retired, now->operations + group->window_share - job->cpu->window),
               ring_at(core->started, now->waiters - job->cpu->scheduler)));
     uint32_t busiest = occupy_units(now, group), *ready = core->ready;
-    uint32_t renamed = now->renamed += group->issue, retired = now->retired, done = 0, waiters = 0;
+    uint32_t renamed = now->renamed += group->issue, done = 0, latest = 0, waiters = 0;
     for (unsigned i = 0; i < group->count; i++) {
         const struct operation *next = &group->operations[i];
         uint32_t slot = core->values[next->base] + next->offset;
@@ -134,10 +152,13 @@ ALWAYS_INLINE void run_group(struct core *core, struct clocks *now, const struct
                   later(ready[next->sources[2] + (slot & next->load_mask)], renamed));
         waiters += started > renamed + SHORT_WAIT;
         size_t number = first_instruction + next->instruction;
-        uint32_t unhindered = later(retired, started + next->latency);
+        uint32_t retired = later(now->retired, latest),
+                 unhindered = later(retired, started + next->latency);
         if (has_outcomes)
             started = access_memory(core, job, group->loads >> i & 1, group->stores >> i & 1,
                                     started, renamed, number);
+        if (has_outcomes && group->loads >> i & 1)
+            started = await_line(core, next, slot, job->outcomes[number].level, started);
         done = started + next->latency;
         ready[next->results[0]] = ready[next->results[1] + (slot & next->store_mask)] = done;
         if (has_outcomes && job->outcomes[number].level | job->outcomes[number].missed_tlb)
@@ -145,13 +166,13 @@ ALWAYS_INLINE void run_group(struct core *core, struct clocks *now, const struct
         if (has_stalls)
             job->stalls[number] =
                 (uint16_t)MIN(job->stalls[number] + later(retired, done) - retired, UINT16_MAX);
-        retired = later(retired, done);
+        latest = later(latest, done);
     }
     now->done = done;
-    now->retired = later(retired, busiest);
+    now->retired = later(now->retired, later(latest, busiest));
     fill_ring(core->retired, now->operations, now->retired);
     now->operations += group->window_share;
-    fill_ring(core->started, now->waiters + RING_GRAIN - 1, done);
+    fill_ring(core->started, now->waiters + RING_GRAIN - 1, latest);
     now->waiters += waiters;
 }
 
@@ -266,13 +287,15 @@ ALWAYS_INLINE uint32_t run_stretch(const struct timing_job *job, size_t *first, 
         charge(&account, &clocks, block->issue, starved, &job->times[i]);
         *instruction += block->instructions;
 
-        /* A taken branch ends the cycle's fetch group. */
+        /* A taken branch ends the cycle's fetch group. So does the end of a line, which is charged
+         * by its chance, wherever the code lies. */
         group += block->count * (TICKS_PER_CYCLE / FETCH_WIDTH);
         uint32_t cycles =
             bough_event_taken(event->event) ? (group + TICKS_PER_CYCLE - 1) / TICKS_PER_CYCLE : 0;
         group &= cycles ? 0 : UINT32_MAX;
-        fetched =
-            later(fetched + event->fetch + cycles * TICKS_PER_CYCLE, clocks.renamed - QUEUE_TICKS);
+        fetched = later(fetched + event->fetch + cycles * TICKS_PER_CYCLE +
+                            block->bytes * TICKS_PER_CYCLE / LINE_BYTES,
+                        clocks.renamed - QUEUE_TICKS);
         if (event->missed) {
             redirect(&account, &clocks, penalty, &job->times[i]);
             fetched = clocks.renamed;

@@ -35,6 +35,7 @@ struct known_block {
     uint64_t lines_expiry, branch_expiry;
     uint32_t first_line, line_count; /* In `block_lines`. */
     uint8_t kind;
+    uint8_t bubble; /* In ticks. */
 };
 
 struct front_end {
@@ -94,6 +95,9 @@ static void add_block(struct front_end *front, const struct block *block,
                                                   block->instructions, bytes, size),
                                 .first_line = (uint32_t)front->block_lines.count,
                                 .kind = site_is_select(site) ? SELECT : site->kind};
+    /* The return stack takes a cycle more than a target buffer, and the tables of targets two. */
+    if (site->flags & BOUGH_INDIRECT)
+        known.bubble = (site->kind == BOUGH_RETURN ? 1 : 2) * TICKS_PER_CYCLE;
     uint64_t end = block->start + known.timed->bytes;
     for (uint64_t line = block->start >> LINE_BITS;
          block->start && line << LINE_BITS < end && known.line_count < known.timed->bytes; line++) {
@@ -119,7 +123,7 @@ void front_end_run(struct front_end *front, const struct bough_batch *batch, boo
     const uint32_t *outcomes = batch->events;
     for (size_t i = 0, count = batch->count; i < count; i++) {
         struct known_block *block = &blocks[ids[i]];
-        uint32_t event = outcomes[i], fetch = 0;
+        uint32_t event = outcomes[i], fetch = block->bubble;
         uint8_t kind = block->kind;
         if (__builtin_expect(kind == SELECT, 0)) {
             kind |= bough_event_taken(event) ? SELECT_MOVES : 0;

@@ -33,7 +33,7 @@ static const struct class_timing {
     [CLASS_CONVERT] = {UNIT_VECTOR_ADD, 6, 2, 2},
     [CLASS_GATHER] = {UNIT_LOAD, 20, 16, 12},
     [CLASS_LOCKED] = {UNIT_DIVIDER, 12, 12, 4},
-    [CLASS_STRING] = {UNIT_DIVIDER, 30, 30, 40},
+    [CLASS_STRING] = {UNIT_DIVIDER, 45, 45, 40},
     [CLASS_MICROCODE] = {UNIT_DIVIDER, 60, 60, 200},
 };
 

@@ -66,6 +66,26 @@ finding() {
     bough report selects.bough | grep -F 'Make it a branch'
 }
 
+@test "a load from a line that is still on its way waits for it" {
+    cat >chase.c <<'END'
+struct node { long value; struct node *next; long padding[6]; } nodes[1 << 18];
+__attribute__((noinline)) long chase(void) {
+    long sum = 0, left = 1 << 16;
+    for (struct node *node = nodes; left--; node = *(struct node *volatile *)&node->next)
+        sum += *(volatile long *)&node->value;
+    return sum;
+}
+int main(void) {
+    for (unsigned long i = 0; i < 1 << 18; i++) nodes[i].next = &nodes[(i * 77773 + 12345) % (1 << 18)];
+    return chase() != 0;
+}
+END
+    gcc -O2 chase.c -o chase
+    bough record --cache --within chase -o chase.bough -- ./chase
+    # The default core's memory takes 300 cycles, and a page walk 40.
+    bough functions --format json chase.bough | jq -e '.summary.cycles / 65536 | . >= 300 and . <= 345'
+}
+
 @test "the parts add up to the cycles, and name the cause" {
     bough functions --format json kernels.bough | jq -e '[.rows[] | {(.function): .}] | add |
         all(.[]; .work_cycles + .dependence_cycles + .misprediction_cycles + .front_end_cycles + .memory_cycles - .cycles | fabs <= 3) and

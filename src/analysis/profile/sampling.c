@@ -105,7 +105,9 @@ double run_error(const struct window_tally *tally, const struct run_sums *run)
  * no more than two for each time that it goes its rarer way. */
 struct bounds {
     double least, most;
-    double likely; /* With nothing else to go by. */
+    /* With nothing else to go by. A busy branch that the windows missed is in a regular stretch,
+     * and is soon learnt. */
+    double likely;
 };
 
 static struct bounds bounds_of(const struct bough_site *site, struct bough_counts counts,
@@ -117,7 +119,7 @@ static struct bounds bounds_of(const struct bough_site *site, struct bough_count
         return (struct bounds){0};
     if (site_is_conditional(site))
         return (struct bounds){taken > 0, fmin(executed, 2 * rarer + (taken > 0 ? threads : 0)),
-                               (taken > 0) + rarer / 3};
+                               (taken > 0) + fmin(rarer / 3, 4 * sqrt(rarer))};
     if (!(site->flags & BOUGH_INDIRECT) || site_is_mark(site) || executed == 0)
         return (struct bounds){0};
     double first = site->kind != BOUGH_RETURN;
@@ -128,7 +130,7 @@ static struct estimate estimate_site(const struct ratio_sums *sums, double execu
                                      struct bounds bounds, double doubt)
 {
     /* The executions that it takes to outweigh the guess. */
-    enum { GUESS_WEIGHT = 4 };
+    enum { GUESS_WEIGHT = 24 };
     double unseen = executed - sums->seen_amount, least = fmax(bounds.least, sums->seen_count);
     double trust = sums->seen_amount / (sums->seen_amount + GUESS_WEIGHT);
     double value = sums->amount ? sums->count * executed / sums->amount : 0;
