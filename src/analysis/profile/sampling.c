@@ -133,7 +133,11 @@ static struct estimate estimate_site(const struct ratio_sums *sums, double execu
     enum { GUESS_WEIGHT = 24 };
     double unseen = executed - sums->seen_amount, least = fmax(bounds.least, sums->seen_count);
     double trust = sums->seen_amount / (sums->seen_amount + GUESS_WEIGHT);
-    double value = sums->amount ? sums->count * executed / sums->amount : 0;
+    /* If its windows stand for far fewer executions than it has, the rest are mostly in chunks that
+     * had little chance, because they are regular. Those are missed less. */
+    double expansion = sums->amount ? executed / sums->amount : 0;
+    double value = sums->count * fmin(expansion, sqrt(2 * expansion));
+    double discount = sums->count * expansion - value;
     value = trust * value + (1 - trust) * (sums->seen_count + bounds.likely * unseen / executed);
     double most = fmax(fmin(bounds.most, sums->seen_count + unseen), least), error = INFINITY;
     value = fmin(fmax(value, least), most);
@@ -145,7 +149,7 @@ static struct estimate estimate_site(const struct ratio_sums *sums, double execu
         /* However alike its windows are, a count is at least as uncertain as Poisson's. */
         double deviation = fmax(sqrt(residual_squares(sums)) * executed / sums->amount,
                                 scale * sqrt(sums->seen_count + 2));
-        error = quantile * deviation + doubt * value;
+        error = quantile * deviation + doubt * value + discount;
     }
     return (struct estimate){value,
                              fmin(error, fmax(value - bounds.least, fmax(bounds.most - value, 0)))};

@@ -40,15 +40,15 @@ static uint64_t novelty_of(const struct subject *subject, uint64_t chunk)
     return most;
 }
 
-/* A short and regular phase could fall between the windows. So there is one just after busy code
- * first runs. */
+/* A short and regular phase could fall between the windows. So there is one soon after busy code
+ * first runs: not at once, since the misses of learning it would then be taken for its rate. */
 static void cover_new_code(const struct subject *subject, const chunk_list *chunks, double *chances)
 {
     enum { FEWEST_EXECUTIONS = 2000 };
     uint64_t *novelties = allocate(chunks->count, sizeof *novelties);
-    for (size_t i = 1; i < chunks->count; i++)
+    for (size_t i = 2; i < chunks->count; i++)
         if (selected_conditionals(subject, chunks->items[i]) > 0)
-            novelties[i] = novelty_of(subject, chunks->items[i - 1]);
+            novelties[i] = novelty_of(subject, chunks->items[i - 2]);
     for (int placed = 0; placed < NEW_CODE_WINDOWS; placed++) {
         size_t best = 0;
         for (size_t i = 1; i < chunks->count; i++)
