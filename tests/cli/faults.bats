@@ -57,7 +57,8 @@ kill_at_random() {
 }
 
 @test "the channel is its user's alone" {
-    bough record -- sh -c 'awk -v recorder=$PPID '\''$5 == recorder { print $3, $8 }'\'' /proc/sysvipc/shm' >channel
+    # Its maker is the trace's writer, the program's sibling.
+    bough record -- sh -c 'awk -v recorder="$(pgrep -P $PPID trace-writer)" '\''$5 == recorder { print $3, $8 }'\'' /proc/sysvipc/shm' >channel
     # The 1 is its mark for removal.
     [ "$(cat channel)" = "1600 $(id -u)" ]
 }
