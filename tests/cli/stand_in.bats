@@ -97,7 +97,7 @@ END
           _Pragma("nounroll") for (long i = 0; i < 3000000; i++) x = x * x * x + 1 > 77 ? x + i : 7; v = x; }' >loop.c
     bough cc --instrument -O2 loop.c -o loop && ./loop
     bough correlate -o profile
-    bough cc --optimize=profile --remarks -O2 -c loop.c 2>remarks
+    bough cc --optimize=profile --force --remarks -O2 -c loop.c 2>remarks
     grep -E 'unrolled loops, to save about 1,[45][0-9,]+ jumps' remarks
     grep -F 'worth of 0 static mispredictions, of 1' remarks
 }

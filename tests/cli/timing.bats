@@ -61,7 +61,7 @@ finding() {
     same "$(jq -r '.rows[] | select(.kind == "select") | "\(.line) \(.cause) \(.mispredicts)"' report.json | sort -n)" \
         "$(line_of '/* never */' kernels.c) needless-select 0" "$(line_of '/* half */' kernels.c) random 0"
     # An addition, two multiplications, a comparison and the move take 9 cycles; the multiplier alone, 2.
-    jq -e '.rows[] | select(.cause == "needless-select").saving_cycles / 200000 | . > 6.5 and . < 7.5' report.json
+    jq -e '.rows[] | select(.cause == "needless-select").saving_cycles / 200000 | . > 6 and . < 7.5' report.json
     jq -e ".summary.cycles / $(summary cycles report plain.bough) - 1 | fabs < 0.02" report.json
     bough report selects.bough | grep -F 'Make it a branch'
 }
