@@ -2,7 +2,10 @@
  * becomes an edge of the trace, and equal passages share one, whichever process made them. */
 #include "record/recorder.h"
 
-enum { NOT_TAKEN = MAX_BLOCK_BRANCHES, CONDITIONAL_MOVES = 4 /* The high half of their opcodes. */ };
+enum {
+    NOT_TAKEN = MAX_BLOCK_BRANCHES,
+    CONDITIONAL_MOVES = 4 /* The high half of their opcodes. */
+};
 
 void phase_begin(struct recorder *recorder, enum phase phase)
 {

@@ -20,10 +20,11 @@ typedef ARRAY(struct placed_outcome) outcome_list;
 
 struct outcome_stretch {
     uint32_t thread;
-    uint64_t start, length;              /* In the thread's instructions. */
-    outcome_list misses; /* In order, and one for an instruction. */
-    ARRAY(uint32_t) feeds; /* In order: an instruction, times 256, plus its store_distance. When they are written, the
-     * instruction is the low bits of its number in the thread. */
+    uint64_t start, length; /* In the thread's instructions. */
+    outcome_list misses;    /* In order, and one for an instruction. */
+    ARRAY(uint32_t)
+    feeds; /* In order: an instruction, times 256, plus its store_distance. When they are written,
+            * the instruction is the low bits of its number in the thread. */
 };
 
 /* Writes it, unless it is empty, and leaves it empty at its own end. */
@@ -35,11 +36,12 @@ struct outcome_reader;
 /* NULL on failure. */
 struct outcome_reader *outcome_reader_open(const struct bough_reader *trace,
                                            struct bough_error *error);
-/* For `count` instructions of a thread, after its first `start`: returns those that missed the first
- * level, counted from there, until the next call; or NULL on failure. Unless `all` is NULL, it also
- * fills in that zeroed array, with store distances. Reading in order is fastest. */
-const outcome_list *outcomes_read(struct outcome_reader *reader, uint32_t thread, uint64_t start, size_t count,
-                                  struct cache_outcome *all, struct bough_error *error);
+/* For `count` instructions of a thread, after its first `start`: returns those that missed the
+ * first level, counted from there, until the next call; or NULL on failure. Unless `all` is NULL,
+ * it also fills in that zeroed array, with store distances. Reading in order is fastest. */
+const outcome_list *outcomes_read(struct outcome_reader *reader, uint32_t thread, uint64_t start,
+                                  size_t count, struct cache_outcome *all,
+                                  struct bough_error *error);
 void outcome_reader_close(struct outcome_reader *reader);
 
 /* For a copy of a whole trace. */

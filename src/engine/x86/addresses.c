@@ -43,7 +43,7 @@ static struct address_use use_of(struct operand operand)
 {
     uint8_t last_byte = (uint8_t)(MIN(operand.size, LINE_SIZE) - 1);
     return (struct address_use){.last_byte = last_byte,
-                               
+
                                 .kind = (operand.form != ACCESS_STORE ? USE_LOADS : 0) |
                                         (operand.form != ACCESS_LOAD ? USE_STORES : 0)};
 }
