@@ -16,10 +16,9 @@ struct core_tables;
 uint64_t core_tables_bits(const struct predictor_geometry *geometry, enum scope scope);
 
 struct core_tables *core_tables_create(const struct predictor_geometry *geometry);
-void core_tables_free(struct core_tables *tables);
-void core_tables_begin(struct core_tables *tables, const struct stream_start *start);
+void core_tables_free(struct core_tables *core);
+void core_tables_begin(struct core_tables *core, const struct stream_start *start);
 /* As predictor_run, for directions, indirect targets and returns together. Takes marks. */
-size_t core_tables_run(struct core_tables *tables, const struct bough_batch *batch,
-                       uint32_t *misses);
+size_t core_tables_run(struct core_tables *core, const struct bough_batch *batch, uint32_t *misses);
 
 #endif
