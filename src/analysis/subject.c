@@ -1,21 +1,15 @@
 #include "analysis/subject.h"
+#include "base/task.h"
 #include "symbols/source_files.h"
 
-#include <sched.h>
 #include <string.h>
 
 enum verdict { UNJUDGED, SELECTED, REJECTED };
 
-static unsigned core_count(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
-}
-
 void subject_init(struct subject *subject, const char *name, struct bough_reader *reader,
                   const struct filter *filter)
 {
-    unsigned cores = core_count();
+    unsigned cores = available_cores();
     *subject = (struct subject){.name = name,
                                 .reader = reader,
                                 .locator = locator_open(reader),

@@ -1,5 +1,6 @@
 #include "base/task.h"
 
+#include <sched.h>
 #include <signal.h>
 
 void task_start(struct task *task, void *(*function)(void *), void *context)
@@ -18,4 +19,10 @@ void task_await(struct task *task)
     if (task->is_running)
         pthread_join(task->thread, NULL);
     task->is_running = false;
+}
+
+unsigned available_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
 }

@@ -14,4 +14,7 @@ struct task {
 void task_start(struct task *task, void *(*function)(void *), void *context);
 void task_await(struct task *task);
 
+/* Those that this process may run on. */
+unsigned available_cores(void);
+
 #endif

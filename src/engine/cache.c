@@ -2,11 +2,11 @@
 
 #include "engine/channel.h"
 #include "engine/lookup.h"
+#include "engine/regions.h"
 #include "engine/x86/emit.h"
 #include "engine/x86/switch.h"
 
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 /* The first capacities. Each is doubled `doublings` times. */
 enum {
@@ -14,6 +14,7 @@ enum {
     MAX_BLOCKS = 1 << 19,
     MAX_EXITS = 3 << 19,
     MAX_RECOVERIES = 6 << 20,
+    MEMBER_CAPACITY = 1 << 19,
     KEY_BUCKET_BITS = 17,
     PAGE_BUCKET_BITS = 13,
     LOOKUP_BITS = 17,
@@ -22,7 +23,7 @@ enum {
 enum {
     DOUBLINGS_AT_ONCE = 2,
     MOST_DOUBLINGS = 4,
-    EXITS_PER_BLOCK = MAX_BLOCK_INSTRUCTIONS + 3,
+    EXITS_PER_BLOCK = MAX_SUPERBLOCK_INSTRUCTIONS + 1,
     /* The code is followed by a stub for each exit, and starts with the routines that all share. */
     STUBS_SIZE = MAX_EXITS * EXIT_STUB_SIZE,
     EXIT_ROUTINE = 0,
@@ -38,7 +39,7 @@ _Static_assert((uint64_t)(CODE_SIZE + STUBS_SIZE) << MOST_DOUBLINGS <= INT32_MAX
 
 /* Where each part lies in the one mapping that holds the tables. */
 struct layout {
-    size_t blocks, exits, recoveries, by_pc, by_fingerprint, by_page, size;
+    size_t blocks, exits, recoveries, members, heats, by_pc, by_fingerprint, by_page, size;
 };
 
 struct cache cache;
@@ -65,26 +66,56 @@ static struct layout layout_for(unsigned shift)
     layout.blocks = take(&layout.size, MAX_BLOCKS * sizeof(struct block) << shift);
     layout.exits = take(&layout.size, MAX_EXITS * sizeof(struct exit) << shift);
     layout.recoveries = take(&layout.size, MAX_RECOVERIES * sizeof(struct recovery) << shift);
+    layout.members = take(&layout.size, MEMBER_CAPACITY * sizeof(struct member) << shift);
+    layout.heats = take(&layout.size, MAX_BLOCKS * sizeof(struct heat) << shift);
     layout.by_pc = take(&layout.size, sizeof *by_pc << (KEY_BUCKET_BITS + shift));
     layout.by_fingerprint = take(&layout.size, sizeof *by_pc << (KEY_BUCKET_BITS + shift));
     layout.by_page = take(&layout.size, sizeof *by_page << (PAGE_BUCKET_BITS + shift));
     return layout;
 }
 
-static void *prefer_huge_pages(uint8_t *memory, size_t start, size_t end)
+size_t cache_extents(struct extent extents[MAX_CACHE_EXTENTS])
 {
-    start += HUGE_PAGES_FROM;
-    sys(SYS_madvise, memory + start, end - start, MADV_HUGEPAGE);
-    return memory + start - HUGE_PAGES_FROM;
+    struct layout layout = layout_for(doublings);
+    const struct extent all[] = {
+        {cache.code, (size_t)(cache.next_code - cache.code), scaled(CODE_SIZE), true},
+        {cache.code + scaled(CODE_SIZE), (size_t)cache.exit_count * EXIT_STUB_SIZE,
+         scaled(STUBS_SIZE), true},
+        {cache.blocks, cache.block_count * sizeof *cache.blocks, layout.exits - layout.blocks,
+         false},
+        {cache.exits, cache.exit_count * sizeof *cache.exits, layout.recoveries - layout.exits,
+         false},
+        {cache.recoveries, cache.recovery_count * sizeof *cache.recoveries,
+         layout.members - layout.recoveries, false},
+        {cache.members, cache.member_count * sizeof *cache.members, 0, false},
+        {cache.heats, cache.heat_count * sizeof *cache.heats, 0, false},
+        {by_pc, layout.size - layout.by_pc, 0, false},
+    };
+    copy_bytes(extents, all, sizeof all);
+    return COUNT_OF(all);
 }
 
-/* Takes new memory and frees the old; or returns false, and changes nothing. */
-static bool resize(unsigned shift)
+/* Of what is still free. */
+static void prefer_huge_pages(void)
+{
+    struct extent extents[MAX_CACHE_EXTENTS];
+    for (size_t i = 0, count = cache_extents(extents); i < count; i++) {
+        size_t from = page_ceiling(extents[i].used) + HUGE_PAGES_FROM;
+        if (from < extents[i].capacity)
+            sys(SYS_madvise, (uint8_t *)extents[i].start + from, extents[i].capacity - from,
+                MADV_HUGEPAGE);
+    }
+}
+
+/* Takes new memory, at the given places unless they are NULL, and frees the old; or returns false,
+ * and changes nothing. */
+static bool resize(unsigned shift, const void *code_place, const void *tables_place)
 {
     struct layout layout = layout_for(shift);
     size_t code_size = (size_t)(CODE_SIZE + STUBS_SIZE) << shift;
-    uint8_t *code = try_reserve(code_size, PROT_READ | PROT_WRITE | PROT_EXEC, 0);
-    uint8_t *memory = code ? try_reserve(layout.size, PROT_READ | PROT_WRITE, 0) : NULL;
+    uint8_t *code = try_reserve_at(code_place, code_size, PROT_READ | PROT_WRITE | PROT_EXEC);
+    uint8_t *memory =
+        code ? try_reserve_at(tables_place, layout.size, PROT_READ | PROT_WRITE) : NULL;
     if (code && !memory)
         sys(SYS_munmap, code, code_size);
     if (!memory)
@@ -95,51 +126,62 @@ static bool resize(unsigned shift)
     }
     doublings = shift;
     tables = memory;
-    cache.code = prefer_huge_pages(code, 0, scaled(CODE_SIZE));
-    prefer_huge_pages(code, scaled(CODE_SIZE), code_size);
-    cache.blocks = prefer_huge_pages(tables, layout.blocks, layout.exits);
-    cache.exits = prefer_huge_pages(tables, layout.exits, layout.recoveries);
-    cache.recoveries = prefer_huge_pages(tables, layout.recoveries, layout.by_pc);
+    cache.code = code;
+    cache.miss_routine = code + MISS_ROUTINE;
+    cache.blocks = (struct block *)(tables + layout.blocks);
+    cache.exits = (struct exit *)(tables + layout.exits);
+    cache.recoveries = (struct recovery *)(tables + layout.recoveries);
+    cache.members = (struct member *)(tables + layout.members);
+    cache.heats = (struct heat *)(tables + layout.heats);
     by_pc = (uint32_t *)(tables + layout.by_pc);
     by_fingerprint = (uint32_t *)(tables + layout.by_fingerprint);
     by_page = (uint32_t *)(tables + layout.by_page);
-    /* Any program soon touches all its pages, and would fault twice on each: to read and to write.
-     */
-    sys(SYS_madvise, by_pc, layout.by_fingerprint - layout.by_pc, ADVICE_POPULATE_WRITE);
+    return true;
+}
+
+void cache_open(void)
+{
     emit_far_jump(cache.code + EXIT_ROUTINE, leave_by_exit);
     emit_far_jump(cache.code + MISS_ROUTINE, leave_by_miss);
-    cache.miss_routine = cache.code + MISS_ROUTINE;
-    return true;
+    prefer_huge_pages();
 }
 
 static void empty(bool memory_is_zero)
 {
     struct layout layout = layout_for(doublings);
     cache.next_code = cache.code + FIRST_BLOCK;
-    cache.block_count = cache.exit_count = 1;
-    cache.recovery_count = retired_count = 0;
-    if (!memory_is_zero)
+    cache.block_count = cache.exit_count = cache.member_count = 1;
+    cache.recovery_count = cache.heat_count = retired_count = 0;
+    /* Any program soon touches all of its pages, and would fault twice on each: to read and to
+     * write. */
+    if (memory_is_zero)
+        sys(SYS_madvise, by_pc, layout.by_fingerprint - layout.by_pc, ADVICE_POPULATE_WRITE);
+    else
         clear_bytes(by_pc, layout.size - layout.by_pc);
     lookup_reset(LOOKUP_BITS + doublings, cache.code + LOOKUP_ROUTINE);
+    cache_open();
 }
 
 void cache_init(void)
 {
-    if (!resize(0))
+    if (!resize(0, NULL, NULL))
         die("the engine is refused executable memory; check ulimit -v and the security policy");
     empty(true);
+}
+
+bool cache_init_like(const struct cache *other)
+{
+    if (!resize(0, other->code, other->blocks))
+        return false;
+    copy_bytes(&cache, other, sizeof cache);
+    lookup_reset(LOOKUP_BITS, cache.code + LOOKUP_ROUTINE);
+    return true;
 }
 
 bool cache_overlaps(uint64_t start, uint64_t end)
 {
     return overlaps(start, end, cache.code, scaled(CODE_SIZE + STUBS_SIZE)) ||
            overlaps(start, end, tables, layout_for(doublings).size);
-}
-
-static bool is_unlimited(int resource)
-{
-    struct rlimit limit = {0};
-    return sys(SYS_prlimit64, 0, resource, NULL, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
 }
 
 /* Under a limit, the room would come out of the program's share. */
@@ -149,18 +191,24 @@ static bool should_grow(void)
            !cache.may_not_grow && is_unlimited(RLIMIT_AS) && is_unlimited(RLIMIT_DATA);
 }
 
-static void flush(void)
+/* They then wait for the lock. */
+static void bring_threads_out(void)
 {
-    cache.flushing = true;
+    cache.evacuates = true;
     for (struct thread *thread = all_threads; thread; thread = thread->next)
         /* A process that shares the address space may have been killed inside the cache. */
         while (thread->in_cache && sys(SYS_tkill, thread->tid, 0) != -ESRCH) {
             ring_arm(thread);
             nap();
         }
-    cache.flushing = false;
+    cache.evacuates = false;
+}
+
+static void flush(void)
+{
+    bring_threads_out();
     cache.flushes++;
-    empty(should_grow() && resize(doublings + DOUBLINGS_AT_ONCE));
+    empty(should_grow() && resize(doublings + DOUBLINGS_AT_ONCE, NULL, NULL));
 }
 
 /* Neighbouring code gets neighbouring buckets, which saves cache misses. */
@@ -233,12 +281,18 @@ const struct block *cache_block_at(uint64_t address)
     return &cache.blocks[low];
 }
 
+bool cache_has_room(void)
+{
+    return cache.next_code + MAX_BLOCK_CODE <= cache.code + scaled(CODE_SIZE) &&
+           cache.block_count < scaled(MAX_BLOCKS) &&
+           cache.exit_count + EXITS_PER_BLOCK <= scaled(MAX_EXITS) &&
+           cache.recovery_count + MAX_SUPERBLOCK_INSTRUCTIONS <= scaled(MAX_RECOVERIES) &&
+           cache.member_count + MAX_MEMBERS <= scaled(MEMBER_CAPACITY);
+}
+
 struct block *cache_begin_block(void)
 {
-    if (cache.next_code + MAX_BLOCK_CODE > cache.code + scaled(CODE_SIZE) ||
-        cache.block_count == scaled(MAX_BLOCKS) ||
-        cache.exit_count + EXITS_PER_BLOCK > scaled(MAX_EXITS) ||
-        cache.recovery_count + MAX_BLOCK_INSTRUCTIONS > scaled(MAX_RECOVERIES))
+    if (!cache_has_room())
         flush();
     struct block *block = &cache.blocks[cache.block_count];
     *block = (struct block){.start = (uint32_t)(cache.next_code - cache.code),
@@ -260,7 +314,7 @@ void cache_link(uint32_t index, struct block *block)
     struct exit *exit = &cache.exits[index];
     if (exit->linked || block->unfetchable || block->mode != cache.blocks[exit->block].mode)
         return;
-    aim_jump(cache.code + exit->displacement, block_entry(block));
+    aim_jump(cache.code + exit->displacement, block_entry(block_stand_in(block)));
     exit->linked = true;
     exit->next_incoming = block->first_incoming;
     block->first_incoming = index;
@@ -289,8 +343,53 @@ void cache_end_block(struct block *block, uint8_t *end)
     cache.next_code = end;
     cache.recovery_count += block->instructions;
     cache.block_count++;
-    if (!block->unfetchable)
+    if (!block->unfetchable && block->member_count == 0)
         make_findable(block);
+    if (block->id == 0 || ring_is_wide())
+        return;
+    if (cache.heat_count == 0)
+        cache.id_base = block->id;
+    cache.heats[cache.heat_count++] = (struct heat){.block = block_index(block)};
+}
+
+void cache_add_member(struct block *block, uint8_t instructions)
+{
+    struct block *superblock = &cache.blocks[cache.block_count];
+    if (superblock->member_count++ == 0)
+        superblock->first_member = cache.member_count;
+    superblock->instructions += instructions;
+    cache.members[cache.member_count] = (struct member){.block = block_index(block),
+                                                        .superblock = cache.block_count,
+                                                        .next_copy = block->first_member,
+                                                        .instructions = instructions};
+    block->first_member = cache.member_count++;
+}
+
+void cache_redirect(struct block *head, const struct block *superblock)
+{
+    head->superblock = superblock ? block_index(superblock) : 0;
+    for (uint32_t i = head->first_incoming; i; i = cache.exits[i].next_incoming)
+        aim_jump(cache.code + cache.exits[i].displacement, block_entry(block_stand_in(head)));
+    lookup_remove(head);
+}
+
+/* A thread that stayed in one of them could see that the code has changed, and then run the old
+ * copy. */
+static void retire_copies(struct block *block)
+{
+    if (!block->first_member)
+        return;
+    for (uint32_t i = block->first_member; i; i = cache.members[i].next_copy) {
+        const struct block *superblock = &cache.blocks[cache.members[i].superblock];
+        struct block *head = &cache.blocks[cache.members[superblock->first_member].block];
+        retired_count += head->superblock == block_index(superblock);
+        if (head->superblock == block_index(superblock))
+            cache_redirect(head, NULL);
+    }
+    block->first_member = 0;
+    if (!guest_serves_faults) /* One might be waiting for a page, from a thread that waits for the
+                                 lock. */
+        bring_threads_out();
 }
 
 void cache_retire(struct block *block)
@@ -299,6 +398,7 @@ void cache_retire(struct block *block)
         return;
     block->retired = true;
     retired_count++;
+    retire_copies(block);
     uint32_t *link = pc_bucket(block->pc);
     while (*link != block_index(block))
         link = &cache.blocks[*link].next_by_key;

@@ -11,6 +11,7 @@
 
 enum {
     MAX_BLOCK_CODE = 16 << 10,
+    MAX_SUPERBLOCK_INSTRUCTIONS = 255,
     GUEST_LENGTH_BITS = 5,
 };
 
@@ -25,9 +26,14 @@ struct recovery {
     uint8_t address_words : 3; /* Written, and passed by the cursor, before it runs. */
     bool is_undecodable : 1;   /* It became ud2. */
     uint8_t scratch_register : 4;
+    bool is_guard : 1; /* Its side exit has rcx in the thread. */
 };
 
-/* Blocks and exits refer to each other by index, and index 0 is none. Code is by offset. */
+/* Blocks, members and exits refer to each other by index, and index 0 is none. Code is by offset.
+ *
+ * A superblock is kept as a block too, but is found only through its first member, its head. Links
+ * and lookups that lead to a head arrive at its superblock instead; the engine itself enters the
+ * head. */
 struct block {
     uint64_t pc;
     uint64_t fingerprint; /* Of all that its translation depends on. */
@@ -37,15 +43,36 @@ struct block {
     uint32_t first_incoming;
     uint32_t next_by_key; /* By pc; or by fingerprint, once it is retired. */
     uint32_t next_by_page, next_by_slot;
+    uint32_t superblock;            /* The one that it heads. */
+    uint32_t first_member;          /* Of a superblock's own; or of the list of a block's copies. */
     int32_t leaps[MAX_BLOCK_LEAPS]; /* Their displacements. */
-    uint16_t size;                  /* Of the guest's code, in all its pieces. */
+    union {
+        uint16_t size;       /* Of the guest's code, in all its pieces. */
+        uint16_t side_exits; /* Where a superblock's are, from `start`. */
+    };
     /* From `start`: where linked exits arrive, where it writes its id, and its first instruction.
      */
     uint16_t entry, record, body;
     uint8_t variant, mode, instructions;
+    uint8_t member_count; /* 0 but for a superblock. */
     bool retired : 1, in_lookup : 1, in_page_list : 1;
     bool checks_source : 1;
     bool unfetchable : 1; /* Stands for code that cannot be fetched at pc + size. Never kept. */
+};
+
+/* A superblock's copy of the first instructions of a block. */
+struct member {
+    uint32_t block, superblock;
+    uint32_t next_copy; /* Of the same block. */
+    uint8_t instructions;
+};
+
+/* What forming.c knows of an id. */
+struct heat {
+    uint32_t block;
+    uint32_t head_id; /* For a superblock, whose heat is its head's. */
+    uint8_t degrees, round;
+    uint8_t formings, usual_reach; /* Of the superblocks that it has headed, and of the last. */
 };
 
 enum exit_kind {
@@ -74,16 +101,37 @@ struct cache {
     struct block *blocks;
     struct exit *exits;
     struct recovery *recoveries;
+    struct member *members;
+    struct heat *heats; /* By id, less `id_base`. */
     _Atomic uint32_t block_count;
-    uint32_t exit_count, recovery_count;
-    uint32_t flushes; /* Indexes mean nothing once this has changed. */
-    _Atomic bool flushing;
-    bool may_not_grow; /* The program has forbidden new executable memory. */
+    uint32_t exit_count, recovery_count, member_count;
+    uint32_t id_base, heat_count;
+    uint32_t flushes;       /* Indexes mean nothing once this has changed. */
+    _Atomic bool evacuates; /* Every thread is to leave it. */
+    bool may_not_grow;      /* The program has forbidden new executable memory. */
 };
 
 extern struct cache cache;
 
 void cache_init(void);
+
+/* Some of the memory that holds translations, from the start of a page. */
+struct extent {
+    void *start;
+    size_t used;
+    size_t capacity; /* 0 if it is small. */
+    bool is_code;
+};
+
+enum { MAX_CACHE_EXTENTS = 8 };
+
+/* All that is in use in a cache that has retired nothing. Returns how many there are. */
+size_t cache_extents(struct extent extents[MAX_CACHE_EXTENTS]);
+/* Takes the places and the counts of another process's cache, if those places are free. The caller
+ * then fills in the extents and calls cache_open, or else starts again with cache_init. */
+bool cache_init_like(const struct cache *other);
+void cache_open(void);
+
 bool cache_overlaps(uint64_t start, uint64_t end);
 struct block *cache_find(uint64_t pc, uint8_t variant, uint8_t mode);
 /* Brings back a retired block, with its id, so that unchanged code costs no more memory. */
@@ -91,12 +139,18 @@ struct block *cache_revive(uint64_t pc, uint64_t fingerprint);
 /* The block whose code holds this address, or NULL. A thread in the cache needs no lock. */
 const struct block *cache_block_at(uint64_t address);
 
+/* Whether another block or superblock fits without a flush. */
+bool cache_has_room(void);
 /* Returns the next block, zeroed, with room for its code at next_code. May flush. */
 struct block *cache_begin_block(void);
 /* Adds an exit to the block begun, for the jump whose displacement is the four bytes before `end`.
  */
 void cache_add_exit(uint8_t *end, enum exit_kind kind, uint64_t target, uint8_t variant);
 void cache_end_block(struct block *block, uint8_t *end);
+/* Adds a member to the superblock begun. */
+void cache_add_member(struct block *block, uint8_t instructions);
+/* Has all that leads to `head` arrive at a superblock that it heads; or, for NULL, at itself. */
+void cache_redirect(struct block *head, const struct block *superblock);
 
 static inline const uint8_t *block_entry(const struct block *block)
 {
@@ -106,6 +160,12 @@ static inline const uint8_t *block_entry(const struct block *block)
 static inline uint32_t block_index(const struct block *block)
 {
     return (uint32_t)(block - cache.blocks);
+}
+
+/* What links and lookups that lead to a block arrive at. */
+static inline const struct block *block_stand_in(const struct block *block)
+{
+    return block->superblock ? &cache.blocks[block->superblock] : block;
 }
 
 void cache_link(uint32_t index, struct block *block);

@@ -258,14 +258,18 @@ void ring_advance(struct thread *thread)
         thread->ring.view + segment_offset(number, serial);
 }
 
-/* The engine writes through the channel's own mapping, which is never armed. */
+uint8_t *ring_unguarded(const struct thread *thread, const uint8_t *place)
+{
+    return slot_memory(thread->ring.slot) + (place - thread->ring.view);
+}
+
 static uint32_t *take_room(struct thread *thread, size_t size)
 {
     size += -size % ring_word_size();
     uint8_t **cursor = ring_cursor(thread);
     if (*cursor + size > thread->ring.segment + segment_size(thread->ring.slot))
         ring_advance(thread);
-    uint8_t *room = slot_memory(thread->ring.slot) + (*cursor - thread->ring.view);
+    uint8_t *room = ring_unguarded(thread, *cursor);
     *cursor += size;
     return (uint32_t *)room;
 }
@@ -311,12 +315,18 @@ void ring_arm(struct thread *thread)
     protect_segment(&thread->ring, PROT_NONE);
 }
 
+bool ring_is_full(const struct thread *thread)
+{
+    const struct ring *ring = &thread->ring;
+    return !ring->is_quiet && thread->cursor >= ring->segment + segment_size(ring->slot);
+}
+
 void ring_mend(struct thread *thread)
 {
     struct ring *ring = &thread->ring;
     if (ring->is_quiet && thread->cursor >= ring->scratch + SCRATCH_SIZE)
         thread->cursor = ring->scratch;
-    else if (!ring->is_quiet && thread->cursor >= ring->segment + segment_size(ring->slot))
+    else if (ring_is_full(thread))
         ring_advance(thread);
     else if (protect_segment(ring, PROT_READ | PROT_WRITE) != 0)
         die("the program has forbidden mprotect, which the engine needs; run it unrecorded");
@@ -352,8 +362,8 @@ static void log_append(struct record_header *record, enum record_type type, size
 
 static uint32_t log_with_id(struct record_header *record, enum record_type type, size_t size)
 {
-    if (logged_blocks == (FIRST_ESCAPE & ~TAGGED_ID) - 1)
-        die("the program has run more than two billion distinct blocks; record less of it");
+    if (logged_blocks == (FIRST_ESCAPE & ID_MASK) - 1)
+        die("the program has run more than 2^27 distinct blocks; record less of it");
     log_append(record, type, size);
     return ++logged_blocks;
 }
@@ -364,6 +374,12 @@ uint32_t log_block(struct block_record *record, const uint8_t *code, size_t size
         offsetof(struct block_record, branches) + record->branch_count * sizeof *record->branches;
     copy_bytes((uint8_t *)record + offset, code, size);
     return log_with_id(&record->header, RECORD_BLOCK, offset + size);
+}
+
+uint32_t log_superblock(struct superblock_record *record, size_t length)
+{
+    return log_with_id(&record->header, RECORD_SUPERBLOCK,
+                       offsetof(struct superblock_record, path) + length * sizeof *record->path);
 }
 
 uint32_t log_access(struct access_record *record)
@@ -394,6 +410,15 @@ void log_part(struct part_record *record)
 {
     log_append(&record->header, RECORD_PART,
                offsetof(struct part_record, label) + text_length(record->label) + 1);
+}
+
+void log_stock(struct stock_record *record, uint32_t blocks, uint32_t mappings)
+{
+    log_append(&record->header, RECORD_STOCK, sizeof *record);
+    logged_blocks += blocks;
+    logged_mappings += mappings;
+    if (record->use == STOCK_MADE)
+        ring_doorbell();
 }
 
 void log_counts(uint32_t *blocks, uint32_t *mappings)

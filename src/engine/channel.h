@@ -62,6 +62,10 @@ void ring_write_cut(struct thread *thread, uint32_t completed);
 /* Makes the thread's next record fault, which brings it to the engine at a block's beginning. A
  * segment stays armed until it faults; one fault too many does no harm. */
 void ring_arm(struct thread *thread);
+/* A place in the ring's view, in the channel's own mapping, which is never armed. */
+uint8_t *ring_unguarded(const struct thread *thread, const uint8_t *place);
+/* Whether the cursor is at the end of a segment of records. */
+bool ring_is_full(const struct thread *thread);
 /* After a fault at the cursor, makes the cursor writable. */
 void ring_mend(struct thread *thread);
 
@@ -70,10 +74,13 @@ void log_open(uint32_t slot);
 bool log_is_recorded(void);
 /* These return the new id. */
 uint32_t log_block(struct block_record *record, const uint8_t *code, size_t size);
+uint32_t log_superblock(struct superblock_record *record, size_t length);
 uint32_t log_access(struct access_record *record);
 uint32_t log_mapping(struct mapping_record *record);
 void log_address_uses(struct address_record *record, size_t count);
 void log_part(struct part_record *record);
+/* For a stock that is used, the counts are of what it defines. */
+void log_stock(struct stock_record *record, uint32_t blocks, uint32_t mappings);
 /* What a forked child inherits. */
 void log_counts(uint32_t *blocks, uint32_t *mappings);
 

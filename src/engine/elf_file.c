@@ -1,9 +1,9 @@
 #include "engine/elf_file.h"
 
 #include "engine/channel.h"
+#include "engine/stocked_modules.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 bool elf_read(int fd, struct elf_file *elf)
 {
@@ -53,9 +53,10 @@ uint32_t log_module(int fd, uint64_t bias, const char *name)
         uint64_t fingerprint;
         uint32_t id;
     } remembered[1 << REMEMBERED_BITS];
-    struct stat status = {0};
-    sys(SYS_fstat, fd, &status);
-    struct mapping_record record = {.bias = bias, .file = file_identity_of(&status)};
+    struct file_identity file = identity_of_descriptor(fd);
+    if (stocked_mapping(&file, bias))
+        return stocked_mapping(&file, bias);
+    struct mapping_record record = {.bias = bias, .file = file};
     path_of_descriptor(fd, record.path);
     size_t used = text_length(record.path) + 1;
     if (used + text_length(name) < PAGE)

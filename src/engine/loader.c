@@ -3,13 +3,10 @@
 #include "engine/channel.h"
 #include "engine/elf_file.h"
 #include "engine/regions.h"
+#include "engine/stocked_modules.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
-
-struct image {
-    uint64_t bias, low, high;
-};
 
 static uint64_t checked(long result)
 {
@@ -18,7 +15,7 @@ static uint64_t checked(long result)
     return (uint64_t)result;
 }
 
-static struct image reserve_image(const struct elf_file *elf)
+static struct image reserve_image(int fd, const struct elf_file *elf)
 {
     uint64_t low = UINT64_MAX, high = 0, alignment = PAGE;
     for (const Elf64_Phdr *segment = elf->segments; segment < elf->segments + elf->header.e_phnum;
@@ -33,13 +30,16 @@ static struct image reserve_image(const struct elf_file *elf)
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
     if (elf->header.e_type == ET_EXEC) {
         checked(sys(SYS_mmap, low, high - low, PROT_NONE, flags | MAP_FIXED_NOREPLACE, -1, 0));
-        return (struct image){0, low, high};
+        return (struct image){.low = low, .high = high, .is_fixed = true};
     }
     /* Among the libraries and the code cache, where RIP-relative operands are within reach. */
+    uint64_t place = place_for_module(fd);
     uint64_t room =
-        checked(sys(SYS_mmap, 0, high - low + alignment - PAGE, PROT_NONE, flags, -1, 0));
+        place ? checked(
+                    sys(SYS_mmap, place, high - low, PROT_NONE, flags | MAP_FIXED_NOREPLACE, -1, 0))
+              : checked(sys(SYS_mmap, 0, high - low + alignment - PAGE, PROT_NONE, flags, -1, 0));
     uint64_t bias = (room - low + alignment - 1) & -alignment;
-    return (struct image){bias, bias + low, bias + high};
+    return (struct image){.bias = bias, .low = bias + low, .high = bias + high};
 }
 
 static void map_segment(int fd, const Elf64_Phdr *segment, uint64_t bias, uint32_t mapping)
@@ -65,8 +65,8 @@ static struct image map_image(int fd, const char *name, struct elf_file *elf)
 {
     if (!elf_read(fd, elf))
         die("the program or its interpreter changed while it was starting; try again");
-    struct image image = reserve_image(elf);
-    uint32_t mapping = log_module(fd, image.bias, name);
+    struct image image = reserve_image(fd, elf);
+    image.mapping = log_module(fd, image.bias, name);
     uint64_t used = image.low;
     for (const Elf64_Phdr *segment = elf->segments; segment < elf->segments + elf->header.e_phnum;
          segment++) {
@@ -75,10 +75,19 @@ static struct image map_image(int fd, const char *name, struct elf_file *elf)
         uint64_t address = image.bias + segment->p_vaddr;
         if (page_floor(address) > used)
             sys(SYS_munmap, used, page_floor(address) - used);
-        map_segment(fd, segment, image.bias, mapping);
+        map_segment(fd, segment, image.bias, image.mapping);
         used = MAX(used, page_ceiling(address + segment->p_memsz));
     }
     return image;
+}
+
+bool load_module(int fd, bool may_be_fixed, struct image *image)
+{
+    struct elf_file elf;
+    if (!elf_read(fd, &elf) || (elf.header.e_type == ET_EXEC && !may_be_fixed))
+        return false;
+    *image = map_image(fd, "", &elf);
+    return true;
 }
 
 static uint64_t header_address(const struct elf_file *elf)

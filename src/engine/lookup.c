@@ -2,6 +2,8 @@
 
 #include "engine/x86/emit.h"
 
+#include <sys/mman.h>
+
 enum { LONGEST_CHAIN = 8, TABLE_SIZE = LOOKUP_SLOTS * sizeof(void *) };
 
 /* `code` is what translated code reads, and `blocks` begins the same chains by index. */
@@ -18,7 +20,7 @@ struct chain {
 struct lookup {
     void *memory; /* NULL until the mode is first used. */
     struct table by_low_bits, by_hash;
-    const uint8_t *hashing_routine;
+    uint8_t *hashing_routine;
 };
 
 static struct lookup lookups[MODES];
@@ -51,22 +53,41 @@ static struct table table_at(uintptr_t address, size_t slots)
                           (uint32_t *)(address + slots * sizeof(void *))};
 }
 
+static void lay_out(uint8_t mode, void *memory)
+{
+    struct lookup *lookup = &lookups[mode];
+    lookup->memory = memory;
+    uintptr_t start = ((uintptr_t)lookup->memory + TABLE_SIZE - 1) & -(uintptr_t)TABLE_SIZE;
+    lookup->by_low_bits = table_at(start, LOOKUP_SLOTS);
+    lookup->by_hash = table_at(start + table_size(LOOKUP_SLOTS), (size_t)1 << hash_bits);
+    lookup->hashing_routine = routines + mode * (LOOKUP_CODE_SIZE / MODES);
+}
+
 static const struct lookup *lookup_for(uint8_t mode)
 {
     struct lookup *lookup = &lookups[mode];
     if (lookup->memory)
         return lookup;
-    lookup->memory = reserve(lookup_size());
-    uintptr_t start = ((uintptr_t)lookup->memory + TABLE_SIZE - 1) & -(uintptr_t)TABLE_SIZE;
-    lookup->by_low_bits = table_at(start, LOOKUP_SLOTS);
-    lookup->by_hash = table_at(start + table_size(LOOKUP_SLOTS), (size_t)1 << hash_bits);
-    uint8_t *routine = routines + mode * (LOOKUP_CODE_SIZE / MODES);
-    emit_hashed_lookup(routine, lookup->by_hash.code, hash_bits, cache.miss_routine);
-    lookup->hashing_routine = routine;
-    sys(SYS_madvise, start, table_size(LOOKUP_SLOTS), ADVICE_POPULATE_WRITE);
+    lay_out(mode, reserve(lookup_size()));
+    emit_hashed_lookup(lookup->hashing_routine, lookup->by_hash.code, hash_bits,
+                       cache.miss_routine);
+    sys(SYS_madvise, lookup->by_low_bits.code, table_size(LOOKUP_SLOTS), ADVICE_POPULATE_WRITE);
     for (size_t i = 0; i < LOOKUP_SLOTS; i++)
         lookup->by_low_bits.code[i] = cache.miss_routine;
     return lookup;
+}
+
+struct extent lookup_extent(uint8_t mode)
+{
+    return (struct extent){.start = lookup_for(mode)->memory, .used = lookup_size()};
+}
+
+bool lookup_place(uint8_t mode, void *start)
+{
+    bool is_free = try_reserve_at(start, lookup_size(), PROT_READ | PROT_WRITE);
+    if (is_free)
+        lay_out(mode, start);
+    return is_free;
 }
 
 const void *lookup_table(uint8_t mode)
@@ -112,7 +133,7 @@ void lookup_add(struct block *block)
     if (!is_crowded(block) && chain_length(chain_of(block)) == LONGEST_CHAIN)
         drop_chain(chain_of(block), lookups[block->mode].hashing_routine);
     struct chain chain = chain_of(block);
-    uint8_t *check = cache.code + block->start;
+    uint8_t *check = cache.code + block_stand_in(block)->start;
     aim_jump(lookup_check_displacement(check), *chain.first ? *chain.code : cache.miss_routine);
     __atomic_store_n(chain.code, check, __ATOMIC_RELEASE);
     block->in_lookup = true;

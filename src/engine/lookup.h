@@ -17,6 +17,10 @@ enum { LOOKUP_SLOTS = 1 << 16, LOOKUP_CODE_SIZE = 128 * MODES };
 void lookup_reset(unsigned bits, uint8_t *code);
 /* Each mode has its own, which is aligned to its size. */
 const void *lookup_table(uint8_t mode);
+struct extent lookup_extent(uint8_t mode);
+/* Puts a mode's tables where another process had them, if that is free. The caller fills in the
+ * extent. */
+bool lookup_place(uint8_t mode, void *start);
 
 void lookup_add(struct block *block);
 void lookup_remove(const struct block *block);

@@ -4,7 +4,6 @@
  *   in the same way as all later ones;
  * - by another engine, in place of a guest's program (handover.h). It then loads the program, and
  *   turns its own initial stack into the one that the kernel would have made. */
-#include "engine/cache.h"
 #include "engine/channel.h"
 #include "engine/elf_file.h"
 #include "engine/handover.h"
@@ -12,6 +11,7 @@
 #include "engine/regions.h"
 #include "engine/signals.h"
 #include "engine/steering.h"
+#include "engine/stock.h"
 #include "engine/syscalls.h"
 #include "engine/x86/decode.h"
 #include "engine/x86/switch.h"
@@ -178,11 +178,11 @@ static void start_guest(void *on_old_stack)
     if (ring_slot(thread)->inheritance.restores_randomness)
         set_random_addresses(true);
     regions_init();
+    stock_up(thread, start.fd);
     note_executable(start.fd);
     take_name(start.name);
     struct loaded_program program = load_program(start.fd, start.name);
     note_executable_mapping(program.low, program.first_mapping_end);
-    cache_init();
     rewrite_stack(&start, &program);
     if (program.wants_executable_stack) {
         uint64_t top = page_ceiling((uint64_t)start.name);

@@ -155,6 +155,18 @@ struct fixed_cpu {
     struct cpuid_answer answers[MAX_CPUID_ANSWERS];
 };
 
+enum stock_state { STOCK_NONE, STOCK_ORDERED, STOCK_CLAIMED, STOCK_READY };
+enum { MAX_STOCKS = 256 };
+
+/* The translations that all runs of one program start with. They lie in a file of the recorder's,
+ * after their order. */
+struct stock_entry {
+    _Atomic uint32_t state;
+    int32_t fd;
+    uint64_t program; /* A hash of its file's identity. */
+    uint64_t device, inode;
+};
+
 struct channel {
     uint64_t magic;
     /* Robust, and held by the recorder: the kernel marks it if the recorder dies. */
@@ -166,11 +178,15 @@ struct channel {
     _Atomic uint64_t engine_page_faults; /* Of starting engines. */
     bool forbids_leaps;                  /* For a recorder that keeps or leaves out whole blocks. */
     bool records_memory, records_addresses, records_selects;
+    bool forms_superblocks, forms_again; /* The second, as the program's phases change. */
     struct fixed_cpu fixed_cpu;
     uint64_t pid_namespace, ipc_namespace;
     uint64_t engine_device, engine_inode;
     struct steering steering;
     struct job job;
+    int32_t recorder_pid;
+    _Atomic uint32_t stock_count;
+    struct stock_entry stocks[MAX_STOCKS]; /* A later one of a program replaces an earlier. */
     _Atomic uint32_t notice_counts[NOTICE_KINDS], notice_count;
     struct notice notices[MAX_NOTICES]; /* The first ones. */
     char engine_path[PAGE];
@@ -209,8 +225,13 @@ static inline size_t segment_size(uint32_t slot)
 
 /* A segment holds 32-bit words: the id of each block as it begins, and escapes. It ends at its
  * guard or at the first zero where an id could be; the recorder zeroes it before giving it back.
- * Ids count from 1 in the order of the log's block records. */
+ * Ids count from 1 in the order of the log's block, superblock and access records.
+ *
+ * A superblock writes one word for all the members that have begun, as it is left: its id, and
+ * above ID_BITS the number of the last of them, from 0. */
 #define FIRST_ESCAPE 0xffffff00u
+
+enum { ID_BITS = 27, ID_MASK = (1 << ID_BITS) - 1, MAX_MEMBERS = 1 << (32 - ID_BITS) };
 
 enum escape_kind {
     ESCAPE_CUT,             /* The last block took no exit, and completed `first` instructions. */
@@ -285,7 +306,15 @@ struct block_branch {
 
 /* A log is a cycle of bytes that holds records. A record is written before anything refers to it.
  */
-enum record_type { RECORD_BLOCK = 1, RECORD_MAPPING, RECORD_ACCESS, RECORD_PART, RECORD_ADDRESSES };
+enum record_type {
+    RECORD_BLOCK = 1,
+    RECORD_SUPERBLOCK,
+    RECORD_MAPPING,
+    RECORD_ACCESS,
+    RECORD_PART,
+    RECORD_ADDRESSES,
+    RECORD_STOCK,
+};
 
 struct record_header {
     uint16_t type, size;
@@ -299,6 +328,13 @@ struct block_record {
     struct block_branch branches[MAX_BLOCK_BRANCHES]; /* Only branch_count are present. */
     /* The instructions follow the last that is, end to end, to the end of the record. */
     uint8_t room_for_code[MAX_BLOCK_BYTES];
+};
+
+struct superblock_record {
+    struct record_header header;
+    /* To the end of the record: the ids of its two or more members, and of the block that usually
+     * follows. */
+    uint32_t path[MAX_MEMBERS + 1];
 };
 
 enum access_form { ACCESS_LOAD, ACCESS_STORE, ACCESS_MODIFY, ACCESS_UNRECORDED };
@@ -359,6 +395,12 @@ static inline struct file_identity file_identity_of(const struct stat *status)
                                   modified};
 }
 
+static inline bool files_are_same(const struct file_identity *a, const struct file_identity *b)
+{
+    return a->device == b->device && a->inode == b->inode && a->size == b->size &&
+           a->modified == b->modified;
+}
+
 struct mapping_record {
     struct record_header header;
     uint64_t bias; /* A run-time address less this is the ELF address. */
@@ -366,6 +408,40 @@ struct mapping_record {
     /* The file's, its zero, and the name that it was started by, if any. Present up to that one's
      * zero. */
     char path[PAGE];
+};
+
+enum stock_use { STOCK_LACKED, STOCK_MADE, STOCK_USED };
+
+/* Comes before the program's first instruction. A stock that was made is all that the log has
+ * defined so far; one that is used stands for the same definitions. */
+struct stock_record {
+    struct record_header header;
+    uint16_t use, stock;
+    uint64_t program;
+};
+
+enum {
+    MAX_STOCK_MODULES = 128,
+    MAX_STOCK_BLOCKS = 3 << 17,
+    MAX_STOCK_PATH_WORDS = 1 << 18,
+    STOCK_FILE_SIZE = 256 << 20
+};
+
+/* What the recorder wants in a stock: where earlier runs began blocks, and the superblocks that
+ * they formed. */
+struct stock_order {
+    uint64_t program;
+    uint32_t module_count, block_count, path_words;
+    struct ordered_module {
+        struct file_identity file;
+        char path[PAGE];
+    } modules[MAX_STOCK_MODULES];
+    struct ordered_block {
+        uint64_t address; /* In the ELF file. */
+        uint8_t module, variant;
+    } blocks[MAX_STOCK_BLOCKS];
+    /* Superblocks' paths: each is a length, and that many places in `blocks`. */
+    uint32_t paths[MAX_STOCK_PATH_WORDS];
 };
 
 #endif

@@ -3,6 +3,7 @@
 #include "engine/regions.h"
 
 #include "engine/cache.h"
+#include "engine/stocked_modules.h"
 
 #include <sys/mman.h>
 
@@ -102,6 +103,7 @@ static bool are_alike(const struct region *a, const struct region *b)
 /* Puts a region in the place of what was there, joined to its neighbours where they are alike. */
 static void set(struct region region)
 {
+    stocked_modules_see(&region);
     struct region *before = region.start > 0 ? find(region.start - 1) : NULL;
     struct region after = *find(region.end);
     if (after.start <= region.start && are_alike(&after, &region))

@@ -4,12 +4,14 @@
 
 #include "engine/cache.h"
 #include "engine/channel.h"
+#include "engine/forming.h"
 #include "engine/native.h"
+#include "engine/recovery.h"
 #include "engine/seals.h"
 #include "engine/steering.h"
 #include "engine/x86/accesses.h"
-#include "engine/x86/addresses.h"
 #include "engine/x86/emit.h"
+#include "engine/x86/superblock.h"
 #include "engine/x86/switch.h"
 
 enum { TRAP_PAGE_FAULT = 14, FAULT_USER_FETCH = 0x14, FAULT_PRESENT = 1, FAULT_WRITE = 2 };
@@ -76,40 +78,51 @@ static int take_deliverable(struct thread *thread, struct signal_action *action)
     return 0;
 }
 
-static void save_registers(struct thread *thread, const struct signal_context *context,
-                           bool r11_is_guest)
+/* Has the guest stand where it was about to record. A block is then yet to begin; a superblock is
+ * cut. */
+static void stop_at_record(struct thread *thread, const struct block *block, size_t offset,
+                           const struct signal_context *context)
 {
-    uint64_t guest_r11 = thread->registers[R11];
-    registers_from_context(thread, context);
-    if (r11_is_guest)
+    uint64_t saved_rcx = thread->registers[RCX];
+    recover_registers(thread, context, (struct recovery){0}, false);
+    thread->pc = block->pc;
+    thread->variant = block->variant;
+    if (block->member_count == 0)
         return;
-    thread->cursor = (uint8_t *)thread->registers[R11];
-    thread->registers[R11] = guest_r11;
+    size_t completed = block->instructions - 1u;
+    if (offset != block->record) {
+        completed = side_exit_instruction(cache.code + block->start + offset);
+        if (cache.recoveries[block->first_recovery + completed].is_guard)
+            thread->registers[RCX] = saved_rcx;
+    }
+    cut_block(thread, block, completed, false);
 }
 
-static void on_record_fault(struct thread *thread, const struct block *block,
+static void on_record_fault(struct thread *thread, const struct block *block, size_t offset,
                             struct signal_context *context)
 {
     thread->cursor = (uint8_t *)context->machine.gregs[REG_R11];
+    if (ring_is_full(thread))
+        form_superblocks(thread);
     ring_mend(thread);
     context->machine.gregs[REG_R11] = (greg_t)thread->cursor;
     /* Where the end of a segment finds a thread is a sample of where it spends its time. */
     thread->is_in_hot_code = block->checks_source;
-    if (!thread->is_in_hot_code && !thread->interrupted && !cache.flushing &&
+    if (!thread->is_in_hot_code && !thread->interrupted && !cache.evacuates &&
         !steering_is_unsettled(thread))
         return;
 
     thread->interrupted = false;
     context->machine.gregs[REG_EFL] &= ~(greg_t)FLAG_RESUME;
-    save_registers(thread, context, false);
-    thread->pc = block->pc;
-    thread->variant = block->variant;
+    stop_at_record(thread, block, offset, context);
     struct signal_action action;
     int number = take_deliverable(thread, &action);
     if (number) {
         /* The id completes the block before; this one is cut before it does anything. */
-        ring_write_id(thread, block->id);
-        ring_write_cut(thread, 0);
+        if (block->member_count == 0) {
+            ring_write_id(thread, block->id);
+            ring_write_cut(thread, 0);
+        }
         deliver(thread, action, &thread->signals.pending_info[number], context);
     } else if (thread->signals.mask_is_temporary) {
         thread->signals.mask = thread->signals.lasting_mask;
@@ -160,36 +173,17 @@ static bool is_store_to_seal(struct thread *thread, const siginfo_t *info,
     return seal_explains_fault((uint64_t)info->si_addr);
 }
 
-/* `offset` is from the end of the block's record. For a trap it is that of the next instruction. */
+/* For a trap, `offset` is that of the next instruction. */
 static void on_guest_fault(struct thread *thread, const struct block *block, size_t offset,
                            siginfo_t *info, struct signal_context *context)
 {
     bool is_trap = info->si_signo == SIGTRAP;
-    const struct recovery *recoveries = &cache.recoveries[block->first_recovery];
-    const int32_t *leap = block->leaps;
-    uint32_t completed = 0;
-    thread->pc = block->pc;
-    /* A leap may have no code. A fault lies beyond it, but a trap comes before it. */
-    while (completed < block->instructions && offset >= recoveries[completed].host_length &&
-           !(is_trap && offset == 0 && completed > 0)) {
-        offset -= recoveries[completed].host_length;
-        thread->pc += recoveries[completed].guest_length;
-        if (recoveries[completed++].leaps)
-            thread->pc += (uint64_t)*leap++;
-    }
-    struct recovery recovery =
-        block->unfetchable ? (struct recovery){0} : recoveries[completed - is_trap];
-    uint64_t saved_rax = thread->registers[RAX];
-    save_registers(thread, context,
-                   recovery.r11_is_guest && !(is_trap && recovery.records_accesses));
-    if (recovery.records_accesses)
-        drop_staged_accesses(thread);
-    if (recovery.address_words && !is_trap)
-        take_back_addresses(thread, recovery.address_words);
-    if (recovery.rax_is_saved)
-        thread->registers[RAX] = saved_rax;
-    if (recovery.has_scratch)
-        thread->registers[recovery.scratch_register] = thread->scratch;
+    size_t completed = instructions_before(block, offset - block->body, is_trap);
+    struct recovery recovery = block->unfetchable
+                                   ? (struct recovery){0}
+                                   : cache.recoveries[block->first_recovery + completed - is_trap];
+    recover_registers(thread, context, recovery, is_trap);
+    cut_block(thread, block, completed, offset > block->record);
 
     if (block->unfetchable)
         describe_fetch_fault(block->pc + block->size, info, context);
@@ -197,36 +191,32 @@ static void on_guest_fault(struct thread *thread, const struct block *block, siz
         info->si_addr = (void *)thread->pc;
     if (recovery.is_undecodable)
         report_undecodable(thread->pc);
-    ring_write_cut(thread, completed);
     if (!is_store_to_seal(thread, info, context))
         force(thread, info, context);
     aim_context_at_engine(thread, context);
 }
 
-static bool ends_an_instruction(const struct block *block, size_t offset)
-{
-    const struct recovery *recoveries = &cache.recoveries[block->first_recovery];
-    size_t end = 0, i = 0;
-    while (i < block->instructions && end < offset)
-        end += recoveries[i++].host_length;
-    return offset > 0 ? end == offset : block->instructions > 0 && recoveries[0].host_length == 0;
-}
-
 /* The trap flag stops after each of the engine's instructions too. The guest hears only of the
  * stops that end one of its own: inside a block, or after a branch at the next block's beginning.
- */
+ * A thread that steps into a superblock is moved to its head. */
 static void on_single_step(struct thread *thread, siginfo_t *info, struct signal_context *context)
 {
     uint64_t pc = (uint64_t)context->machine.gregs[REG_RIP];
     const struct block *block = cache_block_at(pc);
     size_t offset = block ? pc - (uint64_t)(cache.code + block->start) : 0;
+    if (block && block->member_count > 0) {
+        if (offset != block->entry)
+            return;
+        block = &cache.blocks[cache.members[block->first_member].block];
+        offset = block->entry;
+        context->machine.gregs[REG_RIP] = (greg_t)block_entry(block);
+    }
     if (block && offset >= block->body) {
-        offset -= block->body;
         thread->has_stepped = true;
-        if (ends_an_instruction(block, offset))
+        if (ends_an_instruction(block, offset - block->body))
             on_guest_fault(thread, block, offset, info, context);
     } else if (block && offset == block->record && thread->has_stepped) {
-        save_registers(thread, context, false);
+        recover_registers(thread, context, (struct recovery){0}, false);
         ring_write_id(thread, block->id);
         ring_write_cut(thread, 0);
         thread->pc = block->pc;
@@ -263,11 +253,12 @@ void handle_signal(int number, siginfo_t *info, void *raw_context)
         signals_kill(number, info);
     }
     size_t offset = (size_t)pc - (size_t)(cache.code + block->start);
-    if (offset < block->record) {
+    if (block->checks_source && offset < block->record) {
         on_source_fault(block, registers);
-    } else if (offset == block->record) {
-        on_record_fault(thread, block, context);
+    } else if (offset == block->record ||
+               (block->member_count > 0 && offset >= block->side_exits)) {
+        on_record_fault(thread, block, offset, context);
     } else if (number == SIGTRAP || !finish_value_probe(registers)) {
-        on_guest_fault(thread, block, offset - block->body, info, context);
+        on_guest_fault(thread, block, offset, info, context);
     }
 }

@@ -8,6 +8,7 @@
 #include "engine/native.h"
 #include "engine/regions.h"
 #include "engine/seals.h"
+#include "engine/stocked_modules.h"
 
 #include <sys/mman.h>
 #include <sys/personality.h>
@@ -55,6 +56,12 @@ long emulate_mmap(struct system_call *call)
     int protection = readable_if_executable(&call->arguments[2]);
     if (flags & MAP_FIXED && is_engine_memory(call->arguments[0], call->arguments[0] + size))
         return ask_to_go_native(call->thread, "mapped over the engine's memory");
+    if (!(flags & (MAP_ANONYMOUS | MAP_FIXED | MAP_FIXED_NOREPLACE | MAP_32BIT)) &&
+        call->arguments[0] == 0 && call->arguments[5] == 0) {
+        engine_lock();
+        call->arguments[0] = place_for_module((int)call->arguments[4]);
+        engine_unlock();
+    }
     long address = call_now(call);
     if (is_error(address))
         return address;

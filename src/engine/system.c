@@ -33,12 +33,34 @@ void *try_reserve(size_t size, int protection, int flags)
     return is_error(address) ? NULL : (void *)address;
 }
 
+void *try_reserve_at(const void *address, size_t size, int protection)
+{
+    long result = sys(SYS_mmap, address, size, protection,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (!is_error(result) && address && result != (long)address)
+        sys(SYS_munmap, result, size);
+    return is_error(result) || (address && result != (long)address) ? NULL : (void *)result;
+}
+
 void *reserve(size_t size)
 {
     void *memory = try_reserve(size, PROT_READ | PROT_WRITE, 0);
     if (!memory)
         die("the engine is out of address space; raise ulimit -v and ulimit -d");
     return memory;
+}
+
+struct file_identity identity_of_descriptor(int fd)
+{
+    struct stat status = {0};
+    sys(SYS_fstat, fd, &status);
+    return file_identity_of(&status);
+}
+
+bool is_unlimited(int resource)
+{
+    struct rlimit limit = {0};
+    return sys(SYS_prlimit64, 0, resource, NULL, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
 }
 
 uint64_t page_faults(void)
@@ -75,6 +97,12 @@ void lock_release(struct lock *lock)
 void engine_lock(void)
 {
     lock_take(&main_lock);
+}
+
+bool engine_try_lock(void)
+{
+    uint32_t expected = UNLOCKED;
+    return atomic_compare_exchange_strong(&main_lock.state, &expected, LOCKED);
 }
 
 void engine_unlock(void)

@@ -71,7 +71,13 @@ _Noreturn void die(const char *reason);
 
 /* Zeroed memory that costs nothing until it is touched; NULL if there is none. */
 void *try_reserve(size_t size, int protection, int flags);
+/* The same at `address`, if that is free; or anywhere, for NULL. */
+void *try_reserve_at(const void *address, size_t size, int protection);
 void *reserve(size_t size) __attribute__((returns_nonnull));
+
+/* All zero if there is no such descriptor. */
+struct file_identity identity_of_descriptor(int fd);
+bool is_unlimited(int resource);
 
 /* The calling thread's so far, which an exec does not reset. */
 uint64_t page_faults(void);
@@ -82,6 +88,7 @@ void nap(void);
 /* One lock guards all that an address space's threads share. Signal handlers that interrupt the
  * engine never take it. */
 void engine_lock(void);
+bool engine_try_lock(void);
 void engine_unlock(void);
 
 /* Zeroed, it is free. */

@@ -30,7 +30,7 @@ struct thread_caches {
 struct run {
     const uint64_t *words;
     size_t id_count;
-    uint32_t ids[1 + RUN + PAIR_LOOKAHEAD + 2];
+    uint32_t ids[1 + RUN];
     uint32_t starts[RUN + 2]; /* Of each block's addresses, in `words`. */
     uint64_t clocks[RUN + 1];
 };
@@ -198,7 +198,7 @@ static void take_run(struct recorder *recorder, struct stream *stream, struct ru
 
 static void take_escape(struct recorder *recorder, struct stream *stream, const uint64_t *tagged)
 {
-    uint32_t words[sizeof(struct escape) / sizeof(uint32_t) + PAIR_LOOKAHEAD + 2] = {0};
+    uint32_t words[sizeof(struct escape) / sizeof(uint32_t)] = {0};
     uint64_t unused_clocks[COUNT_OF(words)];
     memcpy(words, tagged + 1, sizeof(struct escape));
     if (words[0] == FIRST_ESCAPE + ESCAPE_REMAP) {

@@ -43,6 +43,7 @@ static void make_room(struct memory_limit limits[MEMORY_LIMITS])
 static void lay_out(struct channel *channel, const char *engine)
 {
     channel->magic = CHANNEL_MAGIC;
+    channel->recorder_pid = getpid();
     channel->pid_namespace = status_of("/proc/self/ns/pid").st_ino;
     channel->ipc_namespace = status_of("/proc/self/ns/ipc").st_ino;
     channel->engine_device = status_of(engine).st_dev;

@@ -13,7 +13,7 @@ static bool is_unchanged(int fd, const struct file_identity *expected)
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
     struct file_identity file = file_identity_of(&status);
-    return memcmp(&file, expected, sizeof file) == 0;
+    return files_are_same(&file, expected);
 }
 
 /* From the name alone, so that it survives a rebuild. The low bits vary too, as they do in a real

@@ -21,9 +21,8 @@ void phase_begin(struct recorder *recorder, enum phase phase)
     if (phase == STOPPED)
         host_stop(&recorder->host);
     /* While skipping, transits only count and have no edges. */
-    for (size_t i = 0; i < recorder->streams.count && phase == RECORDING; i++)
-        if (recorder->streams.items[i]->space)
-            transit_table_clear(recorder, &recorder->streams.items[i]->space->transits);
+    if (phase == RECORDING)
+        drains_settle(recorder);
 }
 
 static bool is_direct(const struct block_branch *branch)
@@ -133,11 +132,12 @@ static void add_steps(struct recorder *recorder, struct passage *passage,
         passage->steps[passage->count++] = (struct step){
             .target = is_exit ? extent->target : target_from(shape->pc, branch),
             .event = bough_event(site_of(recorder, extent->block, i), taken),
-            .distance = branch->index + 1u - counted,
+            .distance = passage->trailing + branch->index + 1u - counted,
         };
+        passage->trailing = 0;
         counted = branch->index + 1u;
     }
-    passage->trailing = extent->instructions - counted;
+    passage->trailing += extent->instructions - counted;
 }
 
 static uint32_t node_of(const struct recorder *recorder, const struct space_block *block)
@@ -145,20 +145,52 @@ static uint32_t node_of(const struct recorder *recorder, const struct space_bloc
     return recorder->shape_uses.items[block->shape].node;
 }
 
-void passage_resolve(struct recorder *recorder, struct space *space, uint32_t from, uint32_t to,
-                     struct transit *transit)
+/* One of the blocks that a word stands for, from 0. */
+static uint32_t member_of(const struct space *space, uint32_t word, size_t number)
 {
-    const struct space_block *blocks = space->blocks.items;
-    struct extent extent = extent_between(recorder, &blocks[from], &blocks[to]);
-    if (recorder->phase != RECORDING) {
-        transit->move.conditionals = (uint8_t)extent.conditionals;
-        return;
+    const struct space_block *block = &space->blocks.items[word & ID_MASK];
+    return block->member_count ? space->members.items[block->first_member + number] : word;
+}
+
+static unsigned calls_in(const struct recorder *recorder, const struct extent *extent)
+{
+    const struct block_shape *shape = shape_of(recorder, extent->block);
+    unsigned calls = 0;
+    for (size_t i = 0; i < extent->branches; i++)
+        calls += shape->branches[i].form == BRANCH_CALL ||
+                 shape->branches[i].form == BRANCH_INDIRECT_CALL;
+    return calls;
+}
+
+/* A superblock's members share edges as far as they fit, which leaves fewer codes to compress and
+ * to read. */
+void passage_resolve(struct recorder *recorder, const struct space *space, uint32_t from,
+                     uint32_t to, struct way *way)
+{
+    const struct space_block *blocks = space->blocks.items,
+                             *block = &blocks[member_of(space, from, 0)];
+    struct passage passage = {.from = node_of(recorder, block)};
+    unsigned calls = 0;
+    way->edge_count = way->conditionals = 0;
+    for (size_t i = 0, last = from >> ID_BITS; i <= last; i++) {
+        const struct space_block *next =
+            &blocks[i < last ? member_of(space, from, i + 1) : to & ID_MASK];
+        struct extent extent = extent_between(recorder, block, next);
+        if (recorder->phase != RECORDING) {
+            way->conditionals = (uint8_t)extent.conditionals;
+            return;
+        }
+        calls += calls_in(recorder, &extent);
+        if (passage.count + extent.branches > MAX_EDGE_STEPS || calls > MOVE_PUSHES) {
+            way->edges[way->edge_count++] = encoder_edge(&recorder->encoder, &passage);
+            passage = (struct passage){.from = passage.to};
+            calls = calls_in(recorder, &extent);
+        }
+        add_steps(recorder, &passage, &extent, 0);
+        passage.to = node_of(recorder, block = next);
     }
-    struct passage passage = {.from = node_of(recorder, &blocks[from]),
-                              .to = node_of(recorder, &blocks[to])};
-    add_steps(recorder, &passage, &extent, 0);
-    transit->edge = encoder_edge(&recorder->encoder, &passage);
-    transit->move = recorder->encoder.edges.items[transit->edge].move;
+    way->edges[way->edge_count++] = encoder_edge(&recorder->encoder, &passage);
+    way->node = passage.to;
 }
 
 static uint32_t mark_site(struct recorder *recorder, enum bough_kind kind, uint32_t version)
@@ -248,16 +280,33 @@ static void travel(struct recorder *recorder, struct stream *stream, struct exte
         phase_begin(recorder, STOPPED);
 }
 
-void passage_to_block(struct recorder *recorder, struct stream *stream, uint32_t id)
+/* Walks all but the last of the blocks that the stream's word stands for, and returns that one. */
+static const struct space_block *last_member(struct recorder *recorder, struct stream *stream)
 {
-    const struct space_block *blocks = stream->space->blocks.items;
+    const struct space *space = stream->space;
+    if (!is_known_word(space, stream->block)) {
+        recorder_distrust(recorder);
+        stream->block &= ID_MASK;
+    }
+    const struct space_block *block = &space->blocks.items[member_of(space, stream->block, 0)];
+    for (size_t i = 1; i <= stream->block >> ID_BITS; i++) {
+        const struct space_block *next = &space->blocks.items[member_of(space, stream->block, i)];
+        travel(recorder, stream, extent_between(recorder, block, next), next);
+        block = next;
+    }
+    return block;
+}
+
+void passage_to_block(struct recorder *recorder, struct stream *stream, uint32_t word)
+{
+    const struct space_block *to = &stream->space->blocks.items[word & ID_MASK];
     struct extent extent = {0};
     if (stream->block != NO_BLOCK)
-        extent = extent_between(recorder, &blocks[stream->block], &blocks[id]);
-    travel(recorder, stream, extent, &blocks[id]);
-    stream->block = id;
+        extent = extent_between(recorder, last_member(recorder, stream), to);
+    travel(recorder, stream, extent, to);
+    stream->block = word;
     if (recorder->phase == AWAITING_FUNCTION &&
-        recorder->shape_uses.items[blocks[id].shape].starts_recording)
+        recorder->shape_uses.items[to->shape].starts_recording)
         phase_begin(recorder, SKIPPING);
 }
 
@@ -267,7 +316,7 @@ void passage_exit(struct recorder *recorder, struct stream *stream, uint64_t pc,
     if (stream->block == NO_BLOCK)
         return;
     travel(recorder, stream,
-           extent_towards(recorder, &stream->space->blocks.items[stream->block],
+           extent_towards(recorder, last_member(recorder, stream),
                           &(struct space_block){.pc = pc, .variant = variant}, site_pc),
            NULL);
     stream->block = NO_BLOCK;
@@ -277,8 +326,7 @@ void passage_cut(struct recorder *recorder, struct stream *stream, uint32_t comp
 {
     if (stream->block == NO_BLOCK)
         return;
-    travel(recorder, stream,
-           extent_of(recorder, &stream->space->blocks.items[stream->block], completed), NULL);
+    travel(recorder, stream, extent_of(recorder, last_member(recorder, stream), completed), NULL);
     stream->block = NO_BLOCK;
 }
 

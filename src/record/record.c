@@ -34,7 +34,7 @@ static void look_for_ended_processes(struct recorder *recorder)
 /* Reads a segment from each stream, and closes those that are over. Returns whether it did any. */
 static bool read_streams(struct recorder *recorder)
 {
-    bool progressed = false;
+    bool is_read = drains_share_backlog(recorder), progressed = is_read;
     for (size_t i = 0; i < recorder->streams.count && recorder->phase != STOPPED;) {
         struct stream *stream = recorder->streams.items[i];
         const struct slot *slot = &recorder->host.channel->slots[stream->ring];
@@ -44,7 +44,10 @@ static bool read_streams(struct recorder *recorder)
             stream_close(recorder, stream, false);
             progressed = true;
         } else {
-            progressed |= stream_read(recorder, stream);
+            if (is_read && stream->space)
+                space_read_log(recorder, stream->space);
+            else
+                progressed |= stream_read(recorder, stream);
             i++;
         }
     }
@@ -220,6 +223,7 @@ static bool fail_to_start(const char *name, int cause, struct record_result *res
 static void finish_trace(struct recorder *recorder, bool has_ended)
 {
     struct encoder *encoder = &recorder->encoder;
+    drains_settle(recorder);
     note_shortfalls(recorder);
     note_miss_cost(encoder);
     if (has_ended)
@@ -227,6 +231,8 @@ static void finish_trace(struct recorder *recorder, bool has_ended)
     else
         encoder_note(encoder, "ended", "bough control finish");
     note_kernel_work(recorder);
+    note_count(encoder, "superblocks", interner_count(&recorder->superblocks));
+    note_count(encoder, "stocked_runs", recorder->stocked_runs);
     name_generated_code(recorder);
     store_code_and_positions(recorder);
     periods_write(&recorder->periods, encoder);
@@ -265,8 +271,9 @@ static bool instruct_engines(struct recorder *recorder, struct bough_error *erro
 {
     const struct selection *selection = &recorder->options->selection;
     struct channel *channel = recorder->host.channel;
-    channel->forbids_leaps =
-        selection->functions.count || selection->start_at || selection->skip || selection->limit;
+    channel->forbids_leaps = selects_blocks(selection);
+    channel->forms_superblocks = allows_superblocks(recorder->options);
+    channel->forms_again = recorder->options->forming == FORMING_PHASED;
     channel->records_memory = recorder->options->memory;
     channel->records_addresses = recorder->options->caches;
     channel->records_selects = recorder->options->selects;
@@ -289,6 +296,7 @@ static bool record_with(struct recorder *recorder, const char *path, struct reco
     if (recorder->options->analysis)
         live_begin(&recorder->live, recorder->options->analysis, &recorder->encoder);
     note_start(&recorder->encoder, recorder->options);
+    drains_open(recorder);
     phase_begin(recorder, AWAITING_FUNCTION);
     recorder->child.adopts_orphans = recorder->options->waits_for_all;
     if (recorder->options->memory)
@@ -305,12 +313,15 @@ static bool record_with(struct recorder *recorder, const char *path, struct reco
         stream_close(recorder, first, false);
     bool recorded = started && record_child(recorder, result, error);
 
+    drains_close(recorder);
+    stocks_free(&recorder->stocks);
     code_image_free(&recorder->code);
     periods_free(&recorder->periods);
     live_free(&recorder->live);
     memory_writer_free(&recorder->memory);
     modules_free(&recorder->modules);
     interner_free(&recorder->shapes);
+    interner_free(&recorder->superblocks);
     interner_free(&recorder->nodes);
     interner_free(&recorder->warnings);
     free(recorder->shape_uses.items);

@@ -9,6 +9,8 @@
 #include <stdint.h>
 
 enum { RECORD_FAILED = 125, RECORD_CANNOT_RUN = 126, RECORD_NOT_FOUND = 127 };
+/* Each has its own table, and their lock would soon be the limit. */
+enum { MAX_DRAINS = 16 };
 
 /* What to keep; all zero keeps everything. Regions apply first, then the other globs, then
  * start_at, skip and limit. The two counts are of conditional branches, over all threads. */
@@ -21,6 +23,9 @@ struct selection {
     uint64_t skip, limit;
 };
 
+/* When the engine forms superblocks: again as the program's phases change, once, or never. */
+enum forming { FORMING_PHASED, FORMING_ONCE, FORMING_NEVER };
+
 struct record_options {
     const char *output;        /* NULL for no trace. */
     struct routines *analysis; /* May be NULL. */
@@ -31,6 +36,8 @@ struct record_options {
     bool selects;                     /* Conditional moves too. */
     int feature_level;                /* For cpuid to give, or 0 for this processor's own. */
     bool waits_for_all;               /* For every descendant, not just the program. */
+    unsigned drains; /* The most threads to turn rings into chunks, or 0 to go by the cores. */
+    enum forming forming;
     void (*warn)(const char *message);
 };
 

@@ -3,9 +3,11 @@
 union record {
     struct record_header header;
     struct block_record block;
+    struct superblock_record superblock;
     struct mapping_record mapping;
     struct access_record access;
     struct part_record part;
+    struct stock_record stock;
     struct address_record addresses;
 };
 
@@ -17,9 +19,30 @@ struct space *space_open(struct recorder *recorder, uint32_t log)
     space->number = ++recorder->space_count;
     space->log = log;
     array_extend(&space->blocks, 1);
+    array_extend(&space->numbers, 1);
     array_extend(&space->first_uses, 1);
     array_extend(&space->mappings, 1);
     return space;
+}
+
+void space_inherit(const struct recorder *recorder, struct space *space, const struct space *parent,
+                   size_t blocks, size_t mappings)
+{
+    space->inherited_blocks = blocks;
+    memcpy(array_extend(&space->blocks, blocks), parent->blocks.items,
+           blocks * sizeof(struct space_block));
+    memcpy(array_extend(&space->numbers, blocks), parent->numbers.items, blocks * sizeof(uint32_t));
+    if (parent->members.count > 0)
+        memcpy(array_extend(&space->members, parent->members.count), parent->members.items,
+               parent->members.count * sizeof(uint32_t));
+    memcpy(array_extend(&space->mappings, mappings), parent->mappings.items,
+           mappings * sizeof(struct space_mapping));
+    if (recorder->options->caches) {
+        memcpy(array_extend(&space->first_uses, blocks), parent->first_uses.items,
+               blocks * sizeof(uint32_t));
+        for (size_t i = 0; i < parent->address_uses.count; i++)
+            *array_push(&space->address_uses) = parent->address_uses.items[i];
+    }
 }
 
 struct space *space_fork(struct recorder *recorder, struct space *parent, const struct escape *fork)
@@ -31,16 +54,8 @@ struct space *space_fork(struct recorder *recorder, struct space *parent, const 
     struct space *space = space_open(recorder, fork->second);
     if (!space)
         return NULL;
-    memcpy(array_extend(&space->blocks, blocks), parent->blocks.items,
-           blocks * sizeof(struct space_block));
-    memcpy(array_extend(&space->mappings, mappings), parent->mappings.items,
-           mappings * sizeof(struct space_mapping));
-    if (recorder->options->caches) {
-        memcpy(array_extend(&space->first_uses, blocks), parent->first_uses.items,
-               blocks * sizeof(uint32_t));
-        for (size_t i = 0; i < parent->address_uses.count; i++)
-            *array_push(&space->address_uses) = parent->address_uses.items[i];
-    }
+    space_inherit(recorder, space, parent, blocks, mappings);
+    space->program = parent->program;
     return space;
 }
 
@@ -50,12 +65,24 @@ void space_release(struct recorder *recorder, struct space *space, bool is_idle)
         return;
     if (recorder->options->selection.markers) /* No id has to follow a dump. */
         space_read_log(recorder, space);
-    transit_table_clear(recorder, &space->transits);
     if (is_idle)
         host_free_slot(&recorder->host, space->log);
+    stocks_learn(recorder, space);
+    space_free(space);
+}
+
+void space_free(struct space *space)
+{
+    if (!space)
+        return;
     free(space->address_uses.items);
     free(space->first_uses.items);
     free(space->blocks.items);
+    free(space->members.items);
+    free(space->numbers.items);
+    for (size_t i = 0; i < space->outgrown_numbers.count; i++)
+        free(space->outgrown_numbers.items[i]);
+    free(space->outgrown_numbers.items);
     free(space->mappings.items);
     free(space);
 }
@@ -135,6 +162,23 @@ static void keep_code(struct recorder *recorder, const struct block_shape *shape
     code_image_add(&recorder->code, pc, code, size);
 }
 
+/* Gives the next id to a block. */
+static void define(struct recorder *recorder, struct space *space, struct space_block block,
+                   uint32_t number)
+{
+    if (number > ID_MASK)
+        encoder_fail(&recorder->encoder,
+                     "more than 2^26 distinct blocks; record less of the program");
+    if (space->numbers.count == space->numbers.capacity) {
+        uint32_t *old = *array_push(&space->outgrown_numbers) = space->numbers.items;
+        space->numbers.capacity *= 2;
+        space->numbers.items = memcpy(allocate(space->numbers.capacity, sizeof *old), old,
+                                      space->numbers.count * sizeof *old);
+    }
+    space->numbers.items[space->numbers.count++] = number & ID_MASK;
+    *array_push(&space->blocks) = block;
+}
+
 static bool add_block(struct recorder *recorder, struct space *space,
                       const struct block_record *record)
 {
@@ -149,6 +193,7 @@ static bool add_block(struct recorder *recorder, struct space *space,
         .module = place.module,
         .instructions = record->instructions,
         .branch_count = record->branch_count,
+        .variant = record->variant,
     };
     memcpy(shape.branches, record->branches, branches_size);
     bool is_new;
@@ -162,7 +207,35 @@ static bool add_block(struct recorder *recorder, struct space *space,
                   record->header.size - code_offset);
     if (recorder->options->caches)
         *array_push(&space->first_uses) = (uint32_t)space->address_uses.count;
-    *array_push(&space->blocks) = (struct space_block){record->pc, id, record->variant, ROLE_BLOCK};
+    define(recorder, space,
+           (struct space_block){.pc = record->pc, .shape = id, .variant = record->variant},
+           block_number(id));
+    return true;
+}
+
+static bool add_superblock(struct recorder *recorder, struct space *space,
+                           const struct superblock_record *record)
+{
+    size_t length = (record->header.size - offsetof(struct superblock_record, path)) /
+                    sizeof *record->path,
+           count = length - 1;
+    uint32_t shapes[COUNT_OF(record->path)];
+    if (count > MAX_MEMBERS || !allows_superblocks(recorder->options))
+        return false;
+    for (size_t i = 0; i < length; i++) {
+        uint32_t id = record->path[i];
+        if (id > ID_MASK || !is_known_word(space, id) || space->blocks.items[id].member_count > 0)
+            return false;
+        shapes[i] = space->blocks.items[id].shape;
+    }
+    for (size_t i = 0; i < count; i++)
+        *array_push(&space->members) = record->path[i];
+    struct space_block superblock = space->blocks.items[record->path[0]];
+    superblock.first_member = (uint32_t)(space->members.count - count);
+    superblock.member_count = (uint8_t)count;
+    define(
+        recorder, space, superblock,
+        superblock_number(intern(&recorder->superblocks, shapes, length * sizeof *shapes, NULL)));
     return true;
 }
 
@@ -178,7 +251,8 @@ static bool add_access(struct recorder *recorder, struct space *space,
         return false;
     struct place place = place_of(recorder, space, record->mapping, record->pc);
     bool is_selected = select_place(recorder, place).is_selected;
-    struct space_block *access = array_push(&space->blocks);
+    define(recorder, space, (struct space_block){0}, 0);
+    struct space_block *access = &space->blocks.items[space->blocks.count - 1];
     if (record->form == ACCESS_UNRECORDED)
         access->role = is_selected ? ROLE_UNRECORDED : ROLE_UNRECORDED_LEFT_OUT;
     else
@@ -237,6 +311,8 @@ static bool add_record(struct recorder *recorder, struct space *space, const uni
     switch (record->header.type) {
     case RECORD_BLOCK:
         return add_block(recorder, space, &record->block);
+    case RECORD_SUPERBLOCK:
+        return add_superblock(recorder, space, &record->superblock);
     case RECORD_ACCESS:
         return add_access(recorder, space, &record->access);
     case RECORD_MAPPING:
@@ -245,6 +321,8 @@ static bool add_record(struct recorder *recorder, struct space *space, const uni
         return add_addresses(recorder, space, &record->addresses);
     case RECORD_PART:
         return add_part(recorder, space, &record->part);
+    case RECORD_STOCK:
+        return stocks_take_record(recorder, space, &record->stock);
     default:
         return false;
     }
@@ -257,6 +335,22 @@ static void copy_from_log(void *to, const uint8_t *log, uint32_t position, size_
     memcpy((uint8_t *)to + before_wrap, log, size - before_wrap);
 }
 
+static size_t least_size(enum record_type type)
+{
+    switch (type) {
+    case RECORD_ADDRESSES:
+        return offsetof(struct address_record, uses);
+    case RECORD_PART:
+        return offsetof(struct part_record, label) + 1;
+    case RECORD_SUPERBLOCK:
+        return offsetof(struct superblock_record, path[3]);
+    case RECORD_STOCK:
+        return sizeof(struct stock_record);
+    default:
+        return offsetof(struct block_record, branches);
+    }
+}
+
 /* Returns the record's size, or 0 if it is not one. */
 static size_t read_record(struct recorder *recorder, struct space *space, size_t available)
 {
@@ -264,10 +358,7 @@ static size_t read_record(struct recorder *recorder, struct space *space, size_t
     struct record_header header;
     union record record;
     copy_from_log(&header, log, space->consumed, sizeof header);
-    size_t least = header.type == RECORD_ADDRESSES ? offsetof(struct address_record, uses)
-                   : header.type == RECORD_PART    ? offsetof(struct part_record, label) + 1
-                                                   : offsetof(struct block_record, branches);
-    if (header.size < least || header.size > MIN(available, sizeof record))
+    if (header.size < least_size(header.type) || header.size > MIN(available, sizeof record))
         return 0;
     copy_from_log(&record, log, space->consumed, header.size);
     record.header = header;

@@ -19,7 +19,8 @@ struct stream *stream_open(struct recorder *recorder, uint32_t ring, uint32_t pr
         return NULL;
     }
     struct stream *stream = allocate(1, sizeof *stream);
-    *stream = (struct stream){.ring = ring, .process = process, .space = space};
+    *stream = (struct stream){
+        .ring = ring, .process = process, .space = space, .drain = recorder->drains.list.items};
     return *array_push(&recorder->streams) = stream;
 }
 
@@ -163,7 +164,8 @@ size_t stream_take_words(struct recorder *recorder, struct stream *stream, const
         if (escape.word == 0)
             break;
         if (escape.word < FIRST_ESCAPE) {
-            taken = stream_knows(recorder, stream, escape.word);
+            taken = stream_knows(recorder, stream, escape.word & ID_MASK) &&
+                    is_known_word(stream->space, escape.word);
             if (taken)
                 passage_to_block(recorder, stream, escape.word);
             if (stream->clocks)
@@ -213,12 +215,14 @@ static void read_on(struct recorder *recorder, struct stream *stream)
 static void read_segment(struct recorder *recorder, struct stream *stream)
 {
     read_on(recorder, stream);
+    drain_unlock(stream->drain);
     memset(next_segment(recorder, stream), 0, stream->read_ahead);
+    drain_lock(stream->drain);
     stream->read_ahead = 0;
     stream->consumed++;
 }
 
-static uint32_t finished_segments(struct recorder *recorder, const struct stream *stream)
+uint32_t stream_backlog(struct recorder *recorder, const struct stream *stream)
 {
     uint32_t count = slot_of(recorder, stream)->produced - stream->consumed;
     if (count > slot_size(stream->ring) / segment_stride(stream->ring))
@@ -228,7 +232,7 @@ static uint32_t finished_segments(struct recorder *recorder, const struct stream
 
 bool stream_read(struct recorder *recorder, struct stream *stream)
 {
-    uint32_t finished = finished_segments(recorder, stream);
+    uint32_t finished = stream_backlog(recorder, stream);
     if (stream->space)
         space_read_log(recorder, stream->space);
     if (finished == 0)
@@ -241,7 +245,7 @@ bool stream_read(struct recorder *recorder, struct stream *stream)
 /* Without giving segments back, so that a running thread cannot keep this going. */
 static void read_all(struct recorder *recorder, struct stream *stream)
 {
-    for (uint32_t left = finished_segments(recorder, stream); left > 0; left--)
+    for (uint32_t left = stream_backlog(recorder, stream); left > 0; left--)
         read_segment(recorder, stream);
     read_on(recorder, stream);
 }

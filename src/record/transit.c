@@ -1,275 +1,161 @@
-/* Nearly every id that a program writes passes through the loops here, which must keep up with some
- * 300 million a second. Each group or pair of ids is looked up on its own, so the lookups overlap,
- * and no branch depends on where the program went unless a lookup misses. */
+/* Nearly every word that a program writes passes through the two loops here. The first finds where
+ * a run's transits are and fetches them, so that their cache misses overlap. In neither does a
+ * branch depend on where the program went, unless a lookup misses. All but what is new is done
+ * without the recorder's lock. */
 #include "record/recorder.h"
-#include "record/x86/groups.h"
 
-#include <sys/mman.h>
+enum { RUN = 256, CACHE_LINE_WORDS = 16 };
 
-enum {
-    FIRST_TABLE_BITS = 10,
-    /* Small tables are kept sparse, for fewer collisions; large ones dense, for fewer cache misses.
-     */
-    SPARSE_TABLE_BITS = 16,
-    HUGE_PAGE = 2 << 20,
-    /* A table of groups is large, so only busy address spaces get one, and only so many. */
-    MOVES_BEFORE_GROUPS = 1 << 20,
-    MAX_GROUP_TABLES = 16,
-    ADMISSION_ODDS = 8,
-    /* A large program's paths can outnumber the groups. Then pairs alone are quicker, for a while.
-     */
-    TOO_MANY_MISSES = MAX_RUN_GROUPS / 5,
-    RUNS_WITHOUT_GROUPS = 7,
+_Static_assert(RUN + MAX_MEMBERS <= WALK_RUN,
+               "the walk has room for a run, with one word taken edge by edge");
+
+struct lookup {
+    uint64_t pair;
+    struct transit *home;
 };
 
-static size_t table_size(const struct transit_table *table)
-{
-    return table->slots ? (size_t)1 << table->bits : 0;
-}
+struct run {
+    uint32_t words[1 + RUN]; /* From the one before. */
+    struct lookup lookups[RUN];
+    const struct transit *last; /* That was taken. */
+};
 
-static inline size_t home_of(uint64_t pair, size_t mask)
-{
-    return pair * 0x9e3779b97f4a7c15 >> 36 & mask;
-}
+/* A space's `numbers`, as they were when the lock was last held. */
+struct numbering {
+    const uint32_t *numbers;
+    size_t count;
+};
 
-/* The pair's slot, or the empty one where it belongs. */
-static inline struct transit *probe(const struct transit_table *table, uint64_t pair)
+/* Returns how many words are known blocks. Of a pair, the earlier word keeps the member that it got
+ * to, and the later only says where it begins. */
+static __attribute__((noinline)) size_t
+locate(struct run *run, size_t count, struct numbering numbering, const struct transit_table *table)
 {
-    size_t mask = table_size(table) - 1, i = home_of(pair, mask);
-    while (table->slots[i].pair != pair && table->slots[i].pair != 0)
-        i = (i + 1) & mask;
-    return &table->slots[i];
-}
-
-/* The earlier id is the lower half, as in memory. */
-static inline uint64_t pair_at(const uint32_t *ids)
-{
-    uint64_t pair;
-    memcpy(&pair, ids, sizeof pair);
-    return pair;
-}
-
-/* Moves a group's count to its pairs. */
-static void settle_group(struct transit_table *table, struct group *group)
-{
-    for (size_t i = 0; i < GROUP_MOVES && group->count > 0; i++)
-        probe(table, pair_at(group->ids + i))->count += group->count;
-    group->count = 0;
-}
-
-static void *map_table(size_t size)
-{
-    void *table = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | (size < HUGE_PAGE ? MAP_POPULATE : 0), -1, 0);
-    if (table == MAP_FAILED)
-        out_of_memory();
-    if (size >= HUGE_PAGE)
-        madvise(table, size, MADV_HUGEPAGE);
-    return table;
-}
-
-static void unmap_slots(struct transit_table *table)
-{
-    if (table->slots)
-        munmap(table->slots, table_size(table) * sizeof *table->slots);
-}
-
-void transit_table_clear(struct recorder *recorder, struct transit_table *table)
-{
-    if (table->groups) {
-        for (size_t i = 0; i < 1 << GROUP_BITS; i++)
-            settle_group(table, &table->groups[i]);
-        munmap(table->groups, sizeof(struct group) << GROUP_BITS);
-        recorder->group_tables--;
-    }
-    for (size_t i = 0; i < table_size(table); i++)
-        if (table->slots[i].count > 0)
-            recorder->encoder.edges.items[table->slots[i].edge].executed += table->slots[i].count;
-    unmap_slots(table);
-    *table = (struct transit_table){0};
-}
-
-static void grow(struct transit_table *table)
-{
-    struct transit_table grown = *table;
-    grown.bits = table->slots ? table->bits + 1 : FIRST_TABLE_BITS;
-    grown.slots = map_table(sizeof *grown.slots << grown.bits);
-    for (size_t i = 0; i < table_size(table); i++)
-        if (table->slots[i].pair != 0)
-            *probe(&grown, table->slots[i].pair) = table->slots[i];
-    unmap_slots(table);
-    *table = grown;
-}
-
-/* For a word that was a known block when it was first read, and is unless the program scribbles. */
-static uint32_t checked_block(const struct stream *stream, uint32_t id)
-{
-    return id != NO_BLOCK && id < stream->space->blocks.count ? id : stream->block;
-}
-
-/* For a pair that is not in its home slot. Returns NULL if its second word is not a known block. */
-static __attribute__((noinline)) struct transit *find_elsewhere(struct recorder *recorder,
-                                                                struct space *space, uint64_t pair)
-{
-    struct transit_table *table = &space->transits;
-    struct transit *found = probe(table, pair);
-    if (found->pair == pair) {
-        /* The busier of the two gets the home slot. Both stay within reach of a probe. */
-        struct transit *home = &table->slots[home_of(pair, table_size(table) - 1)];
-        if (found->count / 2 <= home->count)
-            return found;
-        struct transit displaced = *home;
-        *home = *found;
-        *found = displaced;
-        return home;
-    }
-    uint32_t from = (uint32_t)pair, to = (uint32_t)(pair >> 32);
-    if (to == NO_BLOCK || to >= space->blocks.count)
-        return NULL;
-    if (++table->used * (table->bits < SPARSE_TABLE_BITS ? 4 : 2) > table_size(table)) {
-        grow(table);
-        found = probe(table, pair);
-    }
-    found->pair = pair;
-    passage_resolve(recorder, space, from, to, found);
-    return found;
-}
-
-/* Goes on from block `*from`, a pair at a time. */
-static inline __attribute__((always_inline)) const uint32_t *
-follow_pairs(struct recorder *recorder, struct stream *stream, struct walk_head *head,
-             uint32_t *from, const uint32_t *words, const uint32_t *end, bool recording,
-             uint64_t *clocks)
-{
-    struct transit_table *table = &stream->space->transits;
     struct transit *slots = table->slots;
-    size_t mask = table_size(table) - 1;
-    uint64_t last = *from;
-    for (; words < end; words++) {
-        /* A segment is followed by a page that only the engine guards. */
-        __builtin_prefetch(&slots[home_of(pair_at(words + PAIR_LOOKAHEAD), mask)]);
-        uint64_t id = *(const volatile uint32_t *)words, next = id << 32 | last;
-        struct transit *transit = &slots[home_of(next, mask)];
-        if (__builtin_expect(transit->pair != next, 0)) {
-            transit = find_elsewhere(recorder, stream->space, next);
-            if (!transit)
-                break;
-            slots = table->slots;
-            mask = table_size(table) - 1;
-        }
-        last = id;
-        if (recording) {
-            transit->count++;
-            walk_move(&stream->walk, head, &transit->move);
-            if (clocks)
-                *clocks++ = head->instructions;
-        } else {
-            head->conditionals += transit->move.conditionals;
-        }
+    unsigned bits = table->bits;
+    uint64_t last = numbering.numbers[run->words[0] & ID_MASK] | (run->words[0] & ~ID_MASK);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t word = run->words[i + 1], id = word & ID_MASK;
+        if (id >= numbering.count || numbering.numbers[id] == 0)
+            return i;
+        uint64_t number = numbering.numbers[id], pair = number << 32 | last;
+        run->lookups[i] = (struct lookup){.pair = pair, .home = transit_home(slots, bits, pair)};
+        __builtin_prefetch(run->lookups[i].home);
+        last = number + (word - id);
     }
-    *from = (uint32_t)last;
-    return words;
+    return count;
 }
 
-static __attribute__((noinline)) const uint32_t *record_pairs(struct recorder *recorder,
-                                                              struct stream *stream,
-                                                              const uint32_t *words,
-                                                              const uint32_t *end)
+/* Stops at a transit that is not near home, or does not match. It makes no call, so the head stays
+ * in registers. */
+static inline __attribute__((always_inline)) size_t take_while_quick(struct run *run, size_t first,
+                                                                     size_t count,
+                                                                     struct walk_head *head,
+                                                                     uint64_t *clocks)
 {
-    struct walk_head head = stream->walk.head;
-    words = follow_pairs(recorder, stream, &head, &stream->block, words, end, true, NULL);
-    stream->walk.head = head;
-    return words;
+    uint8_t *next_code = head->next_code;
+    uint32_t *top_frame = head->top_frame;
+    uint64_t conditionals = 0, instructions = head->instructions;
+    const struct lookup *next = run->lookups + first, *end = run->lookups + count;
+    struct transit *transit = NULL;
+    for (; next < end; next++) {
+        transit = next->home + (next->home->pair != next->pair);
+        if (transit->pair != next->pair || !move_matches(&transit->move, top_frame))
+            break;
+        transit->count++;
+        conditionals += transit->move.conditionals;
+        instructions += transit->move.instructions;
+        move_write(&transit->move, &next_code, &top_frame);
+        if (clocks)
+            clocks[next - run->lookups] = instructions;
+    }
+    run->last = transit;
+    head->next_code = next_code;
+    head->conditionals += conditionals;
+    head->top_frame = top_frame;
+    head->instructions = instructions;
+    return (size_t)(next - run->lookups);
 }
 
-static const uint32_t *record_and_clock_pairs(struct recorder *recorder, struct stream *stream,
-                                              const uint32_t *words, const uint32_t *end)
+static __attribute__((noinline)) size_t take_quickly(struct run *run, size_t first, size_t count,
+                                                     struct walk_head *head, uint64_t *clocks)
 {
-    struct walk_head head = stream->walk.head;
-    words = follow_pairs(recorder, stream, &head, &stream->block, words, end, true,
-                         stream->clocks + (words - stream->clocked_ids));
-    stream->walk.head = head;
-    return words;
+    return clocks ? take_while_quick(run, first, count, head, clocks)
+                  : take_while_quick(run, first, count, head, NULL);
 }
 
-/* What comes often is soon let in, and what comes once seldom displaces it. */
-static void admit_group(struct transit_table *table, struct group *place, const uint32_t *ids)
+/* Returns NULL if the earlier word claims members that it lacks. */
+static struct transit *find_or_add(struct recorder *recorder, struct stream *stream,
+                                   const struct run *run, size_t i)
 {
-    if (place->count != UINT16_MAX && ++table->misses % ADMISSION_ODDS != 0)
+    struct transit_table *table = &stream->drain->transits;
+    struct lookup lookup = run->lookups[i];
+    struct transit *transit = lookup.home + (lookup.home->pair != lookup.pair);
+    transit = transit->pair == lookup.pair ? transit : transit_find(table, lookup.pair);
+    if (transit)
+        return transit;
+    drain_lock(stream->drain);
+    if (is_known_word(stream->space, run->words[i])) {
+        struct way way;
+        passage_resolve(recorder, stream->space, run->words[i], run->words[i + 1], &way);
+        transit = transit_add(table, lookup.pair, &way, &recorder->encoder);
+    }
+    drain_unlock(stream->drain);
+    return transit;
+}
+
+static void take_slowly(struct recorder *recorder, struct stream *stream, struct transit *transit)
+{
+    transit->count++;
+    if (transit->edge_count == 1 || move_matches(&transit->move, stream->walk.head.top_frame)) {
+        walk_move(&stream->walk, &transit->move);
         return;
-    settle_group(table, place);
-    struct group group = group_begin(ids);
-    for (size_t i = 0; i < GROUP_MOVES; i++) {
-        const struct transit *transit = probe(table, pair_at(group.ids + i));
-        if (transit->pair == 0 || !group_add(&group, &transit->move))
-            return;
     }
-    *place = group;
+    const uint32_t *edges = stream->drain->transits.edges.items + transit->first_edge;
+    drain_lock(stream->drain);
+    for (size_t i = 0; i < transit->edge_count; i++)
+        walk_move(&stream->walk, &recorder->encoder.edges.items[edges[i]].move);
+    drain_unlock(stream->drain);
+    walk_make_room(&stream->walk);
 }
 
-/* The word before `words` must be the stream's block. */
-static const uint32_t *record_groups(struct recorder *recorder, struct stream *stream,
-                                     const uint32_t *words, const uint32_t *end)
+/* Returns how many it took, which is all of them unless the program has scribbled. */
+static size_t record_run(struct recorder *recorder, struct stream *stream, struct run *run,
+                         size_t count, uint64_t *clocks)
 {
-    struct transit_table *table = &stream->space->transits;
-    struct group *places[MAX_RUN_GROUPS + GROUP_LOOKAHEAD];
-    size_t count = (size_t)(end - words) / GROUP_MOVES;
-    groups_locate(table->groups, words - 1, count, places);
-    for (size_t i = 0;; i++, words += GROUP_MOVES) {
-        size_t hits = groups_move(places + i, words - 1, count - i, &stream->walk.head);
-        i += hits;
-        words += hits * GROUP_MOVES;
-        if (hits > 0)
-            stream->block = checked_block(stream, words[-1]);
-        if (i == count)
-            return record_pairs(recorder, stream, words, end);
-        const uint32_t *stop = record_pairs(recorder, stream, words, words + GROUP_MOVES);
-        if (stop < words + GROUP_MOVES)
-            return stop;
-        admit_group(table, places[i], words - 1);
+    struct walk *walk = &stream->walk;
+    size_t done = 0;
+    while (done < count && (done = take_quickly(run, done, count, &walk->head, clocks)) < count) {
+        struct transit *transit = find_or_add(recorder, stream, run, done);
+        if (!transit)
+            return done;
+        take_slowly(recorder, stream, transit);
+        if (clocks)
+            clocks[done] = walk->head.instructions;
+        run->last = transit;
+        done++;
     }
+    stream->node = run->last->node;
+    if (walk_make_room(walk)) {
+        if (!recorder->encoder.drops_chunks)
+            walk_pack(walk, stream->drain->compressor);
+        drain_lock(stream->drain);
+        walk_end_chunk(walk, stream->node);
+        drain_unlock(stream->drain);
+    }
+    return done;
 }
 
-static const uint32_t *record_run(struct recorder *recorder, struct stream *stream,
-                                  const uint32_t *words, const uint32_t *end)
+/* There are no superblocks then, so every pair of known words has a transit. */
+static uint64_t conditionals_of_run(struct recorder *recorder, struct stream *stream,
+                                    const struct run *run, size_t count)
 {
-    struct transit_table *table = &stream->space->transits;
-    if (!stream->clocks && !table->groups && table->moves >= MOVES_BEFORE_GROUPS &&
-        recorder->group_tables < MAX_GROUP_TABLES && groups_are_supported()) {
-        table->groups = map_table(sizeof(struct group) << GROUP_BITS);
-        recorder->group_tables++;
+    uint64_t conditionals = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct transit *transit = find_or_add(recorder, stream, run, i);
+        conditionals += transit ? transit->move.conditionals : 0;
     }
-    uint64_t conditionals = stream->walk.head.conditionals;
-    const uint32_t *stop;
-    if (stream->clocks) {
-        stop = record_and_clock_pairs(recorder, stream, words, end);
-    } else if (table->groups && table->runs_without_groups == 0) {
-        size_t misses = table->misses;
-        stop = record_pairs(recorder, stream, words, words + 1);
-        stop = stop > words ? record_groups(recorder, stream, stop, end) : stop;
-        table->runs_without_groups =
-            table->misses - misses > TOO_MANY_MISSES ? RUNS_WITHOUT_GROUPS : 0;
-    } else {
-        stop = record_pairs(recorder, stream, words, end);
-        table->runs_without_groups -= table->runs_without_groups > 0;
-    }
-    recorder->phase_conditionals -= stream->walk.head.conditionals - conditionals;
-    stream->node =
-        recorder->shape_uses.items[stream->space->blocks.items[stream->block].shape].node;
-    walk_checkpoint(&stream->walk, stream->node);
-    table->moves += (size_t)(stop - words);
-    if (table->moves > INT32_MAX) /* Before any count can overflow. */
-        transit_table_clear(recorder, table);
-    return stop;
-}
-
-static const uint32_t *skip_run(struct recorder *recorder, struct stream *stream,
-                                const uint32_t *words, const uint32_t *end)
-{
-    struct walk_head head = {0};
-    words = follow_pairs(recorder, stream, &head, &stream->block, words, end, false, NULL);
-    recorder->phase_conditionals -= head.conditionals;
-    return words;
+    return conditionals;
 }
 
 static const uint32_t *await_function(const struct recorder *recorder, struct stream *stream,
@@ -277,11 +163,11 @@ static const uint32_t *await_function(const struct recorder *recorder, struct st
 {
     const struct space *space = stream->space;
     for (; words < end; words++) {
-        uint32_t id = *(const volatile uint32_t *)words;
-        if (id == NO_BLOCK || id >= space->blocks.count ||
-            recorder->shape_uses.items[space->blocks.items[id].shape].starts_recording)
+        uint32_t word = *(const volatile uint32_t *)words;
+        if (!is_known_word(space, word) ||
+            recorder->shape_uses.items[space->blocks.items[word & ID_MASK].shape].starts_recording)
             break;
-        stream->block = id;
+        stream->block = word;
     }
     return words;
 }
@@ -289,23 +175,36 @@ static const uint32_t *await_function(const struct recorder *recorder, struct st
 const uint32_t *transit_run(struct recorder *recorder, struct stream *stream, const uint32_t *words,
                             const uint32_t *end)
 {
-    if (stream->block == NO_BLOCK)
+    if (stream->block == NO_BLOCK || (recorder->phase == RECORDING && !stream->at_block))
         return words;
     if (recorder->phase == AWAITING_FUNCTION)
         return await_function(recorder, stream, words, end);
-    if (recorder->phase == RECORDING && !stream->at_block)
-        return words;
-    for (;;) {
-        /* Short enough not to end the phase. */
-        size_t run = MIN((recorder->phase_conditionals - 1) / MAX_BLOCK_BRANCHES, WALK_RUN);
-        const uint32_t *run_end = words + MIN(run, (size_t)(end - words));
-        if (run_end == words)
-            return words;
-        if (!stream->space->transits.slots)
-            grow(&stream->space->transits);
-        words =
-            (recorder->phase == SKIPPING ? skip_run : record_run)(recorder, stream, words, run_end);
-        if (words < run_end)
-            return words;
+    struct transit_table *table = &stream->drain->transits;
+    struct numbering numbering = {stream->space->numbers.items, stream->space->numbers.count};
+    bool skips = recorder->phase == SKIPPING;
+    uint64_t allowed = recorder->phase_conditionals - 1, conditionals = 0;
+    struct run run;
+    drain_unlock(stream->drain);
+    for (size_t count = RUN; count == RUN; words += count) {
+        /* Short enough not to end the phase. One that can end has no superblocks. */
+        count = MIN(MIN((allowed - conditionals) / MAX_BLOCK_BRANCHES, RUN), (size_t)(end - words));
+        for (size_t ahead = RUN; ahead < 2 * (size_t)RUN; ahead += CACHE_LINE_WORDS)
+            __builtin_prefetch(words + ahead); /* They are still in another core's cache. */
+        run.words[0] = stream->block;
+        memcpy(run.words + 1, words, count * sizeof *words);
+        transit_table_reserve(table, RUN);
+        count = locate(&run, count, numbering, table);
+        uint64_t before = stream->walk.head.conditionals;
+        if (skips)
+            conditionals += conditionals_of_run(recorder, stream, &run, count);
+        else if (count > 0)
+            count =
+                record_run(recorder, stream, &run, count,
+                           stream->clocks ? stream->clocks + (words - stream->clocked_ids) : NULL);
+        conditionals += stream->walk.head.conditionals - before;
+        stream->block = run.words[count];
     }
+    drain_lock(stream->drain);
+    recorder->phase_conditionals -= conditionals;
+    return words;
 }

@@ -9,8 +9,9 @@
 
 enum {
     DEFAULT_LEVEL = 3,
+    LEAST_TABLE_LEVEL = 2,
     LONGEST_MIN_MATCH = 7,
-    SMALL_HASH_BITS = 11,
+    SMALL_HASH_BITS = 12,
     DEFAULT_CHUNK_CONDITIONALS = 100000,
     FLUSH_SIZE = 64 << 10,
     DEFINITIONS_SIZE = 4 << 20,
@@ -53,10 +54,31 @@ void encoder_write_packed(struct encoder *encoder, enum section_tag tag, byte_ar
 {
     if (content->count > MAX_SECTION_SIZE)
         encoder_fail(encoder, "a table is over 256 MiB; record less of the program");
-    put_packed(&encoder->payload, content->items, content->count, encoder->compressor);
+    put_packed(&encoder->payload, content->items, content->count, encoder->table_compressor);
     encoder_end_section(encoder, tag);
     free(content->items);
     *content = (byte_array){0};
+}
+
+static ZSTD_CCtx *compressor_at(int level)
+{
+    ZSTD_CCtx *compressor = ZSTD_createCCtx();
+    if (!compressor)
+        out_of_memory();
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, level);
+    return compressor;
+}
+
+ZSTD_CCtx *encoder_new_compressor(const struct encoder *encoder)
+{
+    ZSTD_CCtx *compressor = compressor_at(encoder->compression_level);
+    /* Codes have few values, so a short match says little: at the fastest level, insisting on the
+     * longest is both quicker and smaller, and then a small table does as well. */
+    if (encoder->compression_level == 1) {
+        ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, LONGEST_MIN_MATCH);
+        ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, SMALL_HASH_BITS);
+    }
+    return compressor;
 }
 
 bool encoder_open(struct encoder *encoder, const char *path,
@@ -67,17 +89,10 @@ bool encoder_open(struct encoder *encoder, const char *path,
         return false;
     encoder->chunk_conditionals =
         options->chunk_conditionals ? options->chunk_conditionals : DEFAULT_CHUNK_CONDITIONALS;
-    encoder->compressor = ZSTD_createCCtx();
-    if (!encoder->compressor)
-        out_of_memory();
-    ZSTD_CCtx_setParameter(encoder->compressor, ZSTD_c_compressionLevel,
-                           options->compression_level ? options->compression_level : DEFAULT_LEVEL);
-    /* Codes have few values, so a short match says little: at the fastest level, insisting on the
-     * longest is both quicker and smaller, and then a small table does as well. */
-    if (options->compression_level == 1) {
-        ZSTD_CCtx_setParameter(encoder->compressor, ZSTD_c_minMatch, LONGEST_MIN_MATCH);
-        ZSTD_CCtx_setParameter(encoder->compressor, ZSTD_c_hashLog, SMALL_HASH_BITS);
-    }
+    encoder->compression_level =
+        options->compression_level ? options->compression_level : DEFAULT_LEVEL;
+    encoder->compressor = encoder_new_compressor(encoder);
+    encoder->table_compressor = compressor_at(MAX(encoder->compression_level, LEAST_TABLE_LEVEL));
     encoder->catalog.summary = (struct bough_summary){.facts = options->facts, .complete = true};
     encoder_node(encoder);
 
@@ -150,14 +165,17 @@ static void add_step_to_move(struct encoder *encoder, const struct step *step, s
     const struct bough_site *site = &encoder->catalog.sites.items[id];
     move->instructions += step->distance;
     move->conditionals += site_is_conditional(site);
+    /* A return that does not match a call of the same edge ends no call. */
     if (site->kind == BOUGH_CALL && bough_event_taken(step->event)) {
         uint32_t point = return_point(encoder, site->pc + site->length);
         encoder->call_sites.items[point] = id;
-        move->frame = point * FRAME_SCALE;
-        move->stack_change = (int8_t)sizeof move->frame;
+        move_append(move,
+                    &(struct move){.pushed = {2 * point + (site->length ? 0 : FRAME_IS_VAGUE)},
+                                   .first_frame = 1,
+                                   .last_frame = 1});
     } else if (site->kind == BOUGH_RETURN && bough_event_taken(step->event)) {
-        move->frame = return_point(encoder, step->target) * FRAME_SCALE;
-        move->stack_change = -(int8_t)sizeof move->frame;
+        move_append(move, &(struct move){.popped = 2 * return_point(encoder, step->target),
+                                         .last_frame = -1});
     }
 }
 
@@ -182,9 +200,11 @@ static void add_edge(struct encoder *encoder, const struct passage *passage)
     if (rank == MAX_SUCCESSORS || encoder->edges.count == MAX_EDGES)
         encoder_fail(encoder, "too many distinct branch outcomes; record less of the program");
     struct move *move = &array_push(&encoder->edges)->move;
-    *move = (struct move){.code = rank < LONG_CODE ? rank : rank << 8 | LONG_CODE,
-                          .code_size = rank < LONG_CODE ? 1 : LONG_CODE_SIZE,
-                          .instructions = passage->trailing};
+    uint32_t code = rank < LONG_CODE ? rank : rank << 8 | LONG_CODE;
+    *move = NO_MOVE;
+    memcpy(move->codes, &code, sizeof code);
+    move->code_size = rank < LONG_CODE ? 1 : LONG_CODE_SIZE;
+    move->instructions = passage->trailing;
     /* An empty loop need not be walked. All the code that a recording leaves out comes to this. */
     if (passage->from == passage->to && passage->count == 0 && passage->trailing == 0)
         move->code_size = 0;
@@ -310,4 +330,5 @@ void encoder_free(struct encoder *encoder)
     free(encoder->payload.items);
     free(encoder->unwritten.items);
     ZSTD_freeCCtx(encoder->compressor);
+    ZSTD_freeCCtx(encoder->table_compressor);
 }

@@ -7,24 +7,13 @@
 #include "base/output.h"
 #include "trace/catalog.h"
 #include "trace/layout.h"
+#include "trace/move.h"
 #include "trace/wire.h"
 
 #include <bough/writer.h>
 
-/* All that a walk needs to know in order to take an edge. */
-struct move {
-    uint32_t code; /* Its first code_size bytes go into the chunk. */
-    uint32_t instructions;
-    uint32_t
-        frame; /* The return point that a call pushes or a return expects, times FRAME_SCALE. */
-    uint8_t code_size, conditionals;
-    int8_t stack_change; /* In bytes: one frame up, one down, or none. */
-};
-
-enum { FRAME_SCALE = 8 };
-
-/* Some events and then `trailing` instructions, fewer than 2^32 in all. No more than one of the
- * events is a call or a return. */
+/* Some events and then `trailing` instructions, fewer than 2^32 in all. No more than MOVE_PUSHES of
+ * the events are calls. */
 struct passage {
     uint32_t from, to, trailing, count;
     struct step steps[MAX_EDGE_STEPS];
@@ -59,11 +48,14 @@ struct encoder {
 
     uint64_t sections;
     byte_array payload, unwritten;
-    ZSTD_CCtx *compressor;
+    int compression_level;
+    ZSTD_CCtx *compressor, *table_compressor;
 };
 
 bool encoder_open(struct encoder *encoder, const char *path,
                   const struct bough_writer_options *options, struct bough_error *error);
+/* One for chunks, like the encoder's own. */
+ZSTD_CCtx *encoder_new_compressor(const struct encoder *encoder);
 /* Writes the positions, the counts and the end, whose figures come from the catalog's summary. */
 void encoder_finish(struct encoder *encoder);
 /* Removes the file unless its output was published. */

@@ -1,16 +1,19 @@
 #include "trace/walk.h"
 
 enum {
-    RUN_BYTES = (WALK_RUN + WALK_SLACK) * LONG_CODE_SIZE,
+    RUN_BYTES = (WALK_RUN + 1) * (MOVE_CODES + 1),
+    RUN_FRAMES = (WALK_RUN + 2) * MOVE_PUSHES,
     /* Beyond this depth the older half is forgotten. */
     TRACKED_CALLS = 4096,
     UNWIND_REACH = 256,
+    UNWIND_STRIDE = MOVE_POPS, /* There are that many zeros below the stack. */
 };
 
 static void begin_chunk(struct walk *walk, uint32_t node)
 {
     walk->head.next_code = walk->codes;
     walk->first_node = node;
+    walk->packed.count = 0;
     walk->conditionals_before = walk->head.conditionals;
     walk->instructions_before = walk->head.instructions;
 
@@ -18,22 +21,30 @@ static void begin_chunk(struct walk *walk, uint32_t node)
     walk->stored_calls.count = 0;
     put_number(&walk->stored_calls, depth);
     for (const uint32_t *frame = walk->head.top_frame + 1 - depth; depth > 0; depth--)
-        put_number(&walk->stored_calls, walk->encoder->call_sites.items[*frame++ / FRAME_SCALE]);
+        put_number(&walk->stored_calls, walk->encoder->call_sites.items[*frame++ / 2]);
 }
 
 void walk_begin(struct walk *walk, struct encoder *encoder, uint32_t thread)
 {
     *walk = (struct walk){.encoder = encoder, .thread = thread, .code_capacity = RUN_BYTES};
     walk->codes = allocate(walk->code_capacity, 1);
-    walk->frames = allocate(TRACKED_CALLS + WALK_RUN + 2 * WALK_SLACK, sizeof *walk->frames);
-    walk->frames += WALK_SLACK;
+    walk->frames = allocate(MOVE_POPS + TRACKED_CALLS + RUN_FRAMES, sizeof *walk->frames);
+    walk->frames += MOVE_POPS; /* Zeros, which no return matches. */
     walk->head.top_frame = walk->frames;
     begin_chunk(walk, START_NODE);
 }
 
-static void write_chunk(const struct walk *walk)
+void walk_pack(struct walk *walk, ZSTD_CCtx *compressor)
+{
+    put_packed(&walk->packed, walk->codes, (size_t)(walk->head.next_code - walk->codes),
+               compressor);
+}
+
+static void write_chunk(struct walk *walk)
 {
     struct encoder *encoder = walk->encoder;
+    if (walk->packed.count == 0)
+        walk_pack(walk, encoder->compressor);
     encoder_write_definitions(encoder);
     byte_array *out = &encoder->payload;
     put_number(out, walk->thread);
@@ -43,7 +54,7 @@ static void write_chunk(const struct walk *walk)
     put_number(out, walk->head.instructions - walk->instructions_before);
     put_number(out, walk->first_node);
     put_bytes(out, walk->stored_calls.items, walk->stored_calls.count);
-    put_packed(out, walk->codes, (size_t)(walk->head.next_code - walk->codes), encoder->compressor);
+    put_bytes(out, walk->packed.items, walk->packed.count);
     encoder_end_section(encoder, SECTION_CHUNK);
 }
 
@@ -60,7 +71,7 @@ void walk_end_chunk(struct walk *walk, uint32_t node)
     begin_chunk(walk, node);
 }
 
-void walk_checkpoint(struct walk *walk, uint32_t node)
+bool walk_make_room(struct walk *walk)
 {
     if (walk->head.top_frame - walk->frames > TRACKED_CALLS) {
         size_t kept = TRACKED_CALLS / 2;
@@ -68,19 +79,61 @@ void walk_checkpoint(struct walk *walk, uint32_t node)
         walk->head.top_frame = walk->frames + kept;
     }
 
-    /* The limit on codes ends the chunks of code that has few conditionals. */
-    uint64_t wanted = walk->encoder->chunk_conditionals;
     size_t used = (size_t)(walk->head.next_code - walk->codes);
-    if (walk->head.conditionals - walk->conditionals_before >= wanted ||
-        used >= MIN(wanted * 4, MAX_CHUNK_CODES - RUN_BYTES)) {
-        walk_end_chunk(walk, node);
-    } else if (walk->code_capacity - used < RUN_BYTES) {
+    if (walk->code_capacity - used < RUN_BYTES) {
         walk->code_capacity = walk->code_capacity * 3 / 2 + RUN_BYTES;
         walk->codes = realloc(walk->codes, walk->code_capacity);
         if (!walk->codes)
             out_of_memory();
         walk->head.next_code = walk->codes + used;
     }
+    /* The limit on codes ends the chunks of code that has few conditionals. */
+    uint64_t wanted = walk->encoder->chunk_conditionals;
+    return walk->head.conditionals - walk->conditionals_before >= wanted ||
+           used >= MIN(wanted * 4, MAX_CHUNK_CODES / 2);
+}
+
+void walk_checkpoint(struct walk *walk, uint32_t node)
+{
+    if (walk_make_room(walk))
+        walk_end_chunk(walk, node);
+}
+
+/* Without a branch, so that it becomes a few vector instructions. Some runtimes return unmatched
+ * all the time. */
+static bool holds_frame(const uint32_t frames[UNWIND_STRIDE], uint32_t frame)
+{
+    int matches = 0;
+    for (size_t i = 0; i < UNWIND_STRIDE; i++)
+        matches += frames[i] == frame;
+    return matches != 0;
+}
+
+/* For a move that does not match: the top from which it would. */
+static uint32_t *unwind(const struct walk *walk, const struct move *move)
+{
+    uint32_t *top = walk->head.top_frame, *lowest = walk->frames + 1 - move->first_frame;
+    /* A call of unknown length has no known return point, so any return ends it. */
+    if (*top & FRAME_IS_VAGUE)
+        return MAX(top, lowest);
+    const uint32_t *floor = top - MIN(top - walk->frames, UNWIND_REACH);
+    for (uint32_t *candidate = top; candidate > floor; candidate -= UNWIND_STRIDE)
+        if (holds_frame(candidate + 1 - UNWIND_STRIDE, move->popped)) {
+            while (*candidate != move->popped)
+                candidate--;
+            return MAX(candidate - move->first_frame, lowest);
+        }
+    /* A signal handler's return, or a return used as a jump: it ends no call. */
+    return MAX(top + 1, lowest);
+}
+
+void walk_move(struct walk *walk, const struct move *move)
+{
+    if (!move_matches(move, walk->head.top_frame))
+        walk->head.top_frame = unwind(walk, move);
+    move_write(move, &walk->head.next_code, &walk->head.top_frame);
+    walk->head.conditionals += move->conditionals;
+    walk->head.instructions += move->instructions;
 }
 
 void walk_take(struct walk *walk, const struct passage *passage)
@@ -88,7 +141,7 @@ void walk_take(struct walk *walk, const struct passage *passage)
     uint32_t index = encoder_edge(walk->encoder, passage);
     struct encoded_edge *edge = &walk->encoder->edges.items[index];
     edge->executed++;
-    walk_move(walk, &walk->head, &edge->move);
+    walk_move(walk, &edge->move);
     walk_checkpoint(walk, passage->to);
 }
 
@@ -96,24 +149,8 @@ void walk_end(struct walk *walk)
 {
     walk_end_chunk(walk, START_NODE);
     free(walk->codes);
-    free(walk->frames - WALK_SLACK);
+    free(walk->frames - MOVE_POPS);
+    free(walk->packed.items);
     free(walk->stored_calls.items);
     *walk = (struct walk){0};
-}
-
-uint32_t *walk_unwind(const struct walk *walk, uint32_t *top_frame, uint32_t frame)
-{
-    const struct encoder *encoder = walk->encoder;
-    if (top_frame > walk->frames) {
-        /* A call of unknown length has no known return point, so any return ends it. */
-        uint32_t call = encoder->call_sites.items[*top_frame / FRAME_SCALE];
-        if (encoder->catalog.sites.items[call].length == 0)
-            return top_frame;
-    }
-    const uint32_t *floor = top_frame - MIN(top_frame - walk->frames, UNWIND_REACH);
-    for (uint32_t *candidate = top_frame; candidate > floor; candidate--)
-        if (*candidate == frame)
-            return candidate;
-    /* A signal handler's return, or a return used as a jump: it ends no call. */
-    return top_frame + 1;
 }

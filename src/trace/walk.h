@@ -4,13 +4,8 @@
 
 #include "trace/encoder.h"
 
-#include <string.h>
-
 /* At most this many moves may pass between two calls of walk_checkpoint. */
-enum { WALK_RUN = 2048 };
-/* Unused frames at both ends of the stack, and codes at the end, so that whole words can be moved.
- */
-enum { WALK_SLACK = 8 };
+enum { WALK_RUN = 1024 };
 
 /* What each move changes. A hot loop keeps a copy in registers and stores it back. */
 struct walk_head {
@@ -31,11 +26,17 @@ struct walk {
     uint32_t first_node;
     uint64_t conditionals_before, instructions_before;
     byte_array stored_calls;
+    byte_array packed; /* Its codes, once walk_pack has made them. */
 };
 
 void walk_begin(struct walk *walk, struct encoder *encoder, uint32_t thread);
 /* Makes room for another run of moves. The walk now stands at `node`. */
 void walk_checkpoint(struct walk *walk, uint32_t node);
+/* The same in parts, of which these two leave the encoder alone, so that threads can do them at
+ * once. The first returns whether the chunk is full; then the second may be called, and
+ * walk_end_chunk must be. */
+bool walk_make_room(struct walk *walk);
+void walk_pack(struct walk *walk, ZSTD_CCtx *compressor);
 /* Takes one passage, and makes a checkpoint. */
 void walk_take(struct walk *walk, const struct passage *passage);
 /* Writes out the chunk so far, however short. */
@@ -47,28 +48,6 @@ static inline void walk_forget_calls(struct walk *walk)
 }
 void walk_end(struct walk *walk);
 
-/* For a return that does not match the top frame: the frame that it should pop. */
-uint32_t *walk_unwind(const struct walk *walk, uint32_t *top_frame, uint32_t frame);
-
-/* Branch-free but for a return that skips frames. Frames are multiples of 8, so the change of the
- * stack, as a mask, lets a difference between two frames through only for a return:
- *
- *     move      change   as a mask    (top ^ frame) & mask    then
- *     call        +4     0x00000004   0                       the frame just written is the top
- *     other        0     0x00000000   0                       it is written, but above the top
- *     return      -4     0xfffffffc   top ^ frame             unwind unless that is 0, and pop
- */
-static inline void walk_move(const struct walk *walk, struct walk_head *head,
-                             const struct move *move)
-{
-    memcpy(head->next_code, &move->code, sizeof move->code);
-    head->next_code += move->code_size;
-    head->conditionals += move->conditionals;
-    head->instructions += move->instructions;
-    if (__builtin_expect(((*head->top_frame ^ move->frame) & (uint32_t)move->stack_change) != 0, 0))
-        head->top_frame = walk_unwind(walk, head->top_frame, move->frame);
-    head->top_frame[1] = move->frame;
-    head->top_frame = (uint32_t *)((char *)head->top_frame + move->stack_change);
-}
+void walk_move(struct walk *walk, const struct move *move);
 
 #endif

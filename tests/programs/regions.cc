@@ -65,8 +65,12 @@ static void on_signal(int number)
         siglongjmp(back, 1);
 }
 
+/* Valgrind gives a new thread the number of one that has ended. */
+static pthread_barrier_t all_started;
+
 static void *work(void *rounds)
 {
+    pthread_barrier_wait(&all_started);
     for (way how : {RETURNS, TAIL_CALLS, RECURSES}) {
         region(how, (long)rounds);
         outside(100);
@@ -104,6 +108,7 @@ int main(int count, char **words) // NOLINT(bugprone-exception-escape): only THR
 
     if (strcmp(words[1], "threads") == 0) {
         pthread_t threads[2];
+        pthread_barrier_init(&all_started, nullptr, 3);
         for (long i = 0; i < 2; i++)
             pthread_create(&threads[i], nullptr, work, (void *)(3000 * (i + 2)));
         work((void *)3000);

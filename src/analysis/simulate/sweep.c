@@ -3,10 +3,10 @@
 #include "analysis/census.h"
 #include "analysis/phases/program/windows.h"
 #include "analysis/simulate/representatives.h"
+#include "base/task.h"
 #include "base/text.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -149,9 +149,8 @@ static void *work(void *context)
 
 bool sweep_run(struct sweep *sweep, struct bough_error *error)
 {
-    cpu_set_t cores;
     if (sweep->threads == 0)
-        sweep->threads = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+        sweep->threads = available_cores();
     if (!plan_jobs(sweep, error))
         return false;
     size_t jobs = sweep->jobs.count, started = 0;

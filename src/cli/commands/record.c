@@ -3,12 +3,16 @@
 #include "plugins/routines.h"
 #include "predict/cpus.h"
 
+#include <strings.h>
+
 enum {
     OPTION_MODULE = FIRST_OWN_RECORDING_OPTION,
     OPTION_FUNCTION,
     OPTION_WITHIN,
     OPTION_CPU,
-    OPTION_ANALYSIS
+    OPTION_ANALYSIS,
+    OPTION_DRAINS,
+    OPTION_FORMING,
 };
 
 static const struct argp_option options[] = {
@@ -19,17 +23,35 @@ static const struct argp_option options[] = {
     {"cpu", OPTION_CPU, "NAME", 0, "For --cache, the core: " CPU_NAMES, 0},
     {"analysis", OPTION_ANALYSIS, "FILE", 0,
      "Run these _bt_ routines live, and write no trace unless -o is given", 0},
+    {"drains", OPTION_DRAINS, "N", 0,
+     "Write the trace on up to N threads (default: half of the cores)", 0},
+    {"forming", OPTION_FORMING, "WHEN", 0,
+     "Re-form hot code: phased (the default), once or never. The stream is the same", 0},
     {0},
 };
 
 static const char *analysis, *cpu;
 static bool output_given;
 
+static enum forming parse_forming(const char *value)
+{
+    static const char *const names[] = {
+        [FORMING_PHASED] = "phased", [FORMING_ONCE] = "once", [FORMING_NEVER] = "never"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcasecmp(value, names[i]) == 0)
+            return (enum forming)i;
+    usage_error("--forming takes phased, once or never, not '%s'", value);
+}
+
 static void take_option(int key, const char *value)
 {
     output_given |= key == 'o';
     if (key == OPTION_ANALYSIS)
         analysis = value;
+    else if (key == OPTION_DRAINS)
+        recording.drains = (unsigned)parse_count("--drains", value, 1, MAX_DRAINS);
+    else if (key == OPTION_FORMING)
+        recording.forming = parse_forming(value);
     else if (key == OPTION_CPU)
         cpu = value;
     else if (key == OPTION_WITHIN)

@@ -203,11 +203,8 @@ static struct shape decode_with_zydis(const uint8_t *bytes, size_t available)
     return shape;
 }
 
-struct shape decode(const uint8_t *bytes, size_t available)
+static struct shape decode_uncommon(const uint8_t *bytes, size_t available)
 {
-    struct shape common;
-    if (available >= MAX_INSTRUCTION_LENGTH && shape_if_common(bytes, &common))
-        return common;
     size_t node = 0;
     for (size_t i = 0; i < available; i++) {
         node = nodes[node][bytes[i]];
@@ -219,6 +216,12 @@ struct shape decode(const uint8_t *bytes, size_t available)
             break;
     }
     return (struct shape){.form = FORM_INCOMPLETE};
+}
+
+void decode(const uint8_t *bytes, size_t available, struct shape *shape)
+{
+    if (available < MAX_INSTRUCTION_LENGTH || !shape_if_common(bytes, shape))
+        *shape = decode_uncommon(bytes, available);
 }
 
 void describe_instruction(char *text, uint64_t pc)

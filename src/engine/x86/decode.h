@@ -53,9 +53,15 @@ struct gs_rewrite {
     int8_t base; /* A register, or -1. */
 };
 
+static inline bool pops_flags(struct shape shape)
+{
+    return shape.opcode == 0x9d && shape.modrm_offset == 0;
+}
+
 /* Call while %fs is still the engine's. */
 void decode_init(void);
-struct shape decode(const uint8_t *bytes, size_t available);
+/* Fills it in place, since a copy would wait for all of its small stores. */
+void decode(const uint8_t *bytes, size_t available, struct shape *shape);
 
 /* Appends its first bytes and its address, in at most 64 characters. Needs no lock. */
 void describe_instruction(char *text, uint64_t pc);

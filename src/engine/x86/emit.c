@@ -205,6 +205,28 @@ uint8_t *align_lookup_check(uint8_t *at)
                                                                        : at + JUMP_WINDOW - offset;
 }
 
+/* lea rcx, [rcx + ...] */
+static uint8_t *emit_addition(uint8_t *at, int32_t value)
+{
+    return emit_32(EMIT(at, "\x48\x8d\x89"), (uint32_t)value);
+}
+
+/* An addition takes only 32 bits. So the first clears the low half, and a swap of bytes brings the
+ * high half down. */
+uint8_t *emit_difference(uint8_t *at, uint64_t expected)
+{
+    int32_t low = (int32_t)-expected;
+    at = emit_addition(at, low);
+    uint64_t rest = __builtin_bswap64(expected + (uint64_t)low);
+    if (rest != 0)
+        at = EMIT(at, "\x48\x0f\xc9"); /* bswap rcx */
+    for (uint64_t part; rest != 0; rest -= part) {
+        part = MIN(rest, 1u << 31);
+        at = emit_addition(at, (int32_t)-part);
+    }
+    return at;
+}
+
 uint8_t *emit_push(uint8_t *at, uint64_t value, uint8_t **literal)
 {
     if (value <= INT32_MAX)

@@ -49,6 +49,9 @@ uint8_t *lookup_check_displacement(uint8_t *check);
 /* The first place from `at` where a check's displacement can be changed safely. */
 uint8_t *align_lookup_check(uint8_t *at);
 
+/* Turns rcx into 0 just when it held `expected`. */
+uint8_t *emit_difference(uint8_t *at, uint64_t expected);
+
 /* Pushes a return address onto the guest's stack. If *literal is then set, the block's end must
  * give it to emit_literal. */
 uint8_t *emit_push(uint8_t *at, uint64_t value, uint8_t **literal);

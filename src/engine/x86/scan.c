@@ -115,31 +115,33 @@ static uint64_t scan_piece(struct source *source, uint64_t pc, struct tally *tal
         if (available == wanted && source->size + MAX_INSTRUCTION_LENGTH > available)
             available = fetch(source, origin, available, wanted = MAX_BLOCK_BYTES);
         const uint8_t *bytes = source->bytes + source->size;
-        struct shape shape = decode(bytes, available - source->size);
-        if (shape.form == FORM_INCOMPLETE || (tally->has_call && is_call_or_return(shape)))
+        struct shape *shape = &source->shapes[source->count];
+        decode(bytes, available - source->size, shape);
+        if (shape->form == FORM_INCOMPLETE || (tally->has_call && is_call_or_return(*shape)))
             break;
-        if (shape.form == FORM_INVALID)
-            shape.length = (uint8_t)MIN(available - source->size, MAX_INSTRUCTION_LENGTH);
-        if (is_marker(bytes, shape, origin + source->size))
-            shape.form = FORM_MARKER;
-        if (shape.form == FORM_CPUID && channel->fixed_cpu.count == 0)
-            shape.form = FORM_PLAIN;
-        if (shape.form == FORM_SELECT && !(channel->records_selects && source->mode & MODE_RECORDS))
-            shape.form = FORM_PLAIN;
-        source->shapes[source->count++] = shape;
-        source->size += shape.length;
-        if (shape.form == BRANCH_JUMP || shape.form == BRANCH_CALL) {
-            uint64_t target = origin + source->size + (uint64_t)branch_immediate(bytes, shape);
-            tally->has_call |= is_call_or_return(shape);
+        if (shape->form == FORM_INVALID)
+            shape->length = (uint8_t)MIN(available - source->size, MAX_INSTRUCTION_LENGTH);
+        if (is_marker(bytes, *shape, origin + source->size))
+            shape->form = FORM_MARKER;
+        if (shape->form == FORM_CPUID && channel->fixed_cpu.count == 0)
+            shape->form = FORM_PLAIN;
+        if (shape->form == FORM_SELECT &&
+            !(channel->records_selects && source->mode & MODE_RECORDS))
+            shape->form = FORM_PLAIN;
+        source->count++;
+        source->size += shape->length;
+        if (shape->form == BRANCH_JUMP || shape->form == BRANCH_CALL) {
+            uint64_t target = origin + source->size + (uint64_t)branch_immediate(bytes, *shape);
+            tally->has_call |= is_call_or_return(*shape);
             return ++tally->branches < MAX_BLOCK_BRANCHES && tally->leaps++ < MAX_BLOCK_LEAPS &&
                            may_leap(source, target)
                        ? target
                        : 0;
         }
-        if (shape.form == BRANCH_CONDITIONAL || shape.form == FORM_SELECT) {
-            if (++tally->branches == MAX_BLOCK_BRANCHES)
+        if (shape->form == BRANCH_CONDITIONAL || shape->form == FORM_SELECT) {
+            if (++tally->branches >= MAX_BLOCK_BRANCHES)
                 break;
-        } else if (shape.form != FORM_PLAIN || may_store_to_block(source, shape)) {
+        } else if (shape->form != FORM_PLAIN || may_store_to_block(source, *shape)) {
             break;
         }
     }
@@ -148,12 +150,12 @@ static uint64_t scan_piece(struct source *source, uint64_t pc, struct tally *tal
     return 0;
 }
 
-void scan_block(struct source *source, const struct thread *thread, uint64_t touched)
+void scan_block(struct source *source, uint64_t pc, uint8_t mode, uint64_t stack_pointer,
+                uint64_t touched)
 {
-    uint64_t pc = thread->pc;
     struct tally tally = {0};
-    source->mode = thread->mode;
-    source->stack_pointer = thread->registers[RSP];
+    source->mode = mode;
+    source->stack_pointer = stack_pointer;
     source->touched = touched;
     source->is_cut_short = false;
     source->pc = pc;
@@ -163,4 +165,11 @@ void scan_block(struct source *source, const struct thread *thread, uint64_t tou
     do
         pc = scan_piece(source, pc, &tally);
     while (pc != 0);
+}
+
+uint64_t source_fingerprint(const struct source *source, uint8_t variant)
+{
+    uint64_t kind =
+        (uint64_t)source->mapping << 32 | source->mode << 16 | source->may_change << 8 | variant;
+    return mix_bytes(mix_hash(mix_hash(0, source->pc), kind), source->bytes, source->size);
 }

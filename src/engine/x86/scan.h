@@ -21,7 +21,10 @@ struct source {
 
 /* Needs the engine's lock. If the guest serves page faults itself, the thread that does so may need
  * that lock; so generated code is then read only below `touched`, where it is known to be there. */
-void scan_block(struct source *source, const struct thread *thread, uint64_t touched);
+void scan_block(struct source *source, uint64_t pc, uint8_t mode, uint64_t stack_pointer,
+                uint64_t touched);
+/* Of all that the translation of a block depends on. */
+uint64_t source_fingerprint(const struct source *source, uint8_t variant);
 
 /* A branch's displacement, or the bytes that a return pops. */
 static inline int32_t branch_immediate(const uint8_t *bytes, struct shape shape)
