@@ -51,9 +51,10 @@ const uint8_t *dispatch_pc(struct thread *thread)
     leave(thread);
     if (thread->course == COURSE_LEAVING)
         go_native(thread);
-    if (thread->is_in_hot_code)
-        seal_if_worthwhile(thread->pc, thread->registers[RSP]);
-    thread->has_stepped = thread->is_in_hot_code = false;
+    if (thread->hot_checked_pc)
+        seal_if_worthwhile(thread->hot_checked_pc, thread->registers[RSP]);
+    thread->hot_checked_pc = 0;
+    thread->has_stepped = false;
     /* The engine may have moved on to a segment that the signal's handler did not arm. */
     signals_recheck(thread);
     engine_lock();

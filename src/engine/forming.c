@@ -152,7 +152,7 @@ static void form(struct block *head, const uint32_t *sample, struct segment segm
 
 /* A block is heated by running. A head is heated when its superblock is left much earlier than it
  * used to be, which means that a branch has changed phase. */
-static void take_sample(const uint32_t *sample, struct segment segment)
+static void take_sample(struct thread *thread, const uint32_t *sample, struct segment segment)
 {
     struct heat *heat = heat_of(*sample);
     if (heat && heat->head_id)
@@ -165,12 +165,14 @@ static void take_sample(const uint32_t *sample, struct segment segment)
         heat->degrees = 0;
         heat->round = this_round;
         struct block *head = &cache.blocks[heat->block];
-        if (cache_has_room() && (channel->forms_again || !head->superblock))
+        if (head->checks_source)
+            thread->hot_checked_pc = head->pc;
+        else if (cache_has_room() && (channel->forms_again || !head->superblock))
             form(head, sample, segment);
     }
 }
 
-void form_superblocks(const struct thread *thread)
+void form_superblocks(struct thread *thread)
 {
     if (!channel->forms_superblocks || guest_serves_faults || !engine_try_lock())
         return;
@@ -179,6 +181,6 @@ void form_superblocks(const struct thread *thread)
     struct segment segment = {first, first + segment_size(thread->ring.slot) / sizeof *first};
     this_round = this_round % UINT8_MAX + 1;
     for (const uint32_t *sample = first; sample < segment.end; sample += SAMPLE_STRIDE)
-        take_sample(sample, segment);
+        take_sample(thread, sample, segment);
     engine_unlock();
 }

@@ -8,7 +8,7 @@
 
 /* For a thread that is stopped in the cache at the end of its segment. Does nothing if the lock is
  * taken. */
-void form_superblocks(const struct thread *thread);
+void form_superblocks(struct thread *thread);
 /* Builds one that another process chose, as superblock_build does. */
 void form_along(struct block *const *path, size_t count);
 

@@ -61,7 +61,7 @@ static void map_segment(int fd, const Elf64_Phdr *segment, uint64_t bias, uint32
     regions_map(start, end, protection, false, mapping);
 }
 
-static struct image map_image(int fd, const char *name, struct elf_file *elf)
+static struct image map_image(int fd, const char *name, struct elf_file *elf, bool keeps_gaps)
 {
     if (!elf_read(fd, elf))
         die("the program or its interpreter changed while it was starting; try again");
@@ -73,7 +73,7 @@ static struct image map_image(int fd, const char *name, struct elf_file *elf)
         if (segment->p_type != PT_LOAD)
             continue;
         uint64_t address = image.bias + segment->p_vaddr;
-        if (page_floor(address) > used)
+        if (page_floor(address) > used && !keeps_gaps)
             sys(SYS_munmap, used, page_floor(address) - used);
         map_segment(fd, segment, image.bias, image.mapping);
         used = MAX(used, page_ceiling(address + segment->p_memsz));
@@ -86,7 +86,7 @@ bool load_module(int fd, bool may_be_fixed, struct image *image)
     struct elf_file elf;
     if (!elf_read(fd, &elf) || (elf.header.e_type == ET_EXEC && !may_be_fixed))
         return false;
-    *image = map_image(fd, "", &elf);
+    *image = map_image(fd, "", &elf, true);
     return true;
 }
 
@@ -103,7 +103,7 @@ static uint64_t header_address(const struct elf_file *elf)
 struct loaded_program load_program(int fd, const char *name)
 {
     struct elf_file elf;
-    struct image image = map_image(fd, name, &elf);
+    struct image image = map_image(fd, name, &elf, false);
     const Elf64_Phdr *first = elf_segment(&elf, PT_LOAD);
     const Elf64_Phdr *stack = elf_segment(&elf, PT_GNU_STACK),
                      *interpreter = elf_segment(&elf, PT_INTERP);
@@ -123,7 +123,7 @@ struct loaded_program load_program(int fd, const char *name)
     sys(SYS_close, fd);
     if (is_dynamic) {
         fd = (int)sys(SYS_openat, AT_FDCWD, path, O_RDONLY);
-        program.interpreter_base = map_image(fd, path, &elf).bias;
+        program.interpreter_base = map_image(fd, path, &elf, false).bias;
         program.start = program.interpreter_base + elf.header.e_entry;
         sys(SYS_close, fd);
     }

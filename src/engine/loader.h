@@ -21,7 +21,8 @@ struct loaded_program {
 
 /* Closes `fd`. Past the point where an exec can fail, so any trouble ends the process. */
 struct loaded_program load_program(int fd, const char *name);
-/* Maps a file only to translate it. False if it is not one that the engine could run. */
+/* Maps a file only to translate it, as one stretch that the caller unmaps. False if it is not one
+ * that the engine could run. */
 bool load_module(int fd, bool may_be_fixed, struct image *image);
 void note_vdso(uint64_t address);
 

@@ -107,8 +107,9 @@ static void on_record_fault(struct thread *thread, const struct block *block, si
     ring_mend(thread);
     context->machine.gregs[REG_R11] = (greg_t)thread->cursor;
     /* Where the end of a segment finds a thread is a sample of where it spends its time. */
-    thread->is_in_hot_code = block->checks_source;
-    if (!thread->is_in_hot_code && !thread->interrupted && !cache.evacuates &&
+    if (block->checks_source)
+        thread->hot_checked_pc = block->pc;
+    if (!thread->hot_checked_pc && !thread->interrupted && !cache.evacuates &&
         !steering_is_unsettled(thread))
         return;
 

@@ -137,10 +137,11 @@ struct thread {
     /* Where the guest goes on, whenever the engine is entered afresh. */
     uint64_t pc;
     uint8_t variant, mode;
+    uint64_t
+        hot_checked_pc; /* Of code that it has found to be hot and that checks its source; or 0. */
 
     _Atomic bool in_cache;
     bool has_stepped; /* Under the trap flag, it has begun an instruction since it last resumed. */
-    bool is_in_hot_code;  /* Which checks its source. */
     bool freed_by_parent; /* A vfork child. */
     bool is_debugged;     /* Its parent will expect the real program after an exec. */
     bool resets_handlers; /* As it starts. */
