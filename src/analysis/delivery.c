@@ -29,6 +29,21 @@ static const struct whereabouts *follow_stack(struct delivery *delivery, const s
     return delivery->places.items;
 }
 
+static bool is_aside(const struct pass *pass, const struct consumer *consumer)
+{
+    return consumer->needs & KEEPS_TO_ITSELF && !subject_is_cut(pass->subject);
+}
+
+void deliver_aside(struct delivery *delivery, struct slice whole)
+{
+    const struct pass *pass = delivery->pass;
+    whole.batch.starts_stream = whole.batch.thread != delivery->thread_delivered_aside;
+    delivery->thread_delivered_aside = whole.batch.thread;
+    for (size_t i = 0; i < pass->consumers.count; i++)
+        if (is_aside(pass, &pass->consumers.items[i]))
+            pass->consumers.items[i].take(pass->consumers.items[i].context, &whole);
+}
+
 static bool hand_over(struct delivery *delivery, struct slice slice)
 {
     const unsigned kinds = BOUGH_UNCONDITIONALS | BOUGH_MARKS;
@@ -41,6 +56,8 @@ static bool hand_over(struct delivery *delivery, struct slice slice)
     bool goes_on = true;
     for (size_t i = 0; i < pass->consumers.count; i++) {
         const struct consumer *consumer = &pass->consumers.items[i];
+        if (is_aside(pass, consumer))
+            continue;
         if (consumer->needs & (TAKES_ANY_EVENTS | NEEDS_MISSES | NEEDS_STACK | NEEDS_CYCLES) ||
             !(delivery->facts & kinds & ~consumer->needs)) {
             goes_on &= consumer->take(consumer->context, &slice);

@@ -17,7 +17,7 @@ struct delivery {
     size_t contexts_kept;              /* By the last pruning. */
     uint64_t clock;                    /* In the stream's instructions. */
     size_t span;                       /* The first that has not ended. */
-    uint32_t delivered_thread;
+    uint32_t delivered_thread, thread_delivered_aside;
     bool has_gap;
     uint64_t resumes_at;
 };
@@ -25,6 +25,8 @@ struct delivery {
 /* `whole` has a batch, whether events before it were not read, and what the model found. Returns
  * false if a consumer wants no more. */
 bool deliver(struct delivery *delivery, struct slice whole, bool is_measured);
+/* Comes first, and may run beside `deliver` of an earlier slice. */
+void deliver_aside(struct delivery *delivery, struct slice whole);
 void delivery_free(struct delivery *delivery);
 
 #endif

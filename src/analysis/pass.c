@@ -284,6 +284,13 @@ static bool time_slot(void *context, size_t index)
     return true;
 }
 
+static bool deliver_slot_aside(void *context, size_t index)
+{
+    struct run *run = context;
+    deliver_aside(&run->delivery, run->slots[index].slice);
+    return true;
+}
+
 static bool deliver_slot(void *context, size_t index)
 {
     struct run *run = context;
@@ -413,11 +420,9 @@ static bool gather_needs(struct run *run, struct bough_error *error)
 
 static void run_stages(struct run *run, unsigned helpers)
 {
-    static const struct pipeline_stage stages[] = {{read_slot, false},
-                                                   {predict_slot, false},
-                                                   {fetch_slot, false},
-                                                   {time_slot, true},
-                                                   {deliver_slot, false}};
+    static const struct pipeline_stage stages[] = {
+        {read_slot, false}, {predict_slot, false},       {fetch_slot, false},
+        {time_slot, true},  {deliver_slot_aside, false}, {deliver_slot, false}};
     size_t slot_count = helpers ? SLOTS_PER_THREAD * (helpers + 1) : 1;
     run->slots = allocate(slot_count, sizeof *run->slots);
     pipeline_run(stages, COUNT_OF(stages), slot_count, helpers, run);

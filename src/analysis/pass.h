@@ -25,6 +25,9 @@ enum consumer_need {
     TAKES_ANY_EVENTS = 1 << 12,
     /* See trace/steps.h. Only for a pass of one consumer, over a subject that is not cut. */
     TAKES_STEPS = 1 << 13,
+    /* It takes any events and no places, never ends the pass, and touches only its own state, so it
+       can run beside the others. */
+    KEEPS_TO_ITSELF = 1 << 14,
 };
 
 /* A cache miss, in the code that leads up to an event. */

@@ -8,9 +8,14 @@ enum { FIRST_SLOTS = 4096 };
 
 #define BY_START (UINT64_C(1) << 63)
 
+static inline size_t home_of(uint64_t key)
+{
+    return key * 0x9e3779b97f4a7c15 >> 36;
+}
+
 static inline struct block_slot *probe(const struct block_table *table, uint64_t key)
 {
-    for (size_t i = key * 0x9e3779b97f4a7c15 >> 36;; i++) {
+    for (size_t i = home_of(key);; i++) {
         struct block_slot *slot = &table->slots[i & table->slot_mask];
         if (slot->key == key || slot->id_plus_one == 0)
             return slot;
@@ -52,9 +57,15 @@ void blocks_in_batch(struct block_table *table, const struct bough_batch *batch,
     make_room(table);
     for (size_t i = 0; i < batch->count; i++) {
         uint64_t key = (uint64_t)bough_event_site(batch->events[i]) << 32 | batch->distances[i];
-        uint32_t id_plus_one = probe(table, key)->id_plus_one;
-        ids[i] = __builtin_expect(id_plus_one != 0, 1) ? id_plus_one - 1
-                                                       : find_slowly(table, batch, i, key);
+        /* Nearly all are at home or next to it, and which is no branch. */
+        size_t home = home_of(key);
+        const struct block_slot *slot =
+            &table->slots[(home + (table->slots[home & table->slot_mask].key != key)) &
+                          table->slot_mask];
+        if (__builtin_expect(slot->key != key, 0))
+            slot = probe(table, key);
+        ids[i] = __builtin_expect(slot->id_plus_one != 0, 1) ? slot->id_plus_one - 1
+                                                             : find_slowly(table, batch, i, key);
     }
     if (batch->count > 0)
         table->next_start = batch_successor(batch, batch->count - 1);

@@ -130,7 +130,8 @@ static void finish(void *sampler)
 
 struct consumer sampler_consumer(struct sampler *sampler)
 {
-    return (struct consumer){TAKES_ANY_EVENTS, take_slice, .finish = finish, .context = sampler};
+    return (struct consumer){TAKES_ANY_EVENTS | (sampler->on_sample ? 0 : KEEPS_TO_ITSELF),
+                             take_slice, .finish = finish, .context = sampler};
 }
 
 const struct phase_totals *sampler_totals(const struct sampler *sampler, uint32_t site,

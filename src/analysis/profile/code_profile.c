@@ -64,8 +64,9 @@ static bool take_slice(void *context, const struct slice *slice)
 void code_profile_join(struct code_profile *code, struct pass *pass, bool counts_jumps)
 {
     code->counts_jumps = counts_jumps;
-    pass_add(pass, (struct consumer){NEEDS_CYCLES | NEEDS_STALLS | BOUGH_INSTRUCTIONS, take_slice,
-                                     .context = code});
+    pass_add(pass,
+             (struct consumer){NEEDS_CYCLES | NEEDS_STALLS | BOUGH_INSTRUCTIONS | KEEPS_TO_ITSELF,
+                               take_slice, .context = code});
 }
 
 struct builder {

@@ -12,6 +12,12 @@ enum {
     /* Coroutines switch inside common helpers, whose frames are open on every stack alike. */
     SWITCH_REACH = 6,
     MOST_PARKED = 1 << 14,
+    /* Some runtimes return all the time to places that no call expects. So searches that find no
+     * such call may look at only so many frames, at first and for each event; past that, only at
+     * the nearest frames and parked stacks. */
+    FIRST_SEARCH_CREDIT = 1 << 26,
+    SEARCH_CREDIT_PER_EVENT = 1,
+    THRIFTY_REACH = 4,
     MOST_FRAMES = 1 << 22,
     /* Code that is threaded by tail calls never returns in between, so a chain ends somewhere. */
     LONGEST_TAIL_CHAIN = 4,
@@ -44,7 +50,8 @@ struct frame {
 
 struct site_role {
     uint32_t function; /* NO_FUNCTION for marks and stubs, which always need settling. */
-    uint8_t kind;      /* enum bough_kind */
+    uint32_t
+        goes_on_in; /* Its function, if it is a jump in one; else UNSETTLED, which no site has. */
 };
 
 struct interruption {
@@ -60,10 +67,12 @@ struct call_stack {
 
     struct context_tree tree;
     ARRAY(struct site_role) roles;
+    ARRAY(uint32_t) run_ends;
     ARRAY(struct frame) frames;
     uint32_t top, first_free;
     ARRAY(uint32_t) parked; /* The tops of stacks that were switched away from, latest last. */
     ARRAY(struct interruption) interruptions;
+    int64_t search_credit;
     struct departure last;
     bool needs_settling;
 };
@@ -179,11 +188,12 @@ static bool expects(const struct frame *frame, uint64_t target)
 /* The frame that stays on top if control has come to `target`, within `reach` of `top`: the caller
  * that expects it, or if that is 0, the innermost call of `function`. UINT32_MAX if there is none.
  */
-static uint32_t find_frame(const struct call_stack *stack, uint32_t top, size_t reach,
-                           uint64_t target, uint32_t function)
+static uint32_t find_frame(struct call_stack *stack, uint32_t top, size_t reach, uint64_t target,
+                           uint32_t function)
 {
     for (uint32_t id = top; id != NO_FRAME && reach-- > 0; id = stack->frames.items[id].below) {
         const struct frame *frame = &stack->frames.items[id];
+        stack->search_credit--;
         if (target ? expects(frame, target) : frame->function == function)
             return target ? frame->below : id;
     }
@@ -193,8 +203,11 @@ static uint32_t find_frame(const struct call_stack *stack, uint32_t top, size_t 
 /* Unwinds the current stack to such a frame, or switches to a parked one that has it. */
 static bool resume(struct call_stack *stack, uint64_t target, uint32_t function)
 {
-    uint32_t frame = find_frame(stack, stack->top, UNWIND_REACH, target, function);
-    for (size_t i = stack->parked.count; frame == UINT32_MAX && i-- > 0;) {
+    int64_t credit = stack->search_credit;
+    size_t oldest = credit > 0 ? 0 : stack->parked.count - MIN(stack->parked.count, THRIFTY_REACH);
+    uint32_t frame =
+        find_frame(stack, stack->top, credit > 0 ? UNWIND_REACH : THRIFTY_REACH, target, function);
+    for (size_t i = stack->parked.count; frame == UINT32_MAX && i-- > oldest;) {
         uint32_t *parked = &stack->parked.items[i], top = *parked;
         frame = find_frame(stack, top, SWITCH_REACH, target, function);
         if (frame == UINT32_MAX)
@@ -203,6 +216,8 @@ static bool resume(struct call_stack *stack, uint64_t target, uint32_t function)
         park(stack);
         stack->top = top;
     }
+    if (credit <= 0 || (target && frame != UINT32_MAX))
+        stack->search_credit = credit;
     if (frame != UINT32_MAX)
         pop_to(stack, frame);
     return frame != UINT32_MAX && frame != NO_FRAME;
@@ -259,7 +274,7 @@ static bool settle_jump(struct call_stack *stack, uint32_t function, uint64_t pc
     return tail_call(stack, function, pc);
 }
 
-static bool settle_call(struct call_stack *stack, uint32_t function, uint64_t pc)
+ALWAYS_INLINE bool settle_call(struct call_stack *stack, uint32_t function, uint64_t pc)
 {
     struct frame *frame = top_of(stack);
     struct known_function *callee = &stack->functions->list.items[function];
@@ -354,10 +369,12 @@ static void meet_site(struct call_stack *stack, const struct bough_site *site, u
 {
     uint32_t function = function_of_site(stack->functions, id);
     bool is_stub = function != NO_FUNCTION && stack->functions->list.items[function].is_stub;
-    stack->roles.items[id] = (struct site_role){is_stub ? NO_FUNCTION : function, site->kind};
+    function = is_stub ? NO_FUNCTION : function;
+    stack->roles.items[id] = (struct site_role){
+        function, site->kind == BOUGH_JUMP && function != NO_FUNCTION ? function : UNSETTLED};
 }
 
-static struct whereabouts whereabouts_of(struct call_stack *stack, bool enters)
+ALWAYS_INLINE struct whereabouts whereabouts_of(struct call_stack *stack, bool enters)
 {
     struct frame *frame = top_of(stack);
     struct whereabouts place = {frame->context, stack->top, frame->is_new, enters,
@@ -403,54 +420,83 @@ ALWAYS_INLINE void note_departure(struct call_stack *stack, const struct bough_b
                            site->kind == BOUGH_JUMP && site->flags & BOUGH_INDIRECT, false};
 }
 
-/* Follows the events that stay in the top frame's function, from one that is settled, and the call
- * or return that may end them. Returns the index after those. */
-ALWAYS_INLINE size_t follow_run(struct call_stack *stack, const struct bough_batch *batch,
-                                size_t first, struct whereabouts *places)
+/* Follows a run whose first event is settled, and the call or return that may end it. */
+ALWAYS_INLINE void follow_run(struct call_stack *stack, const struct bough_batch *batch,
+                              size_t first, size_t last, struct whereabouts place,
+                              struct whereabouts *places)
 {
-    const struct site_role *roles = stack->roles.items;
-    const uint32_t *events = batch->events;
-    struct whereabouts place = places[first];
-    uint32_t function = top_of(stack)->function;
+    enum { AT_ONCE = 8 };
+    bool follows_call = first == last && place.opens_frame;
+    places[first] = place;
     place.opens_frame = place.enters = false;
-    size_t last = first, end = batch->count - 1;
-    struct site_role role = roles[bough_event_site(events[first])];
-    while (role.kind == BOUGH_JUMP && last < end) {
-        struct site_role next = roles[bough_event_site(events[last + 1])];
-        if (next.function != function)
-            break;
-        role = next;
-        places[++last] = place;
+    /* Most runs are short, and writing past one saves a branch on its length. */
+    size_t next = first + 1;
+    if (next + AT_ONCE <= batch->count) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < AT_ONCE; i++)
+            places[next + i] = place;
+        next += AT_ONCE;
     }
+    for (; next <= last; next++)
+        places[next] = place;
     stack->tree.nodes.items[place.context].weight += last + 1 - first;
     note_departure(stack, batch, last);
-    if (role.kind == BOUGH_JUMP || !bough_event_taken(events[last]))
-        return last + 1;
-    if (role.kind == BOUGH_CALL)
+    enum bough_kind kind = batch->sites[stack->last.site].kind;
+    if (kind == BOUGH_JUMP || !bough_event_taken(batch->events[last]))
+        return;
+    if (kind == BOUGH_CALL)
         push_call(stack, &batch->sites[stack->last.site]);
     else if (expects(top_of(stack), stack->last.target))
         pop(stack);
     else
-        return_elsewhere(stack, places[last].opens_frame);
-    return last + 1;
+        return_elsewhere(stack, follows_call);
+}
+
+/* A run is the events that stay in one function, up to a call or a return. Lists the last of each,
+ * without a branch. */
+static size_t find_runs(struct call_stack *stack, const struct bough_batch *batch)
+{
+    const struct site_role *roles = stack->roles.items;
+    const uint32_t *events = batch->events;
+    uint32_t *ends = array_extend(&stack->run_ends, batch->count);
+    size_t count = 0, last = batch->count - 1;
+    uint32_t goes_on_in = roles[bough_event_site(events[0])].goes_on_in;
+    for (size_t i = 0; i < last; i++) {
+        const struct site_role *next = &roles[bough_event_site(events[i + 1])];
+        ends[count] = (uint32_t)i;
+        count += next->function != goes_on_in;
+        goes_on_in = next->goes_on_in;
+    }
+    ends[count] = (uint32_t)last;
+    return count + 1;
 }
 
 static void make_room(struct call_stack *stack, const struct bough_batch *batch)
 {
     while (stack->roles.count < batch->site_count)
-        *array_push(&stack->roles) = (struct site_role){.function = UNMET};
+        *array_push(&stack->roles) = (struct site_role){.function = UNMET, .goes_on_in = UNSETTLED};
 }
 
 void call_stack_follow(struct call_stack *stack, const struct bough_batch *batch,
                        struct whereabouts *places)
 {
     make_room(stack, batch);
-    for (size_t i = 0; i < batch->count;) {
-        const struct site_role *role = &stack->roles.items[bough_event_site(batch->events[i])];
-        places[i] = role->function == top_of(stack)->function && !stack->needs_settling
-                        ? whereabouts_of(stack, false)
-                        : settle(stack, batch, i);
-        i = role->function == NO_FUNCTION ? i + 1 : follow_run(stack, batch, i, places);
+    stack->search_credit += (int64_t)batch->count * SEARCH_CREDIT_PER_EVENT;
+    size_t run_count = batch->count > 0 ? find_runs(stack, batch) : 0;
+    for (size_t run = 0, first = 0; run < run_count; first = stack->run_ends.items[run++] + 1) {
+        uint32_t site = bough_event_site(batch->events[first]),
+                 function = stack->roles.items[site].function;
+        struct whereabouts place;
+        if (function == top_of(stack)->function && !stack->needs_settling)
+            place = whereabouts_of(stack, false);
+        else if (top_of(stack)->function == UNSETTLED && function < UNMET && !stack->needs_settling)
+            place = whereabouts_of(stack, settle_call(stack, function, batch->sites[site].pc));
+        else
+            place = settle(stack, batch, first);
+        if (stack->roles.items[site].function == NO_FUNCTION)
+            places[first] = place;
+        else
+            follow_run(stack, batch, first, stack->run_ends.items[run], place, places);
     }
 }
 
@@ -497,6 +543,7 @@ struct call_stack *call_stack_create(struct function_table *functions,
     stack->functions = functions;
     stack->starts_region = starts_region;
     stack->region_context = context;
+    stack->search_credit = FIRST_SEARCH_CREDIT;
     context_tree_init(&stack->tree);
     /* No site has this function, so an event on an empty stack is always settled. */
     *array_push(&stack->frames) = (struct frame){.function = UNMET - 1};
@@ -511,6 +558,7 @@ void call_stack_free(struct call_stack *stack)
     context_tree_free(&stack->tree);
     free(stack->regions.items);
     free(stack->roles.items);
+    free(stack->run_ends.items);
     free(stack->frames.items);
     free(stack->parked.items);
     free(stack->interruptions.items);
