@@ -1,6 +1,6 @@
 # The predictors' and decoders' loops are written for the vectoriser and the unroller.
 sources_in(hot_sources src/predict src/formats)
-list(APPEND hot_sources src/trace/memory_writer.c src/analysis/memory/memory_labels.c)
+list(APPEND hot_sources src/trace/batch.c src/trace/memory_writer.c src/analysis/memory/memory_labels.c)
 set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS
                             $<$<NOT:$<OR:$<CONFIG:Debug>,$<BOOL:${BOUGH_SANITIZE}>>>:-O3>)
 

@@ -17,9 +17,8 @@ struct node {
 struct edge {
     uint64_t target;
     uint64_t run; /* The instructions between this branch and the next. */
-    uint32_t event;
+    uint32_t event, conditional;
     uint8_t role;
-    bool conditional;
 };
 
 struct bt9 {
@@ -157,7 +156,7 @@ static bool read_edge(struct decoder *decoder, struct text_span first, struct te
         bt9->nodes.items[from].role == UNDEFINED)
         return expected(decoder, "an edge with a new id, from a listed node", error);
     const struct node *node = &bt9->nodes.items[from];
-    *edge = (struct edge){target, run, bough_event(node->site, taken), node->role, false};
+    *edge = (struct edge){target, run, bough_event(node->site, taken), .role = node->role};
     if (node->role == BRANCH) {
         struct bough_site *site = &decoder->sites->catalog->sites.items[node->site];
         edge->conditional = site_is_conditional(site);
@@ -193,13 +192,15 @@ static bool start(struct decoder *decoder, struct bough_error *error)
     return true;
 }
 
-ALWAYS_INLINE void follow(struct emitter *out, const struct edge *edge, bool bare)
+ALWAYS_INLINE void follow(struct emitter *out, const struct edge *edge, unsigned details)
 {
     out->instructions++;
-    if (bare)
-        emit_bare(out, edge->event, edge->conditional);
-    else
+    if (details == BOUGH_TARGETS)
+        out->targets[out->count] = edge->target;
+    if (details & BOUGH_INSTRUCTIONS)
         emit(out, edge->event, edge->conditional, edge->target);
+    else
+        emit_bare(out, edge->event, edge->conditional);
     out->instructions += edge->run;
 }
 
@@ -220,7 +221,7 @@ ALWAYS_INLINE unsigned parse_plain_id(const uint8_t *line, uint64_t *id)
     return length + 1;
 }
 
-ALWAYS_INLINE size_t walk_plain_lines(struct decoder *decoder, bool bare)
+ALWAYS_INLINE size_t walk_plain_lines(struct decoder *decoder, unsigned details)
 {
     struct bt9 *bt9 = decoder->state;
     struct emitter out = decoder->out;
@@ -233,7 +234,7 @@ ALWAYS_INLINE size_t walk_plain_lines(struct decoder *decoder, bool bare)
         unsigned length = parse_plain_id(next, &id);
         if (length == 0 || id >= edge_count || edges[id].role != BRANCH)
             break;
-        follow(&out, &edges[id], bare);
+        follow(&out, &edges[id], details);
         next += length;
     }
     decoder->out = out;
@@ -242,6 +243,11 @@ ALWAYS_INLINE size_t walk_plain_lines(struct decoder *decoder, bool bare)
     bt9->edges_walked += lines;
     return lines;
 }
+
+VECTORISED(size_t, walk_quickly, (struct decoder * decoder), (decoder),
+           decoder->facts &BOUGH_INSTRUCTIONS ? walk_plain_lines(decoder, BOUGH_INSTRUCTIONS)
+           : decoder->facts &BOUGH_TARGETS    ? walk_plain_lines(decoder, BOUGH_TARGETS)
+                                              : walk_plain_lines(decoder, 0))
 
 static bool finish(struct decoder *decoder, struct bough_error *error)
 {
@@ -259,8 +265,7 @@ static bool finish(struct decoder *decoder, struct bough_error *error)
 static bool decode(struct decoder *decoder, struct bough_error *error)
 {
     struct bt9 *bt9 = decoder->state;
-    bool bare = !(decoder->facts & (BOUGH_TARGETS | BOUGH_INSTRUCTIONS));
-    if (bare ? walk_plain_lines(decoder, true) : walk_plain_lines(decoder, false))
+    if (walk_quickly(decoder))
         return true;
     struct text_span first, rest;
     uint64_t id;
@@ -274,7 +279,7 @@ static bool decode(struct decoder *decoder, struct bough_error *error)
         return expected(decoder, "the id of a listed edge, or EOF", error);
     bt9->edges_walked++;
     if (bt9->edges.items[id].role == BRANCH)
-        follow(&decoder->out, &bt9->edges.items[id], false);
+        follow(&decoder->out, &bt9->edges.items[id], BOUGH_INSTRUCTIONS);
     else
         decoder->out.instructions += bt9->edges.items[id].run;
     return true;

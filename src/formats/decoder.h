@@ -17,9 +17,9 @@ struct emitter {
     uint64_t *targets;
     uint32_t *distances;
     size_t count, conditionals;
-    uint64_t instructions; /* From the start of the stream. */
-    uint64_t emitted_at;   /* `instructions` at the last event that was kept. */
-    bool keeps_unconditionals;
+    uint64_t instructions;         /* From the start of the stream. */
+    uint64_t emitted_at;           /* `instructions` at the last event that was kept. */
+    unsigned keeps_unconditionals; /* 0 or 1. A bool that is spilled stalls the loop. */
 };
 
 /* What the user said of a text trace. */
@@ -66,7 +66,7 @@ static inline size_t emitter_room(const struct emitter *out)
 
 /* Adds an event without its target and distance. One that is not wanted is written and then
  * overwritten, which is cheaper than a hard-to-predict branch. */
-static inline void emit_bare(struct emitter *out, uint32_t event, bool conditional)
+static inline void emit_bare(struct emitter *out, uint32_t event, unsigned conditional)
 {
     out->events[out->count] = event;
     out->count += conditional | out->keeps_unconditionals;
@@ -74,7 +74,7 @@ static inline void emit_bare(struct emitter *out, uint32_t event, bool condition
 }
 
 /* Adds an event at `out->instructions`, which must count the branch itself. */
-static inline void emit(struct emitter *out, uint32_t event, bool conditional, uint64_t target)
+static inline void emit(struct emitter *out, uint32_t event, unsigned conditional, uint64_t target)
 {
     out->targets[out->count] = target;
     out->distances[out->count] = (uint32_t)MIN(out->instructions - out->emitted_at, UINT32_MAX);

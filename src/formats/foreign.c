@@ -69,7 +69,7 @@ static struct bough_pass *open_pass(struct bough_reader *reader,
     foreign->in_pass = true;
     foreign->selected = options->thread <= 1 && options->process <= 1;
     foreign->decoder.facts = options->facts;
-    foreign->decoder.out.keeps_unconditionals = options->facts & BOUGH_UNCONDITIONALS;
+    foreign->decoder.out.keeps_unconditionals = (options->facts & BOUGH_UNCONDITIONALS) != 0;
     return &foreign->pass;
 }
 

@@ -22,11 +22,16 @@ static struct lone_gshare gshare_shape(const int *values)
 {
     int bits = values[BITS], length = values[HISTORY];
     if (values[MIX] == MIX_FOLDED && bits > 0)
-        return (struct lone_gshare){bits, values[SHIFT], length, bits - length % bits,
-                                    .folds_address = true};
+        return (struct lone_gshare){bits,
+                                    values[SHIFT],
+                                    length,
+                                    bits - length % bits,
+                                    .folds_address = true,
+                                    .width = values[WIDTH]};
     length = MIN(length, bits);
     return (struct lone_gshare){bits, values[SHIFT], length,
-                                .raise = values[MIX] == MIX_HIGH ? bits - length : 0};
+                                .raise = values[MIX] == MIX_HIGH ? bits - length : 0,
+                                .width = values[WIDTH]};
 }
 
 static void *create(const struct design *design, struct bough_error *error)
@@ -205,8 +210,8 @@ static bool settle_gshare(struct design *design, struct bough_error *error)
     design->facts = values[SEES] ? BOUGH_UNCONDITIONALS : 0;
     design->ignores_histories = values[SEES];
     struct lone_gshare shape = gshare_shape(values);
-    design->can_run_alone = values[WIDTH] == 2 && values[MIX] != MIX_REVERSED &&
-                            shape.length + shape.raise <= 2 * shape.bits;
+    design->can_run_alone =
+        values[MIX] != MIX_REVERSED && shape.length + shape.raise <= 2 * shape.bits;
     return !(values[SEES] && values[MIX] == MIX_REVERSED) ||
            fail(error, "mix=reversed sees only conditionals; drop sees=all");
 }

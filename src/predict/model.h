@@ -72,7 +72,7 @@ struct model {
     void (*begin)(void *state, const struct stream_start *start); /* May be NULL. */
     /* As predictor_run. There are marks only if the design asked for them. */
     size_t (*run)(void *state, const struct view *view, uint32_t *misses);
-    /* In place of `run`, for a whole stream that has only the facts that the design asked for. */
+    /* In place of `run`, for all of a stream that has only the facts that the design asked for. */
     struct tally (*run_alone)(void *state, const struct bough_batch *batch);
 };
 

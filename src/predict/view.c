@@ -45,6 +45,15 @@ ALWAYS_INLINE size_t lay_out(struct view *view, enum view_use use)
     return kept;
 }
 
+static size_t count_conditionals(const struct bough_batch *batch)
+{
+    size_t count = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < batch->count; i++)
+        count += batch->sites[bough_event_site(batch->events[i])].flags & BOUGH_CONDITIONAL;
+    return count;
+}
+
 VECTORISED(size_t, lay_out_for, (struct view * view, enum view_use use), (view, use),
            use == VIEW_ONLY_CONDITIONALS   ? lay_out(view, VIEW_ONLY_CONDITIONALS)
            : use == VIEW_ONLY_FULL_HISTORY ? lay_out(view, VIEW_ONLY_FULL_HISTORY)
@@ -62,7 +71,9 @@ void view_load(struct view *view, const struct bough_batch *batch, size_t first,
         .thread = batch->thread,
         .process = batch->process,
     };
-    if (use == VIEW_ONLY_BATCH)
+    if (use == VIEW_ONLY_COUNT)
+        view->count = count_conditionals(&view->batch);
+    if (use == VIEW_ONLY_COUNT || use == VIEW_ONLY_BATCH)
         return;
     if (use == VIEW_ONLY_CONDITIONALS && !view->positions_are_identity)
         for (uint32_t i = 0; i < VIEW_SIZE; i++)

@@ -26,6 +26,7 @@ enum view_use {
     VIEW_ANY_USE,
     VIEW_ONLY_CONDITIONALS, /* There are no other events, and nobody reads `full_histories`. */
     VIEW_ONLY_FULL_HISTORY, /* Nobody reads `histories`. */
+    VIEW_ONLY_COUNT,        /* Nobody reads more than `batch` and `count`. */
     VIEW_ONLY_BATCH,        /* Nobody reads more than `batch`. */
 };
 

@@ -17,7 +17,7 @@ struct run {
     enum view_use view_use;
     uint64_t conditionals, expected_conditionals;
 
-    /* The stream at hand. Its clocks run only when there is a window. */
+    /* The stream at hand. Its instruction clock runs only when there is a window. */
     struct predictor **predictors;
     enum stage stage;
     struct period period;
@@ -68,14 +68,19 @@ static void count_misses(struct run *run, size_t design, size_t count)
 static void run_events(struct run *run, const struct bough_batch *batch, size_t first, size_t count)
 {
     if (run->runs_alone) {
-        struct tally tally = predictor_run_alone(run->predictors[0], batch);
+        struct bough_batch slice = batch_slice(batch, first, count);
+        struct tally tally = predictor_run_alone(run->predictors[0], &slice);
         run->conditionals += tally.conditionals;
-        run->period.branches[SCORES_DIRECTIONS] += tally.conditionals;
-        run->period_misses[0] += tally.misses;
+        run->branch_clock += tally.conditionals;
+        if (run->stage == SCORING) {
+            run->period.branches[SCORES_DIRECTIONS] += tally.conditionals;
+            run->period_misses[0] += tally.misses;
+        }
         return;
     }
     view_load(&run->view, batch, first, count, run->view_use);
     run->conditionals += run->view.count;
+    run->branch_clock += run->view.count;
     if (run->stage == SCORING)
         count_executions(run);
     for (size_t i = 0; i < run->scoring->design_count; i++) {
@@ -143,21 +148,37 @@ static void end_period(struct run *run, uint64_t instruction)
                             run->subject->name, MAX_PERIOD_ROWS);
 }
 
-/* Runs the clocks over the events before the boundary, up to `most`, and returns their number. A
- * boundary in branches is placed at a conditional's instruction, so that it does not depend on
- * whether another predictor in the pass has asked for the unconditional branches. */
+/* Runs the instruction clock over `count` events, unless the boundary could lie among them. */
+static bool pass_quickly(struct run *run, const struct bough_batch *batch, size_t first,
+                         size_t count)
+{
+    struct bough_batch slice = batch_slice(batch, first, count);
+    uint64_t end = run->instruction_clock + (slice.distances ? batch_distance(&slice, count) : 0);
+    if ((run->scoring->window.in_instructions ? end : run->branch_clock + count) >= run->boundary)
+        return false;
+    run->instruction_clock = end;
+    for (; count > 0 && !site_is_conditional(site_at(&slice, count - 1)); count--)
+        end -= slice.distances ? slice.distances[count - 1] : 0;
+    run->last_conditional_at = count > 0 ? end : run->last_conditional_at;
+    return true;
+}
+
+/* Runs the instruction clock over the events before the boundary, up to `most`, and returns their
+ * number. A boundary in branches is placed at a conditional's instruction, so that it does not
+ * depend on whether another predictor in the pass has asked for the unconditional branches. */
 static size_t events_before_boundary(struct run *run, const struct bough_batch *batch, size_t first,
                                      size_t most)
 {
     bool in_instructions = run->scoring->window.in_instructions;
+    uint64_t branch = run->branch_clock;
     for (size_t i = 0; i < most; i++) {
         uint64_t instruction =
             run->instruction_clock + (batch->distances ? batch->distances[first + i] : 0);
-        if ((in_instructions ? instruction : run->branch_clock) >= run->boundary)
+        if ((in_instructions ? instruction : branch) >= run->boundary)
             return i;
         bool conditional = site_is_conditional(site_at(batch, first + i));
         run->instruction_clock = instruction;
-        run->branch_clock += conditional;
+        branch += conditional;
         run->last_conditional_at = conditional ? instruction : run->last_conditional_at;
     }
     return most;
@@ -231,8 +252,10 @@ static bool take_slice(void *context, const struct slice *slice)
         begin_stream(run, batch->thread);
     run->stream_instructions += batch->instructions;
     for (size_t first = 0; first < batch->count && run->stage != PAST_LIMIT && !run->failed;) {
-        size_t most = run->runs_alone ? batch->count : MIN(batch->count - first, VIEW_SIZE);
-        size_t count = run->windowed ? events_before_boundary(run, batch, first, most) : most;
+        size_t most = MIN(batch->count - first, VIEW_SIZE);
+        size_t count = !run->windowed || pass_quickly(run, batch, first, most)
+                           ? most
+                           : events_before_boundary(run, batch, first, most);
         run_between_marks(run, batch, first, count);
         if (count < most)
             cross_boundary(run);
@@ -256,6 +279,7 @@ static bool plan(struct run *run, unsigned *facts)
     run->windowed = window->warmup || window->limit || window->interval;
     run->filtered = filter_picks_sites(&run->subject->filter);
     run->expected_conditionals = trace->totals_known ? subject_conditionals(run->subject) : 0;
+    bool reads_view = false;
     run->view_use = VIEW_ONLY_FULL_HISTORY;
     *facts = run->windowed ? BOUGH_INSTRUCTIONS : 0;
     for (size_t i = 0; i < scoring->design_count; i++) {
@@ -269,13 +293,16 @@ static bool plan(struct run *run, unsigned *facts)
                 design_name(design));
         *facts |= design_facts(design);
         run->view_use = design->ignores_histories ? run->view_use : VIEW_ANY_USE;
+        reads_view |= !design->reads_only_batch;
         run->scores_targets |= design_scope(design) != SCORES_DIRECTIONS;
     }
     run->runs_alone = scoring->design_count == 1 && scoring->designs[0]->can_run_alone &&
-                      !run->windowed && !run->filtered && !scoring->by_site;
+                      !run->filtered && !scoring->by_site;
     run->has_marks = *facts & trace->facts & BOUGH_MARKS;
     if (!(*facts & BOUGH_UNCONDITIONALS))
         run->view_use = VIEW_ONLY_CONDITIONALS;
+    if (!reads_view)
+        run->view_use = VIEW_ONLY_COUNT;
     return !run->windowed || !window->in_instructions || trace->facts & BOUGH_INSTRUCTIONS ||
            fail(run->error,
                 "%s: does not say which instruction each branch is; use --unit branches",

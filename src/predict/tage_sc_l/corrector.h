@@ -52,20 +52,34 @@ static const struct group groups[BUDGETS][MAX_GROUPS] = {
 
 enum { LOCAL_1_GROUP = 3, LOCAL_2_GROUP, LOCAL_3_GROUP };
 
+/* A group's vote counts twice while its weight is not negative. */
+struct weights {
+    int8_t counters[MAX_GROUPS];
+    int factors[MAX_GROUPS];
+    int threshold; /* What the doubled groups add to it. */
+};
+
 struct corrector {
     uint32_t backward, global, imli;
     uint32_t local_1[512], local_2[32], local_3[32], imli_outcomes[MAX_IMLI + 1];
     int threshold;
     int8_t local_thresholds[LOCAL_THRESHOLDS];
     int8_t trusts_medium, trusts_high; /* Whether TAGE, that confident, beats a narrow vote. */
-    int8_t weights[MAX_GROUPS][GROUP_WEIGHTS];
+    struct weights weights[GROUP_WEIGHTS];
     int8_t voters[MAX_GROUPS][GROUP_TABLES][VOTER_ROOM];
 };
 
+/* For each conditional of a block, the histories that it met and the voters that those pick. */
+struct ballots {
+    uint32_t histories[MAX_GROUPS][BLOCK];
+    uint32_t indices[MAX_GROUPS][GROUP_TABLES][BLOCK];
+};
+
 struct vote {
-    uint16_t indices[MAX_GROUPS][GROUP_TABLES];
-    uint8_t weight_indices[MAX_GROUPS];
-    int sums[MAX_GROUPS];
+    const struct ballots *ballots;
+    size_t branch;
+    struct weights *weights, *backward_weights;
+    uint32_t biases[GROUP_TABLES], proposal;
     int total, threshold;
     int8_t *referee; /* The counter that settled a narrow disagreement, or NULL. */
     bool guess;
@@ -76,6 +90,17 @@ ALWAYS_INLINE unsigned group_count(enum budget budget)
     return budget != KB_8 ? 8 : 5;
 }
 
+static inline void apply_weights(struct weights *weights, enum budget budget)
+{
+    weights->threshold = 0;
+    for (unsigned number = 0; number < group_count(budget); number++) {
+        bool doubled = weights->counters[number] >= 0;
+        weights->factors[number] = 1 + doubled;
+        if (doubled && budget != KB_8 && groups[budget][number].source != IMLI_OUTCOMES)
+            weights->threshold += THRESHOLD_PER_GROUP;
+    }
+}
+
 static inline void corrector_start(struct corrector *corrector, enum budget budget)
 {
     static const int8_t biases[GROUP_TABLES][4] = {
@@ -84,16 +109,17 @@ static inline void corrector_start(struct corrector *corrector, enum budget budg
     corrector->threshold = FIRST_THRESHOLD;
     for (unsigned group = 0; group < group_count(budget); group++) {
         enum source source = groups[budget][group].source;
-        memset(corrector->weights[group],
-               source == BIAS            ? 4
-               : source == IMLI_OUTCOMES ? 0
-                                         : 7,
-               GROUP_WEIGHTS);
+        for (unsigned i = 0; i < GROUP_WEIGHTS; i++)
+            corrector->weights[i].counters[group] = (int8_t)(source == BIAS            ? 4
+                                                             : source == IMLI_OUTCOMES ? 0
+                                                                                       : 7);
         for (unsigned table = 0; table < GROUP_TABLES; table++)
             for (unsigned i = 0; i + 4 <= 1u << groups[budget][group].index_bits[table]; i += 4)
                 memcpy(&corrector->voters[group][table][i], source == BIAS ? biases[table] : others,
                        4);
     }
+    for (unsigned i = 0; i < GROUP_WEIGHTS; i++)
+        apply_weights(&corrector->weights[i], budget);
 }
 
 ALWAYS_INLINE uint32_t *history_of(struct corrector *corrector, enum budget budget,
@@ -123,19 +149,82 @@ ALWAYS_INLINE uint64_t bias_index(enum budget budget, unsigned table, uint64_t p
                                   const struct lookup *found, bool proposal)
 {
     if (table == 0)
-        return 4 * spread(pc) + 2 * (found->low & (found->by_longest != found->by_alternate)) +
+        return 4 * spread(pc) +
+               2 * ((found->strength == WEAK) & (found->by_longest != found->by_alternate)) +
                proposal;
     if (table == 1)
-        return 4 * (pc ^ pc >> (groups[budget][0].index_bits[1] - 2)) + 2 * found->high + proposal;
-    return proposal + 2 * found->high + 4 * found->low + 8 * (found->alternate != NULL) +
-           16 * ((found->hit_table + 1) / 4) + (budget != KB_8 ? 128 * spread(pc) : 0);
+        return 4 * (pc ^ pc >> (groups[budget][0].index_bits[1] - 2)) +
+               2 * (found->strength == SURE) + proposal;
+    return proposal + 2 * (found->strength == SURE) + 4 * (found->strength == WEAK) +
+           8 * (found->alternate != NULL) + 16 * ((found->hit_table + 1) / 4) +
+           (budget != KB_8 ? 128 * spread(pc) : 0);
 }
 
 /* No history is longer than 25 bits, so the design's two further terms are always 0. */
-ALWAYS_INLINE uint64_t history_index(unsigned table, uint64_t key, uint32_t history)
+ALWAYS_INLINE uint32_t history_index(unsigned table, uint32_t key, uint32_t history)
 {
     return key ^ history ^ history >> (8 - table) ^ history >> (16 - 2 * table) ^
            history >> (24 - 3 * table);
+}
+
+/* Whether the proposal is the lowest bit of the group's key. */
+ALWAYS_INLINE bool hears_proposal(enum budget budget, unsigned number)
+{
+    return budget != KB_8 && groups[budget][number].source == BACKWARD;
+}
+
+ALWAYS_INLINE void note_histories(struct corrector *corrector, enum budget budget, uint64_t pc,
+                                  uint32_t path, struct ballots *ballots, size_t branch)
+{
+#pragma GCC unroll 8
+    for (unsigned number = 1; number < group_count(budget); number++) {
+        enum source source = groups[budget][number].source;
+        ballots->histories[number][branch] =
+            source == PATH ? path : *history_of(corrector, budget, source, pc);
+    }
+}
+
+/* For all groups but the first, as if each proposal were "not taken". */
+ALWAYS_INLINE void pick_voters(struct ballots *ballots, enum budget budget, uint32_t pc,
+                               size_t branch)
+{
+#pragma GCC unroll 8
+    for (unsigned number = 1; number < group_count(budget); number++) {
+        const struct group *group = &groups[budget][number];
+        uint32_t key = hears_proposal(budget, number) ? 2 * pc : pc;
+#pragma GCC unroll 3
+        for (unsigned table = 0; table < group->tables; table++) {
+            uint32_t history =
+                ballots->histories[number][branch] & ((1u << group->lengths[table]) - 1);
+            ballots->indices[number][table][branch] =
+                history_index(table, key, history) & ((1u << group->index_bits[table]) - 1);
+        }
+    }
+}
+
+ALWAYS_INLINE int8_t *voter(struct corrector *corrector, enum budget budget,
+                            const struct vote *vote, unsigned number, unsigned table)
+{
+    uint32_t index =
+        number == 0 ? vote->biases[table] : vote->ballots->indices[number][table][vote->branch];
+    return &corrector->voters[number][table]
+                             [hears_proposal(budget, number) ? index ^ vote->proposal : index];
+}
+
+ALWAYS_INLINE int group_sum(struct corrector *corrector, enum budget budget,
+                            const struct vote *vote, unsigned number)
+{
+    int sum = 0;
+#pragma GCC unroll 3
+    for (unsigned table = 0; table < groups[budget][number].tables; table++)
+        sum += *voter(corrector, budget, vote, number, table);
+    return 2 * sum + (int)groups[budget][number].tables;
+}
+
+ALWAYS_INLINE struct weights *weights_of(const struct vote *vote, enum budget budget,
+                                         unsigned number)
+{
+    return hears_proposal(budget, number) ? vote->backward_weights : vote->weights;
 }
 
 ALWAYS_INLINE void settle_vote(struct corrector *corrector, const struct lookup *found,
@@ -146,50 +235,35 @@ ALWAYS_INLINE void settle_vote(struct corrector *corrector, const struct lookup 
     vote->guess = vote->total >= 0;
     if (vote->guess == proposal)
         return;
-    if (found->high && margin < vote->threshold / 4)
+    if (found->strength == SURE && margin < vote->threshold / 4)
         vote->guess = proposal;
-    else if (found->high && margin < vote->threshold / 2)
+    else if (found->strength == SURE && margin < vote->threshold / 2)
         vote->referee = &corrector->trusts_high;
-    else if (found->medium && margin < vote->threshold / 4)
+    else if (found->strength == FAIRLY_SURE && margin < vote->threshold / 4)
         vote->referee = &corrector->trusts_medium;
     if (vote->referee && *vote->referee >= 0)
         vote->guess = proposal;
 }
 
-/* `proposal` is what TAGE and the loop predictor say. */
+/* `proposal` is what TAGE and the loop predictor say. The vote must name its ballots and branch. */
 ALWAYS_INLINE void corrector_vote(struct corrector *corrector, enum budget budget, uint64_t pc,
-                                  uint32_t path, const struct lookup *found, bool proposal,
-                                  struct vote *vote)
+                                  const struct lookup *found, bool proposal, struct vote *vote)
 {
-    int total = 0, threshold = (corrector->threshold >> 3) +
-                               corrector->local_thresholds[spread(pc) % LOCAL_THRESHOLDS];
-#pragma GCC unroll 8
-    for (unsigned number = 0; number < group_count(budget); number++) {
-        const struct group *group = &groups[budget][number];
-        uint64_t key = budget != KB_8 && group->source == BACKWARD ? 2 * pc + proposal : pc;
-        uint32_t history =
-            group->source == PATH ? path : *history_of(corrector, budget, group->source, pc);
-        int sum = 0;
 #pragma GCC unroll 3
-        for (unsigned table = 0; table < group->tables; table++) {
-            uint64_t index =
-                group->source == BIAS
-                    ? bias_index(budget, table, pc, found, proposal)
-                    : history_index(table, key,
-                                    (uint32_t)bough_low(history, group->lengths[table]));
-            index = bough_low(index, group->index_bits[table]);
-            vote->indices[number][table] = (uint16_t)index;
-            sum += corrector->voters[number][table][index];
-        }
-        sum = vote->sums[number] = 2 * sum + (int)group->tables;
-        vote->weight_indices[number] = spread(key) % GROUP_WEIGHTS;
-        total += sum * (1 + (corrector->weights[number][spread(key) % GROUP_WEIGHTS] >= 0));
-        if (budget != KB_8 && group->source != IMLI_OUTCOMES)
-            threshold +=
-                THRESHOLD_PER_GROUP * (corrector->weights[number][spread(pc) % GROUP_WEIGHTS] >= 0);
-    }
-    vote->total = total;
-    vote->threshold = threshold;
+    for (unsigned table = 0; table < GROUP_TABLES; table++)
+        vote->biases[table] = (uint32_t)bough_low(bias_index(budget, table, pc, found, proposal),
+                                                  groups[budget][0].index_bits[table]);
+    vote->weights = &corrector->weights[spread(pc) % GROUP_WEIGHTS];
+    vote->backward_weights = &corrector->weights[spread(2 * pc + proposal) % GROUP_WEIGHTS];
+    vote->proposal = proposal;
+    vote->total = 0;
+#pragma GCC unroll 8
+    for (unsigned number = 0; number < group_count(budget); number++)
+        vote->total += group_sum(corrector, budget, vote, number) *
+                       weights_of(vote, budget, number)->factors[number];
+    vote->threshold = (corrector->threshold >> 3) +
+                      corrector->local_thresholds[spread(pc) % LOCAL_THRESHOLDS] +
+                      vote->weights->threshold;
     settle_vote(corrector, found, proposal, vote);
 }
 
@@ -208,13 +282,16 @@ ALWAYS_INLINE void corrector_update(struct corrector *corrector, enum budget bud
                        LOCAL_THRESHOLD_BITS, wrong);
 #pragma GCC unroll 8
     for (unsigned number = 0; number < group_count(budget); number++) {
-        int8_t *weight = &corrector->weights[number][vote->weight_indices[number]];
-        int sum = vote->sums[number], undoubled = vote->total - (*weight >= 0 ? sum : 0);
-        if ((undoubled + sum >= 0) != (undoubled >= 0))
-            bough_signed_train(weight, VOTE_BITS, (sum >= 0) == taken);
+        struct weights *weights = weights_of(vote, budget, number);
+        int sum = group_sum(corrector, budget, vote, number);
+        int undoubled = vote->total - (weights->factors[number] - 1) * sum;
+        if ((undoubled + sum >= 0) != (undoubled >= 0)) {
+            bough_signed_train(&weights->counters[number], VOTE_BITS, (sum >= 0) == taken);
+            apply_weights(weights, budget);
+        }
+#pragma GCC unroll 3
         for (unsigned table = 0; table < groups[budget][number].tables; table++)
-            bough_signed_train(&corrector->voters[number][table][vote->indices[number][table]],
-                               VOTE_BITS, taken);
+            bough_signed_train(voter(corrector, budget, vote, number, table), VOTE_BITS, taken);
     }
 }
 

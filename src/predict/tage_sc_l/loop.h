@@ -18,6 +18,11 @@ struct loops {
     int8_t trust;
 };
 
+/* For each conditional of a block. */
+struct loop_keys {
+    uint32_t tags[BLOCK], slots[LOOP_WAYS][BLOCK];
+};
+
 struct loop_lookup {
     struct loop_entry *entry; /* NULL if no way matched. */
     bool valid, guess;
@@ -28,25 +33,33 @@ ALWAYS_INLINE unsigned loop_set_bits(enum budget budget)
     return (const unsigned[BUDGETS]){1, 3, 6}[budget];
 }
 
-ALWAYS_INLINE struct loop_entry *loop_way(struct loops *loops, enum budget budget, uint64_t pc,
-                                          unsigned way)
+ALWAYS_INLINE uint32_t loop_slot(enum budget budget, uint32_t pc, unsigned way)
 {
-    unsigned bits = loop_set_bits(budget);
-    uint64_t set = bough_low(spread(pc), bits) ^ bough_low(pc >> bits, bits) >> way;
-    return &loops->entries[set * LOOP_WAYS + way];
+    unsigned bits = loop_set_bits(budget), mask = (1u << bits) - 1;
+    return (((pc ^ pc >> 2) & mask) ^ (pc >> bits & mask) >> way) * LOOP_WAYS + way;
 }
 
-ALWAYS_INLINE uint16_t loop_tag(enum budget budget, uint64_t pc)
+ALWAYS_INLINE uint16_t loop_tag(enum budget budget, uint32_t pc)
 {
     pc >>= loop_set_bits(budget);
-    return (uint16_t)bough_low(pc ^ pc >> LOOP_FIELD_BITS, LOOP_FIELD_BITS);
+    return (pc ^ pc >> LOOP_FIELD_BITS) % (1u << LOOP_FIELD_BITS);
 }
 
-ALWAYS_INLINE struct loop_lookup loops_look_up(struct loops *loops, enum budget budget, uint64_t pc)
+ALWAYS_INLINE void pick_loops(struct loop_keys *keys, enum budget budget, uint32_t pc,
+                              size_t branch)
+{
+    keys->tags[branch] = loop_tag(budget, pc);
+#pragma GCC unroll 4
+    for (unsigned way = 0; way < LOOP_WAYS; way++)
+        keys->slots[way][branch] = loop_slot(budget, pc, way);
+}
+
+ALWAYS_INLINE struct loop_lookup loops_look_up(struct loops *loops, const struct loop_keys *keys,
+                                               size_t branch)
 {
     for (unsigned way = 0; way < LOOP_WAYS; way++) {
-        struct loop_entry *entry = loop_way(loops, budget, pc, way);
-        if (entry->tag == loop_tag(budget, pc))
+        struct loop_entry *entry = &loops->entries[keys->slots[way][branch]];
+        if (entry->tag == keys->tags[branch])
             return (struct loop_lookup){
                 entry, entry->confidence == LOOP_SURE || entry->confidence * entry->trip > 128,
                 entry->direction != (entry->iteration + 1 == entry->trip)};
@@ -89,13 +102,14 @@ ALWAYS_INLINE void loops_update(struct loops *loops, struct tables *tables, enum
     if (entry) {
         count_iteration(entry, outcome->taken);
     } else if (outcome->final != outcome->taken) {
-        entry = loop_way(loops, budget, outcome->pc, draw(tables, budget) % LOOP_WAYS);
+        entry = &loops->entries[loop_slot(budget, (uint32_t)outcome->pc,
+                                          draw(tables, budget) % LOOP_WAYS)];
         if (draw(tables, budget) % 4 != 0)
             return;
         if (entry->age > 0)
             entry->age--;
         else
-            *entry = (struct loop_entry){.tag = loop_tag(budget, outcome->pc),
+            *entry = (struct loop_entry){.tag = loop_tag(budget, (uint32_t)outcome->pc),
                                          .age = LOOP_FIRST_AGE,
                                          .direction = !outcome->taken};
     }

@@ -27,7 +27,7 @@ static inline bool gives_way(struct tables *tables, enum budget budget, struct e
         entry->useful = draw(tables, budget) % 32 == 0;
         return true;
     }
-    bool fragile = entry->useful == 1 && strength(entry) == 1;
+    bool fragile = entry->useful == 1 && strength(entry) == WEAK;
     *penalty += fragile ? 1 : 2;
     if (fragile && draw(tables, budget) % 8 == 0)
         entry->useful = 0;
@@ -37,13 +37,13 @@ static inline bool gives_way(struct tables *tables, enum budget budget, struct e
 static inline bool try_table(struct tables *tables, enum budget budget, unsigned table,
                              struct allocation *tally)
 {
-    if (tables->lanes.of_table[table] == NO_LANE)
+    if (tables->lanes.place_of[table] == NO_PLACE)
         return false;
-    uint8_t lane = (uint8_t)tables->lanes.of_table[table];
-    struct entry *entry = &tables->entries[tables->slots[lane]];
+    uint8_t place = (uint8_t)tables->lanes.place_of[table];
+    struct entry *entry = &tables->entries[tables->hashes->slots[place]];
     if (!gives_way(tables, budget, entry, &tally->penalty))
         return false;
-    entry->tag = (uint16_t)tables->tags[lane];
+    entry->tag = tables->hashes->tags[place];
     entry->counter = tally->taken ? 0 : -1;
     tally->successes++;
     return true;
@@ -54,14 +54,14 @@ static inline void allocate_entries(struct tables *tables, enum budget budget, u
 {
     struct allocation tally = {.taken = taken};
     unsigned pairs_ahead = draw(tables, budget) % 128 < 32 ? 2 : 1;
-    unsigned place = ((hit_table + 2 * pairs_ahead - 1) & ~1u) | (draw(tables, budget) & 1);
-    for (; place < shapes[budget].tables && tally.successes < MAX_ALLOCATIONS; place += 2) {
-        if (budget == KB_8 && tables->lanes.of_table[place + 1] == NO_LANE)
+    unsigned below = ((hit_table + 2 * pairs_ahead - 1) & ~1u) | (draw(tables, budget) & 1);
+    for (; below < shapes[budget].tables && tally.successes < MAX_ALLOCATIONS; below += 2) {
+        if (budget == KB_8 && tables->lanes.place_of[below + 1] == NO_PLACE)
             continue;
-        bool succeeded = try_table(tables, budget, place + 1, &tally);
-        place += succeeded ? 2 : 0;
+        bool succeeded = try_table(tables, budget, below + 1, &tally);
+        below += succeeded ? 2 : 0;
         if (tally.successes < MAX_ALLOCATIONS && !(budget != KB_8 && succeeded))
-            place += try_table(tables, budget, (place ^ 1) + 1, &tally) ? 2 : 0;
+            below += try_table(tables, budget, (below ^ 1) + 1, &tally) ? 2 : 0;
     }
     tables->tick += tally.penalty - (budget != KB_8 ? 2 : 5) * tally.successes;
     tables->tick = MAX(tables->tick, 0);
@@ -87,18 +87,20 @@ ALWAYS_INLINE void train_hit(struct tables *tables, enum budget budget, const st
 {
     struct entry *hit = found->hit, *alternate = found->alternate;
     bool right = found->by_longest == taken, alternate_right = found->by_alternate == taken;
-    if (found->low && !right && alternate) {
-        bool was_weak = strength(alternate) == 1;
+    if (found->strength == WEAK && !right && alternate) {
+        bool was_weak = strength(alternate) == WEAK;
         bough_signed_train(&alternate->counter, COUNTER_BITS, taken);
-        if (budget == KB_8 && (was_weak || strength(alternate) == 1))
+        if (budget == KB_8 && (was_weak || strength(alternate) == WEAK))
             alternate->useful = 0;
-    } else if (found->low && !right) {
+    } else if (found->strength == WEAK && !right) {
         train_base(tables, found, taken);
     }
-    bough_signed_train(&hit->counter, COUNTER_BITS, taken);
-    if (strength(hit) == 1 || (budget == KB_8 && found->low))
-        hit->useful = 0;
-    if (hit->useful == 1 && alternate && strength(alternate) == 7 && alternate_right && right)
+    if (found->strength != SURE || !right) {
+        bough_signed_train(&hit->counter, COUNTER_BITS, taken);
+        if (strength(hit) == WEAK || (budget == KB_8 && found->strength == WEAK))
+            hit->useful = 0;
+    }
+    if (hit->useful == 1 && alternate && strength(alternate) == SURE && alternate_right && right)
         hit->useful = 0;
     if (right && !alternate_right)
         bough_counter_train(&hit->useful, shapes[budget].useful_bits, true);
@@ -109,7 +111,7 @@ ALWAYS_INLINE void tables_update(struct tables *tables, enum budget budget,
 {
     bool taken = outcome->taken;
     bool allocates = found->guess != taken && found->hit_table < shapes[budget].tables;
-    if (found->hit && found->low) {
+    if (found->hit && found->strength == WEAK) {
         allocates &= found->by_longest != taken;
         if (found->by_longest != found->by_alternate)
             bough_signed_train(found->prefers_alternate, ALTERNATE_BITS,
