@@ -1,7 +1,7 @@
 #include "compiler/instrument.h"
 
 #include "compiler/label.h"
-#include "compiler/stops.h"
+#include "compiler/reporting.h"
 
 #define UNIT_NAME "__bough_unit"
 
@@ -81,17 +81,13 @@ static void instrument_function(struct instrumenter *instrumenter, LLVMValueRef 
     shape_free(&shape);
 }
 
-/* These end a program without its destructors, so the runtime is told first. */
-static void announce_departures(LLVMModuleRef module, LLVMBuilderRef builder)
+static void announce_calls(LLVMModuleRef module, LLVMBuilderRef builder, const char *hook,
+                           const char *const *names)
 {
-    static const char *const names[] = {"_exit",  "_Exit",   "quick_exit", "execl",
-                                        "execle", "execlp",  "execv",      "execve",
-                                        "execvp", "execvpe", "execveat",   "fexecve"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        LLVMValueRef function = LLVMGetNamedFunction(module, names[i]);
+    for (; *names; names++) {
+        LLVMValueRef function = LLVMGetNamedFunction(module, *names);
         if (!function || !LLVMIsDeclaration(function))
             continue;
-        const char *hook = strstr(names[i], "exec") ? "__bough_before_exec" : "__bough_before_exit";
         for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use)) {
             if (!is_call(LLVMGetUser(use)) || direct_callee(LLVMGetUser(use)) != function)
                 continue;
@@ -99,6 +95,18 @@ static void announce_departures(LLVMModuleRef module, LLVMBuilderRef builder)
             call_runtime(builder, declare(module, hook, NULL, 0), NULL, 0);
         }
     }
+}
+
+/* The runtime is told before calls that skip the program's destructors, or that mind its thread. */
+static void announce_departures(LLVMModuleRef module, LLVMBuilderRef builder)
+{
+    static const char *const exits[] = {"_exit", "_Exit", "quick_exit", NULL};
+    static const char *const execs[] = {"execl",  "execle",  "execlp",   "execv",   "execve",
+                                        "execvp", "execvpe", "execveat", "fexecve", NULL};
+    static const char *const solitary[] = {"unshare", "setns", "pthread_exit", "thrd_exit", NULL};
+    announce_calls(module, builder, "__bough_before_exit", exits);
+    announce_calls(module, builder, "__bough_before_exec", execs);
+    announce_calls(module, builder, "__bough_stay_alone", solitary);
 }
 
 static void add_constructor(LLVMModuleRef module, LLVMValueRef function)
@@ -164,6 +172,12 @@ void instrument_module(LLVMModuleRef module, const struct settings *settings)
     instrumenter.report_path = declare(module, "__bough_path", (LLVMTypeRef[]){pointer, word}, 2);
     if (keeps_registers(module))
         LLVMSetFunctionCallConv(instrumenter.report_path, LLVMPreserveMostCallConv);
+    /* These two are for routines, whose words never reach a buffer. */
+    LLVMValueRef quick_report = settings->memory || settings->immediate
+                                    ? NULL
+                                    : define_quick_report(module, instrumenter.report_path);
+    if (quick_report)
+        instrumenter.report_path = quick_report;
     if (settings->memory)
         instrumenter.report_access =
             declare(module, "__bough_access", (LLVMTypeRef[]){wide, word, word}, 3);
@@ -173,4 +187,6 @@ void instrument_module(LLVMModuleRef module, const struct settings *settings)
     announce_departures(module, instrumenter.builder);
     LLVMDisposeBuilder(instrumenter.builder);
     define_unit(&instrumenter, module);
+    if (quick_report)
+        inline_quick_reports(module);
 }

@@ -186,9 +186,7 @@ void destination_write(const void *bytes, size_t size)
         open_destination();
     if (state == OPEN && !is_still_open())
         give_up("the program closed its descriptor");
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
+    sigset_t before = block_signals();
     write_all(bytes, size);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }

@@ -11,7 +11,9 @@ __attribute__((visibility("default"))) const struct runtime *const __bough_runti
 static const struct runtime *runtime;
 static struct image image;
 static bool has_whole_file; /* One that was instrumented with no choice of branches. */
-static THREAD_LOCAL struct buffer *buffer;
+/* The start of a buffer that is always full, for a thread that has none. */
+static uint64_t no_room = BUFFER_WORDS;
+THREAD_LOCAL struct buffer *__bough_buffer = (struct buffer *)&no_room;
 static THREAD_LOCAL bool is_attaching;
 
 /* By name, since a version script or -Bsymbolic binds a plain reference to this image's copy. */
@@ -66,7 +68,8 @@ static __attribute__((noinline, cold)) KEEPS_REGISTERS void take_slowly(struct u
     if (!unit->first_word)
         return;
     int saved_errno = errno;
-    buffer = runtime->take(unit, word);
+    struct buffer *own = runtime->take(unit, word);
+    __bough_buffer = own ? own : (struct buffer *)&no_room;
     errno = saved_errno;
 }
 
@@ -84,8 +87,8 @@ static inline uint64_t reserve_word(struct buffer *own)
 
 KEEPS_REGISTERS void __bough_path(struct unit *unit, uint32_t word)
 {
-    struct buffer *own = buffer;
-    if (__builtin_expect(own && unit->first_word, 1)) {
+    struct buffer *own = __bough_buffer;
+    if (__builtin_expect(own != (struct buffer *)&no_room && unit->first_word, 1)) {
         uint64_t place = reserve_word(own);
         if (__builtin_expect(place < BUFFER_WORDS, 1)) {
             own->words[place] = unit->first_word + word;
@@ -120,6 +123,11 @@ void __bough_before_exit(void)
 void __bough_before_exec(void)
 {
     depart(PROCESS_EXECS);
+}
+
+void __bough_stay_alone(void)
+{
+    depart(THREADS_MATTER);
 }
 
 /* The lowest priority that is not reserved runs last. */

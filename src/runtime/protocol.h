@@ -84,6 +84,14 @@ struct unit {
     const struct unit_header *header;
 };
 
+enum { BUFFER_WORDS = 32768 };
+
+/* A thread's words. A word of 0 was reserved and never written. */
+struct buffer {
+    uint64_t used; /* Runs past BUFFER_WORDS when it is full. */
+    uint32_t words[BUFFER_WORDS];
+};
+
 /* Saves the caller from spilling its registers around every stop. */
 #if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
 #define KEEPS_REGISTERS __attribute__((preserve_most))
@@ -95,9 +103,12 @@ struct unit {
 void __bough_enrol(struct unit *unit);
 /* The same, for a file that was compiled with a choice of branches. */
 void __bough_enrol_choice(struct unit *unit);
+/* Code may first try the thread's `__bough_buffer` for itself, as this does. */
 KEEPS_REGISTERS void __bough_path(struct unit *unit, uint32_t word);
 void __bough_access(uint64_t address, uint32_t size, uint32_t is_store);
 void __bough_before_exit(void);
 void __bough_before_exec(void);
+/* Before a call that a thread which the program does not know of would upset. */
+void __bough_stay_alone(void);
 
 #endif

@@ -1,6 +1,7 @@
 /* The life of the process: its threads, forks and end. Words go to routines or to the tracer. */
 #include "runtime/runtime.h"
 
+#include "runtime/backlog.h"
 #include "runtime/destination.h"
 #include "runtime/minimal_trace.h"
 #include "runtime/routines.h"
@@ -24,17 +25,16 @@ static pid_t process;
 static uint32_t live_images, thread_count;
 static struct traced_thread *threads; /* A ring. */
 
-/* Instrumented code that the runtime or a routine calls is not the program's. */
-static THREAD_LOCAL bool is_inside;
+THREAD_LOCAL bool is_inside_runtime;
 static THREAD_LOCAL uint32_t own_number;
 static THREAD_LOCAL struct traced_thread *own_thread;
 static THREAD_LOCAL bool locked_for_fork;
 
 static bool enter(void)
 {
-    if (is_inside)
+    if (is_inside_runtime)
         return false;
-    is_inside = true;
+    is_inside_runtime = true;
     pthread_mutex_lock(&lock);
     return true;
 }
@@ -42,16 +42,7 @@ static bool enter(void)
 static void leave(void)
 {
     pthread_mutex_unlock(&lock);
-    is_inside = false;
-}
-
-/* A handler that ran meanwhile would lose its branches, or jump away with the lock held. */
-static sigset_t block_signals(void)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    return before;
+    is_inside_runtime = false;
 }
 
 static void for_each_thread(void (*visit)(struct traced_thread *thread))
@@ -67,6 +58,8 @@ static void for_each_thread(void (*visit)(struct traced_thread *thread))
 static void before_fork(void)
 {
     locked_for_fork = enter();
+    if (locked_for_fork)
+        backlog_settle();
 }
 
 static void after_fork_in_parent(void)
@@ -78,6 +71,7 @@ static void after_fork_in_parent(void)
 static void after_fork_in_child(void)
 {
     process = getpid();
+    backlog_forget();
     destination_close();
     minimal_trace_forget();
     if (mode == TRACING) {
@@ -116,7 +110,10 @@ static void enrol(struct image *image, struct unit *unit)
         pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
         destination_configure();
         routines_find();
+        if (!routines_are_users() && !destination_wants_minimal_trace())
+            backlog_start();
     }
+    backlog_settle();
     live_images += !image->number;
     units_add(image, unit);
     leave();
@@ -143,8 +140,9 @@ static struct traced_thread *claim_thread(void)
 static struct buffer *buffer_word(uint32_t word)
 {
     if (own_thread) {
-        tracer_drain(own_thread);
+        backlog_drain(own_thread);
     } else {
+        backlog_settle();
         own_thread = claim_thread();
         own_thread->tid = (pid_t)syscall(SYS_gettid);
         tracer_begin_thread(own_thread);
@@ -163,12 +161,12 @@ static void introduce_thread(void)
 
 static struct buffer *take(struct unit *unit, uint32_t word)
 {
-    if (is_inside || __atomic_load_n(&mode, __ATOMIC_RELAXED) == ENDED)
+    if (is_inside_runtime || __atomic_load_n(&mode, __ATOMIC_RELAXED) == ENDED)
         return NULL;
     /* Routines take every word this way, and could not afford two system calls for each. */
     bool blocks = __atomic_load_n(&mode, __ATOMIC_RELAXED) != CALLING_ROUTINES;
     sigset_t mask;
-    if (blocks)
+    if (blocks) /* A handler would lose its branches, or jump away with the lock held. */
         mask = block_signals();
     struct buffer *buffer = NULL;
     enter();
@@ -198,6 +196,7 @@ static void access_memory(uint64_t address, uint32_t size, bool is_store)
 
 static void finish(enum departure departure)
 {
+    backlog_stop();
     start();
     /* An exec may fail. What follows then goes to a second trace, or to the same routines. */
     bool may_go_on = departure == PROCESS_EXECS;
@@ -214,11 +213,13 @@ static void finish(enum departure departure)
 static void depart(enum departure departure)
 {
     /* The child of a vfork shares its parent's memory, and must leave the trace to it. */
-    if (getpid() != process || is_inside)
+    if (getpid() != process || is_inside_runtime)
         return;
     sigset_t mask = block_signals();
     enter();
-    if (departure != IMAGE_UNLOADS || --live_images == 0)
+    if (departure == THREADS_MATTER)
+        backlog_stop();
+    else if (departure != IMAGE_UNLOADS || --live_images == 0)
         finish(departure);
     leave();
     pthread_sigmask(SIG_SETMASK, &mask, NULL);

@@ -7,21 +7,14 @@
 
 #include <stdbool.h>
 
-enum { BUFFER_WORDS = 32768 };
-
-/* A thread's words. A word of 0 was reserved and never written. */
-struct buffer {
-    uint64_t used; /* Runs past BUFFER_WORDS when it is full. */
-    uint32_t words[BUFFER_WORDS];
-};
-
 struct image {
     const char *path;
     uint32_t number; /* From 1, once the runtime knows of it. */
     uint64_t slot_count;
 };
 
-enum departure { IMAGE_UNLOADS, PROCESS_EXITS, PROCESS_EXECS };
+/* The last ends nothing but the runtime's own thread. */
+enum departure { IMAGE_UNLOADS, PROCESS_EXITS, PROCESS_EXECS, THREADS_MATTER };
 
 struct runtime {
     uint32_t version;
@@ -39,5 +32,8 @@ void complain_if_idle(void);
 
 /* The general model may allocate memory, and the program's allocator may be instrumented. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+/* Instrumented code that the runtime or a routine calls is not the program's. */
+extern THREAD_LOCAL bool is_inside_runtime;
 
 #endif

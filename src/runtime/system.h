@@ -2,6 +2,7 @@
 #ifndef BOUGH_RUNTIME_SYSTEM_H
 #define BOUGH_RUNTIME_SYSTEM_H
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -10,6 +11,9 @@
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* A global symbol of the process, or NULL. */
 void *find_symbol(const char *name);
+
+/* Returns the mask as it was. */
+sigset_t block_signals(void);
 
 /* Zeroed pages. Ends the process if there are none. */
 void *map_memory(size_t size) __attribute__((returns_nonnull));

@@ -109,8 +109,10 @@ static void keep_position(struct traced_thread *thread, const struct position *a
     thread->instructions += at->instructions;
 }
 
-static void write_chunk(struct traced_thread *thread, const uint32_t *words, size_t count)
+void tracer_write(struct traced_thread *thread, const uint32_t *words, size_t count)
 {
+    if (count == 0)
+        return;
     if (!thread->number)
         tracer_begin_thread(thread);
     uint32_t *floor = stack_floor(thread), sites[MAX_STORED_CALLS];
@@ -149,16 +151,23 @@ static size_t close_buffer(struct buffer *buffer)
 void tracer_drain(struct traced_thread *thread)
 {
     size_t count = close_buffer(&thread->buffer);
-    if (count > 0)
-        write_chunk(thread, thread->buffer.words, count);
+    tracer_write(thread, thread->buffer.words, count);
     memset(thread->buffer.words, 0, count * sizeof *thread->buffer.words);
+}
+
+size_t tracer_move_words(struct traced_thread *thread, uint32_t *words)
+{
+    size_t count = close_buffer(&thread->buffer);
+    memcpy(words, thread->buffer.words, count * sizeof *words);
+    memset(thread->buffer.words, 0, count * sizeof *words);
+    return count;
 }
 
 void tracer_end_thread(struct traced_thread *thread)
 {
     tracer_drain(thread);
     if (thread->number && ends_at_return(thread->last_word))
-        write_chunk(thread, &(uint32_t){OUTSIDE_WORD}, 1);
+        tracer_write(thread, &(uint32_t){OUTSIDE_WORD}, 1);
     thread->number = 0;
 }
 

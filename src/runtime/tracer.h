@@ -1,4 +1,4 @@
-/* Turns each thread's buffer of words into chunks of a native trace. The caller holds the lock. */
+/* Turns each thread's buffer of words into chunks of a native trace. One caller at a time. */
 #ifndef BOUGH_RUNTIME_TRACER_H
 #define BOUGH_RUNTIME_TRACER_H
 
@@ -24,6 +24,9 @@ struct traced_thread {
 void tracer_begin_thread(struct traced_thread *thread);
 /* Leaves the buffer zeroed but marked full, so that nothing is added until its thread resets it. */
 void tracer_drain(struct traced_thread *thread);
+/* The same in two steps. The first returns the count, and touches only the buffer. */
+size_t tracer_move_words(struct traced_thread *thread, uint32_t *words);
+void tracer_write(struct traced_thread *thread, const uint32_t *words, size_t count);
 void tracer_end_thread(struct traced_thread *thread);
 /* Ends the trace, once its threads have ended. Any later word begins another. */
 void tracer_finish(void);

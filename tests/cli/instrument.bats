@@ -37,6 +37,30 @@ END
     same "$(summary threads info)" 5
 }
 
+@test "the runtime's own thread changes no trace, and keeps no process alive" {
+    cat >busy.c <<'END'
+#include <pthread.h>
+static void (*volatile unseen_exit)(void *) = pthread_exit;
+static volatile int sum;
+__attribute__((noinline)) void spin(int count) { for (int i = 0; i < count; i++) sum += i; }
+int main(int argc, char **argv)
+{
+    spin(1000000);
+    if (argv[1][0] == 'u')
+        unseen_exit(0);
+    if (argv[1][0] == 'p')
+        pthread_exit(0);
+}
+END
+    bough cc --instrument -O1 -fno-unroll-loops busy.c -o busy
+    for ending in return pthread_exit unseen; do
+        BOUGH_TRACE=alone.bough BOUGH_TRACE_THREAD=0 ./busy $ending
+        timeout 20 ./busy $ending
+        same "$(spins) $(summary complete info)" "1000001 true"
+        cmp <(bough dump alone.bough) <(bough dump)
+    done
+}
+
 @test "a child and a later run each get a trace of their own" {
     "$BATS_FILE_TMPDIR/lifetimes" fork
     same "$(spins; spins trace.1.bough)" 117 104
