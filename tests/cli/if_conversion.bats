@@ -64,3 +64,25 @@ END
     bough cc --optimize=readonly.profile --remarks -O2 readonly.c -o readonly 2>&1 | grep 'put: removed'
     ./readonly
 }
+
+@test "a predictable select that a loop waits for becomes a branch, and one with phases keeps both forms" {
+    steady=$ROOT/tests/programs/steady.c
+    clang-19 -O2 "$steady" -o unchanged
+    bough cc --instrument --selects -O2 "$steady" -o steady
+    BOUGH_TRACE=steady.trace ./steady 1
+    bough correlate -o steady.profile steady.trace
+    build() {
+        bough cc --optimize=steady.profile --no-correlation --no-superblocks "$@" -O2 -g "$steady" -o steady
+        same "$(./steady 7)" "$(./unchanged 7)"
+    }
+    kernels=(walk_regular walk_noisy walk_mixed)
+    same "$(minorities unchanged "${kernels[@]}")" "0 0 0"
+    build --no-predictable --no-both-forms
+    same "$(minorities steady "${kernels[@]}")" "0 0 0"
+    build
+    same "$(minorities steady walk_regular walk_noisy)" "13 0"
+    # Its branch serves the regular half, and hardly any of the random one.
+    bough branches --function walk_mixed --format json steady.bough |
+        jq -e '[.rows[].executed] | min | . > 19000 and . < 26000'
+    build --force --growth=unlimited
+}

@@ -105,8 +105,10 @@ optimized() {
     [ ! -e other.o ]
 }
 
-@test "a profile of the first version opens" {
-    same "$(rows .executed correlate --function follower "$ROOT/tests/fixtures/version-1.profile")" 100
+@test "a profile of each version opens" {
+    for version in 1 2; do
+        same "$(rows .executed correlate --function follower "$ROOT/tests/fixtures/version-$version.profile")" 100
+    done
 }
 
 @test "it works on top of clang's own profile" {

@@ -56,8 +56,12 @@ uint32_t profile_add_decision(struct profile *profile, struct decision decision)
             : format_string("%d %u %u", decision.kind, decision.function, decision.slot),
         &is_new);
     if (!is_new) {
-        profile->decisions.items[id].executed += decision.executed;
-        profile->decisions.items[id].mispredicts += decision.mispredicts;
+        struct decision *known = &profile->decisions.items[id];
+        known->executed += decision.executed;
+        known->mispredicts += decision.mispredicts;
+        known->taken += decision.taken;
+        known->steady += decision.steady;
+        known->steady_mispredicts += decision.steady_mispredicts;
         return id;
     }
     const char **texts[] = {&decision.module, &decision.symbol, &decision.file, &decision.where};
@@ -103,6 +107,9 @@ static uint32_t *merge_edges(struct profile *into, const struct profile *from,
         decision.function = renumbered(functions, decision.function);
         decision.executed = scaled(decision.executed, scale);
         decision.mispredicts = scaled(decision.mispredicts, scale);
+        decision.taken = scaled(decision.taken, scale);
+        decision.steady = scaled(decision.steady, scale);
+        decision.steady_mispredicts = scaled(decision.steady_mispredicts, scale);
         decisions[i] = profile_add_decision(into, decision);
     }
     uint32_t *edges = allocate(interner_count(&from->edges), sizeof *edges);

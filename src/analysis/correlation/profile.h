@@ -32,6 +32,8 @@ struct decision {
     uint32_t slot;
     enum decision_kind kind;
     uint64_t executed, mispredicts; /* By the default model; 0 for a multiway one. */
+    uint64_t taken;
+    uint64_t steady, steady_mispredicts; /* Those in the stints of steadiness.h. */
     /* For people. Without a function, the first two tell decisions apart. */
     const char *module;
     uint64_t address;

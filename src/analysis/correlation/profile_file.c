@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { PROFILE_VERSION = 1, LARGEST_PROFILE = 1 << 30, MOST_EXPANSION = 1024 };
+enum { PROFILE_VERSION = 2, LARGEST_PROFILE = 1 << 30, MOST_EXPANSION = 1024 };
 
 struct header {
     char magic[8];
@@ -35,9 +35,11 @@ static void put_definitions(byte_array *out, const struct profile *profile)
     put_number(out, profile->decisions.count);
     for (size_t i = 0; i < profile->decisions.count; i++) {
         const struct decision *decision = &profile->decisions.items[i];
-        const uint64_t numbers[] = {decision->function, decision->slot,        decision->kind,
-                                    decision->executed, decision->mispredicts, decision->address,
-                                    decision->line};
+        const uint64_t numbers[] = {decision->function,    decision->slot,
+                                    decision->kind,        decision->executed,
+                                    decision->mispredicts, decision->address,
+                                    decision->line,        decision->taken,
+                                    decision->steady,      decision->steady_mispredicts};
         const char *texts[] = {decision->module, decision->symbol, decision->file, decision->where};
         for (size_t k = 0; k < COUNT_OF(numbers); k++)
             put_number(out, numbers[k]);
@@ -98,7 +100,7 @@ static void get_functions(struct cursor *in, struct profile *profile)
     }
 }
 
-static void get_edges(struct cursor *in, struct profile *profile)
+static void get_edges(struct cursor *in, struct profile *profile, uint32_t version)
 {
     for (uint64_t id = 0, count = get_number(in); id < count && !in->bad; id++) {
         struct decision decision = {.function = get_number_below(in, profile->functions.count)};
@@ -108,6 +110,9 @@ static void get_edges(struct cursor *in, struct profile *profile)
         decision.mispredicts = get_number(in);
         decision.address = get_number(in);
         decision.line = (uint32_t)get_number(in);
+        decision.taken = version > 1 ? get_number(in) : decision.executed / 2;
+        decision.steady = version > 1 ? get_number(in) : 0;
+        decision.steady_mispredicts = version > 1 ? get_number(in) : 0;
         const char **texts[] = {&decision.module, &decision.symbol, &decision.file,
                                 &decision.where};
         for (size_t k = 0; k < COUNT_OF(texts); k++)
@@ -165,7 +170,7 @@ static bool parse(struct profile *profile, const uint8_t *bytes, size_t size, co
                                   &scratch, decompressor);
     profile->depth = (uint32_t)get_number_below(&in, MAX_DEPTH + 1);
     get_functions(&in, profile);
-    get_edges(&in, profile);
+    get_edges(&in, profile, header.version);
     get_rows(&in, profile);
     ZSTD_freeDCtx(decompressor);
     free(scratch.items);

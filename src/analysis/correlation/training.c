@@ -2,6 +2,7 @@
  * carry no history across either. A trace without calls has one history. */
 #include "analysis/correlation/training.h"
 
+#include "analysis/correlation/steadiness.h"
 #include "analysis/correlation/successions.h"
 #include "analysis/correlation/windows.h"
 #include "analysis/pass.h"
@@ -16,6 +17,7 @@ struct site_role {
     const struct traced_function *function;
     uint32_t slot, block, decision;
     uint32_t edges[2]; /* Of a conditional, by way. */
+    struct steadiness steadiness;
 };
 
 struct frame {
@@ -56,7 +58,8 @@ static uint32_t define_decision(struct trainer *trainer, uint32_t site,
 static struct site_role learn_role(struct trainer *trainer, const struct bough_site *site,
                                    uint32_t id)
 {
-    struct site_role role = {.is_known = true, .decision = NO_DECISION};
+    struct site_role role = {
+        .is_known = true, .decision = NO_DECISION, .steadiness.history = FIRST_HISTORY};
     bool is_conditional = site->flags & BOUGH_CONDITIONAL;
     bool decides = is_conditional || (site->kind == BOUGH_JUMP && site->flags & BOUGH_INDIRECT);
     enum decision_kind kind = is_conditional ? DECISION_BRANCH : DECISION_MULTIWAY;
@@ -160,6 +163,17 @@ static void take_jump(struct trainer *trainer, struct frame *frame, const struct
                                          (struct profile_edge){way, role->decision, NO_CALL}));
 }
 
+static void count_outcome(struct trainer *trainer, struct site_role *role, bool taken, bool missed)
+{
+    struct decision *decision = &trainer->profile->decisions.items[role->decision];
+    bool is_steady = steadiness_take(&role->steadiness, taken);
+    decision->executed++;
+    decision->mispredicts += missed;
+    decision->taken += taken;
+    decision->steady += is_steady;
+    decision->steady_mispredicts += is_steady && missed;
+}
+
 static bool is_full(const struct trainer *trainer)
 {
     return trainer->own.steps.count + trainer->crossing.steps.count > MAX_PROFILE_ROWS;
@@ -180,17 +194,14 @@ static bool take_slice(void *context, const struct slice *slice)
         }
         if (!roles[id].is_known)
             roles[id] = learn_role(trainer, site, id);
-        const struct site_role *role = &roles[id];
+        struct site_role *role = &roles[id];
         struct frame *frame =
             frame_at(trainer, slice->places[i], role->function, batch->starts_stream && i == 0);
         uint64_t target = batch->targets ? batch->targets[i] : 0;
         bool is_conditional = site->flags & BOUGH_CONDITIONAL;
         bool taken = bough_event_taken(batch->events[i]);
-        if (is_conditional && role->decision != NO_DECISION) {
-            trainer->profile->decisions.items[role->decision].executed++;
-            trainer->profile->decisions.items[role->decision].mispredicts +=
-                slice->missed && slice->missed[i];
-        }
+        if (is_conditional && role->decision != NO_DECISION)
+            count_outcome(trainer, role, taken, slice->missed && slice->missed[i]);
         if (role->decision != NO_DECISION || role->leaves_block)
             take_jump(trainer, frame, role, is_conditional, taken, target);
         if (site->kind == BOUGH_CALL && taken)

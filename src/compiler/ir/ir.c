@@ -102,6 +102,39 @@ LLVMValueRef first_insertion_point(LLVMBasicBlockRef block)
     return instruction;
 }
 
+unsigned incoming_index(LLVMValueRef phi, LLVMBasicBlockRef block)
+{
+    unsigned index = 0;
+    while (LLVMGetIncomingBlock(phi, index) != block)
+        index++;
+    return index;
+}
+
+LLVMValueRef incoming(LLVMValueRef phi, LLVMBasicBlockRef block)
+{
+    return LLVMGetIncomingValue(phi, incoming_index(phi, block));
+}
+
+/* Replacing a block also renames it in its successors' phis, unless it has no terminator. */
+LLVMBasicBlockRef split_block_before(LLVMValueRef instruction)
+{
+    LLVMBasicBlockRef block = LLVMGetInstructionParent(instruction);
+    LLVMBasicBlockRef head = LLVMInsertBasicBlockInContext(context_of(instruction), block, "");
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(context_of(instruction));
+    LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block);
+    LLVMInstructionRemoveFromParent(terminator);
+    LLVMReplaceAllUsesWith(LLVMBasicBlockAsValue(block), LLVMBasicBlockAsValue(head));
+    LLVMPositionBuilderAtEnd(builder, block);
+    LLVMInsertIntoBuilder(builder, terminator);
+    LLVMPositionBuilderAtEnd(builder, head);
+    for (LLVMValueRef next; (next = LLVMGetFirstInstruction(block)) != instruction;) {
+        LLVMInstructionRemoveFromParent(next);
+        LLVMInsertIntoBuilder(builder, next);
+    }
+    LLVMDisposeBuilder(builder);
+    return head;
+}
+
 unsigned metadata_kind(LLVMContextRef context, const char *kind)
 {
     return LLVMGetMDKindIDInContext(context, kind, (unsigned)strlen(kind));

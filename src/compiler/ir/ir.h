@@ -57,6 +57,12 @@ uint32_t function_size(LLVMValueRef function);
 bool is_conditional_move(LLVMValueRef instruction);
 /* After the phis and any landing pad. */
 LLVMValueRef first_insertion_point(LLVMBasicBlockRef block);
+/* A phi's entry for a block that leads to it. */
+unsigned incoming_index(LLVMValueRef phi, LLVMBasicBlockRef block);
+LLVMValueRef incoming(LLVMValueRef phi, LLVMBasicBlockRef block);
+/* Returns a new block, as yet without a terminator, that has taken over the ways in and all that
+ * came before the instruction. */
+LLVMBasicBlockRef split_block_before(LLVMValueRef instruction);
 
 /* Metadata that is a list of integers, after an optional string. */
 void set_numbers(LLVMValueRef instruction, const char *kind, const char *heading,

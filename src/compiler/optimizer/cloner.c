@@ -143,13 +143,9 @@ static LLVMValueRef clone_instruction(const struct cloner *cloner, LLVMValueRef 
 static void feed_phis(const struct cloner *cloner, LLVMBasicBlockRef from, LLVMBasicBlockRef to)
 {
     for (LLVMValueRef phi = LLVMGetFirstInstruction(to); LLVMIsAPHINode(phi);
-         phi = LLVMGetNextInstruction(phi)) {
-        unsigned index = 0;
-        while (LLVMGetIncomingBlock(phi, index) != from)
-            index++;
-        LLVMBuildStore(cloner->builder, fetch(cloner, LLVMGetIncomingValue(phi, index)),
+         phi = LLVMGetNextInstruction(phi))
+        LLVMBuildStore(cloner->builder, fetch(cloner, incoming(phi, from)),
                        state_of(cloner, phi)->incoming_slot);
-    }
 }
 
 static void clone_body(const struct cloner *cloner, LLVMBasicBlockRef block)

@@ -1,25 +1,12 @@
-/* The C API cannot take an entry from a phi. So a branch is only made idle, with empty sides and
- * the same values on both, and LLVM's simplifycfg then removes it. */
 #include "compiler/optimizer/if_conversion.h"
 
+#include "compiler/optimizer/forms.h"
 #include "compiler/optimizer/passes.h"
-#include "compiler/optimizer/speculation.h"
 #include "compiler/optimizer/unpredictable.h"
-#include "predict/cpus.h"
 
 #include <math.h>
 
-/* What follows must wait for the condition, and for a conditional move. */
-#define WAITING_CYCLES 1.5
-
 enum { MOST_NESTING = 4 };
-
-/* A branch whose two ways meet again. */
-struct hammock {
-    LLVMBasicBlockRef join;
-    LLVMBasicBlockRef from[2]; /* By way: its side, or the branch's own block if it has none. */
-    int work;
-};
 
 /* A branch, and a second in one of its successors, that share a destination: `a && b`, `a || b`. */
 struct pair {
@@ -29,113 +16,14 @@ struct pair {
     int work;
 };
 
-static bool pays(const struct guide *guide, double saved_misses, int work)
-{
-    const struct cpu *cpu = &cpus[0];
-    return guide->settings->force ||
-           saved_misses * cpu->penalty > WAITING_CYCLES + (double)work / cpu->units.integer;
-}
-
-static unsigned incoming_index(LLVMValueRef phi, LLVMBasicBlockRef block)
-{
-    unsigned index = 0;
-    while (LLVMGetIncomingBlock(phi, index) != block)
-        index++;
-    return index;
-}
-
-static LLVMValueRef incoming(LLVMValueRef phi, LLVMBasicBlockRef block)
-{
-    return LLVMGetIncomingValue(phi, incoming_index(phi, block));
-}
-
-/* The selects that would make two ways into a block alike. */
-static int merging_work(LLVMBasicBlockRef join, LLVMBasicBlockRef first, LLVMBasicBlockRef second)
-{
-    enum { FLOAT_SELECT_WORK = 4 };
-    int work = 0;
-    for (LLVMValueRef phi = LLVMGetFirstInstruction(join); LLVMIsAPHINode(phi);
-         phi = LLVMGetNextInstruction(phi)) {
-        LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(phi));
-        if (incoming(phi, first) != incoming(phi, second))
-            work +=
-                kind == LLVMIntegerTypeKind || kind == LLVMPointerTypeKind ? 1 : FLOAT_SELECT_WORK;
-    }
-    return work;
-}
-
-/* `chosen` is where the branch's way 0 enters from. */
-static void merge_ways(const struct speculator *speculator, LLVMValueRef branch,
-                       LLVMBasicBlockRef join, LLVMBasicBlockRef chosen, LLVMBasicBlockRef other)
-{
-    for (LLVMValueRef phi = LLVMGetFirstInstruction(join); LLVMIsAPHINode(phi);
-         phi = LLVMGetNextInstruction(phi)) {
-        LLVMValueRef value =
-            select_by(speculator, branch, 0, incoming(phi, chosen), incoming(phi, other));
-        LLVMSetOperand(phi, incoming_index(phi, chosen), value);
-        LLVMSetOperand(phi, incoming_index(phi, other), value);
-    }
-}
-
-/* Where a side that can be speculated jumps to, or NULL. */
-static LLVMBasicBlockRef end_of_side(LLVMBasicBlockRef side)
-{
-    LLVMValueRef jump = LLVMGetBasicBlockTerminator(side);
-    return speculation_work(side) == CANNOT_SPECULATE || LLVMIsConditional(jump)
-               ? NULL
-               : LLVMGetSuccessor(jump, 0);
-}
-
-static bool find_hammock(LLVMValueRef branch, struct hammock *hammock)
-{
-    LLVMBasicBlockRef sides[] = {LLVMGetSuccessor(branch, 0), LLVMGetSuccessor(branch, 1)};
-    LLVMBasicBlockRef ends[] = {end_of_side(sides[0]), end_of_side(sides[1])};
-    *hammock = (struct hammock){.join = ends[0] == sides[1] || ends[0] == ends[1] ? ends[0]
-                                        : ends[1] == sides[0]                     ? ends[1]
-                                                                                  : NULL};
-    if (!hammock->join)
-        return false;
-    for (unsigned way = 0; way < 2; way++) {
-        bool has_side = sides[way] != hammock->join;
-        hammock->from[way] = has_side ? sides[way] : LLVMGetInstructionParent(branch);
-        hammock->work += has_side ? speculation_work(sides[way]) : 0;
-    }
-    hammock->work += merging_work(hammock->join, hammock->from[0], hammock->from[1]);
-    return true;
-}
-
-static bool hammock_pays(const struct guide *guide, LLVMValueRef terminator,
-                         struct hammock *hammock)
-{
-    return is_unpredictable(terminator) && find_hammock(terminator, hammock) &&
-           pays(guide, miss_rate(terminator), hammock->work);
-}
-
-bool may_become_select(const struct guide *guide, LLVMValueRef terminator)
-{
-    return hammock_pays(guide, terminator, &(struct hammock){0});
-}
-
-static void go_always(LLVMValueRef branch, unsigned way)
-{
-    LLVMSetCondition(branch,
-                     LLVMConstInt(LLVMInt1TypeInContext(context_of(branch)), way == 0, false));
-    forget_misses(branch);
-}
-
 static bool convert_hammock(const struct guide *guide, struct speculator *speculator,
-                            LLVMValueRef branch)
+                            LLVMValueRef terminator)
 {
     struct hammock hammock;
-    if (!hammock_pays(guide, branch, &hammock))
-        return false;
-    for (unsigned way = 0; way < 2; way++)
-        if (LLVMGetSuccessor(branch, way) != hammock.join)
-            speculate(speculator, branch, way);
-    merge_ways(speculator, branch, hammock.join, hammock.from[0], hammock.from[1]);
-    /* A loop's metadata is on its jumps back, and the one that stays must have it. */
-    go_always(branch, LLVMGetSuccessor(branch, 0) == hammock.join);
-    return true;
+    bool pays = branch_form(guide, terminator, &hammock) == FORM_BRANCHLESS;
+    if (pays)
+        flatten_hammock(speculator, &hammock);
+    return pays;
 }
 
 static bool find_pair(LLVMValueRef branch, unsigned way, struct pair *pair)
@@ -163,12 +51,12 @@ static bool convert_pair(const struct guide *guide, struct speculator *speculato
         return false;
     double reached = way_share(branch, way),
            passed = reached * way_share(pair.second, pair.second_way);
-    double before = miss_rate(branch) + reached * miss_rate(pair.second);
+    double before = odds_of(branch).miss_rate + reached * odds_of(pair.second).miss_rate;
     double after = fmin(before, fmin(passed, 1 - passed));
     LLVMBasicBlockRef body = LLVMGetSuccessor(pair.second, pair.second_way);
     bool can_vanish = end_of_side(body) == pair.shared && is_random_rate(after) &&
-                      pays(guide, before, pair.work + speculation_work(body));
-    if (!can_vanish && !pays(guide, before - after, pair.work))
+                      misses_pay_for(guide, before, pair.work + speculation_work(body));
+    if (!can_vanish && !misses_pay_for(guide, before - after, pair.work))
         return false;
 
     LLVMBasicBlockRef from[2];
@@ -222,7 +110,6 @@ void convert_to_selects(const struct guide *guide)
         if (counts[i] > 0)
             remark(guide, guide->functions.items[i].function, "removed random branches: %u",
                    counts[i]);
-    drop_miss_rates(guide->module);
     free(changed.items);
     free(counts);
 }

@@ -5,8 +5,6 @@
 
 #include "compiler/optimizer/guide.h"
 
-/* Whether a terminator would be removed as it stands. */
-bool may_become_select(const struct guide *guide, LLVMValueRef terminator);
 void convert_to_selects(const struct guide *guide);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "analysis/correlation/traced_code.h"
 #include "compiler/optimizer/cloner.h"
-#include "compiler/optimizer/if_conversion.h"
+#include "compiler/optimizer/forms.h"
 #include "graph/flow.h"
 #include "graph/superblocks/copies.h"
 #include "predict/cpus.h"
@@ -26,6 +26,11 @@ struct search {
     struct histories histories;
     double price;
 };
+
+static bool may_become_select(const struct guide *guide, LLVMValueRef terminator)
+{
+    return branch_form(guide, terminator, &(struct hammock){0}) != FORM_AS_IT_IS;
+}
 
 /* Takes over the graph. */
 static void add_offer(struct search *search, struct copy_graph graph, const char *purpose,

@@ -3,6 +3,7 @@
 #include "compiler/optimizer/optimize.h"
 
 #include "base/text.h"
+#include "compiler/optimizer/branching.h"
 #include "compiler/optimizer/cloner.h"
 #include "compiler/optimizer/if_conversion.h"
 #include "compiler/optimizer/inlining.h"
@@ -139,8 +140,11 @@ bool optimize_module(LLVMModuleRef module, const struct settings *settings,
         if (!settings->no_inlining && !settings->no_correlation)
             budget -= (double)inline_correlated_calls(&guide, price, budget / 2);
         copy_blocks(&guide, price, size, budget);
-        if (!settings->no_unpredictable)
+        if (!settings->no_unpredictable) {
             convert_to_selects(&guide);
+            add_branches(&guide);
+            drop_odds(module);
+        }
     }
     guide_free(&guide);
     return done;

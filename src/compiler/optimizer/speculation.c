@@ -62,11 +62,14 @@ static int work_of(LLVMValueRef instruction)
         return !takes_slot(instruction)          ? 0
                : is_quick_intrinsic(instruction) ? FLOAT_WORK
                                                  : CANNOT_SPECULATE;
-    case LLVMGetElementPtr:
+    case LLVMGetElementPtr: /* These four mostly fold into their neighbours. */
+    case LLVMZExt:
+    case LLVMTrunc:
+    case LLVMFreeze:
+        return 0;
     case LLVMICmp:
     case LLVMFCmp:
     case LLVMSelect:
-    case LLVMFreeze:
     case LLVMFNeg:
         return 1;
     default:

@@ -64,6 +64,8 @@ static bool take_option(struct settings *settings, enum compiler_option key, con
         {OPTION_NO_UNROLLING, &settings->no_unrolling},
         {OPTION_NO_LINKING, &settings->no_linking},
         {OPTION_NO_UNPREDICTABLE, &settings->no_unpredictable},
+        {OPTION_NO_PREDICTABLE, &settings->no_predictable},
+        {OPTION_NO_BOTH_FORMS, &settings->no_both_forms},
         {OPTION_NO_WEIGHTS, &settings->no_weights},
         {OPTION_FORCE, &settings->force},
         {OPTION_REMARKS, &settings->remarks},

@@ -24,7 +24,7 @@ struct settings {
     bool selects, all_functions, memory, immediate;
 
     bool no_correlation, no_inlining, no_superblocks, no_unrolling, no_linking;
-    bool no_unpredictable, no_weights, force, remarks;
+    bool no_unpredictable, no_predictable, no_both_forms, no_weights, force, remarks;
     double growth; /* A fraction, or infinity; negative for the default. */
 
     word_list rest;
