@@ -153,7 +153,7 @@ void profile_merge(struct profile *into, const struct profile *from, enum run_ro
 
 uint64_t profile_length(const struct profile *profile)
 {
-    uint64_t length = 0;
+    uint64_t length = profile->unread_length;
     for (uint32_t id = 0; id < profile->counts.count; id++)
         if (profile_row(profile, id).kind == ROW_WINDOW)
             length += profile->counts.items[id][TRAINING];

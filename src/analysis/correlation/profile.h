@@ -73,6 +73,7 @@ struct profile {
     ARRAY(struct profiled_function) functions;
     ARRAY(struct decision) decisions;
     ARRAY(uint64_t[RUN_ROLES]) counts; /* By row. */
+    uint64_t unread_length;            /* Of the windows that reading left out. */
 };
 
 void profile_init(struct profile *profile, uint32_t depth);

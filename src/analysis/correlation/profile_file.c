@@ -129,8 +129,13 @@ static void get_edges(struct cursor *in, struct profile *profile, uint32_t versi
     }
 }
 
-static void get_rows(struct cursor *in, struct profile *profile)
+static void get_rows(struct cursor *in, struct profile *profile, const struct interner *names)
 {
+    bool *is_wanted = allocate(profile->functions.count + 1, sizeof *is_wanted);
+    for (size_t id = 0; id < profile->functions.count; id++) {
+        const char *name = profile->functions.items[id].name;
+        is_wanted[id] = !names || interner_find(names, name, strlen(name)) != INTERNER_ABSENT;
+    }
     ARRAY(uint32_t) words = {0};
     while (cursor_has_more(in)) {
         struct row row = {.kind = (enum row_kind)get_number_below(in, ROW_SUCCESSION + 1)};
@@ -139,6 +144,12 @@ static void get_rows(struct cursor *in, struct profile *profile)
         bool is_window = row.kind != ROW_SUCCESSION;
         row.length = (uint32_t)get_number_below(in, is_window ? profile->depth + 2
                                                               : (uint64_t)(in->end - in->next) + 1);
+        if (!is_wanted[row.function]) {
+            profile->unread_length += row.kind == ROW_WINDOW ? count : 0;
+            for (uint32_t left = row.length; left > 0 && in->next < in->end;)
+                left -= *in->next++ < 0x80; /* A number's last byte. */
+            continue;
+        }
         row.words = array_extend(&words, row.length);
         for (uint32_t i = 0; i < row.length; i++)
             words.items[i] = (uint32_t)get_number_below(
@@ -149,10 +160,11 @@ static void get_rows(struct cursor *in, struct profile *profile)
             profile_add_row(profile, row, TRAINING, count);
     }
     free(words.items);
+    free(is_wanted);
 }
 
 static bool parse(struct profile *profile, const uint8_t *bytes, size_t size, const char *path,
-                  struct bough_error *error)
+                  const struct interner *names, struct bough_error *error)
 {
     struct header header = {0};
     memcpy(&header, bytes, MIN(size, sizeof header));
@@ -171,7 +183,7 @@ static bool parse(struct profile *profile, const uint8_t *bytes, size_t size, co
     profile->depth = (uint32_t)get_number_below(&in, MAX_DEPTH + 1);
     get_functions(&in, profile);
     get_edges(&in, profile, header.version);
-    get_rows(&in, profile);
+    get_rows(&in, profile, names);
     ZSTD_freeDCtx(decompressor);
     free(scratch.items);
     return !in.bad || fail(error, "%s: is damaged or cut short; make the profile again", path);
@@ -191,6 +203,12 @@ bool is_profile_file(const char *path)
 
 bool profile_read(struct profile *profile, const char *path, struct bough_error *error)
 {
+    return profile_read_some(profile, path, NULL, error);
+}
+
+bool profile_read_some(struct profile *profile, const char *path, const struct interner *names,
+                       struct bough_error *error)
+{
     profile_init(profile, 0);
     struct stat status;
     if (stat(path, &status) != 0)
@@ -202,7 +220,7 @@ bool profile_read(struct profile *profile, const char *path, struct bough_error 
     int fd = open_regular_file(path);
     ssize_t size = read(fd, bytes, (size_t)status.st_size);
     bool done = size < 0 ? fail(error, "%s: %s; check the file", path, strerror(errno))
-                         : parse(profile, bytes, (size_t)size, path, error);
+                         : parse(profile, bytes, (size_t)size, path, names, error);
     close(fd);
     free(bytes);
     return done;

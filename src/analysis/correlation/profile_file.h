@@ -9,6 +9,9 @@
 bool is_profile_file(const char *path);
 /* Free the profile whether or not this succeeds. */
 bool profile_read(struct profile *profile, const char *path, struct bough_error *error);
+/* Keeps only the rows of functions with these names, which is much quicker. */
+bool profile_read_some(struct profile *profile, const char *path, const struct interner *names,
+                       struct bough_error *error);
 /* Writes the training counts, and publishes the file. */
 bool profile_write(const struct profile *profile, struct output *output, struct bough_error *error);
 

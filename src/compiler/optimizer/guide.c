@@ -108,7 +108,13 @@ bool guide_open(struct guide *guide, LLVMModuleRef module, const struct settings
 {
     *guide = (struct guide){module, .settings = settings};
     struct profile *profile = &guide->profile;
-    if (!profile_read(profile, settings->profile, error))
+    struct interner names = {0};
+    FOR_EACH_FUNCTION (function, module)
+        if (has_body(function))
+            intern(&names, name_of(function), strlen(name_of(function)), NULL);
+    bool is_read = profile_read_some(profile, settings->profile, &names, error);
+    interner_free(&names);
+    if (!is_read)
         return false;
     guide->least_gain = settings->force ? 0 : LEAST_GAIN_SHARE * (double)profile_length(profile);
     guide->rows = allocate(profile->functions.count, sizeof *guide->rows);
