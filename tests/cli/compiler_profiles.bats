@@ -86,3 +86,30 @@ entries() {
     refuses 2 'one trace' bough export --to folded -o none by_gcc.bough by_gcc.bough
     [ ! -e none ]
 }
+
+@test "Go finds a hot method in the pprof export" {
+    command -v go >/dev/null || skip "go is not installed"
+    cat >shapes.go <<'END'
+package main
+
+type shape interface{ area() int }
+type box struct{ w, h int }
+type dot struct{}
+
+func (b box) area() int { return b.w*b.h + b.w%7 }
+func (dot) area() int   { return 0 }
+
+func main() {
+	shapes, sum := []shape{dot{}, box{2, 3}, box{4, 5}, box{6, 7}}, 0
+	for i := 0; i < 2000000; i++ {
+		sum += shapes[i%4].area()
+	}
+	println(sum)
+}
+END
+    export GOCACHE=${GOCACHE:-$PWD/go-cache}
+    go build -o shapes shapes.go
+    bough record -o shapes.bough -- ./shapes
+    bough export --to pprof -o shapes.pprof shapes.bough
+    go build -pgo=shapes.pprof -gcflags=-m -o shapes shapes.go 2>&1 | grep 'PGO devirtualizing .* to box.area'
+}

@@ -86,3 +86,38 @@ END
         jq -e '[.rows[].executed] | min | . > 19000 and . < 26000'
     build --force --growth=unlimited
 }
+
+# bough cc would transform after the sanitizer, whose calls keep every guard. So the order is turned.
+@test "ThreadSanitizer finds no race where threads own the cells of an array at random" {
+    cat >owners.c <<'END'
+#include <pthread.h>
+#include <stdlib.h>
+enum { COUNT = 9000 };
+long owners[COUNT], cells[COUNT];
+void *update(void *self) {
+#pragma clang loop unroll(disable)
+    for (int i = 0; i < COUNT; i++) if (GUARD) cells[i] += i;
+    return self;
+}
+int main(void) {
+    for (int i = 0; i < COUNT; i++) owners[i] = rand() & 1;
+    pthread_t threads[2];
+    for (long i = 0; i < 2; i++) pthread_create(&threads[i], NULL, update, (void *)i);
+    for (long i = 0; i < 2; i++) pthread_join(threads[i], NULL);
+}
+END
+    sanitized() {
+        sed -i -E 's/^(attributes #[0-9]+ = \{)/\1 sanitize_thread/' "$1"
+        clang-19 -fsanitize=thread "$1" -o sanitized
+        setarch -R ./sanitized
+    }
+    clang-19 -O2 -S -emit-llvm '-DGUARD=owners[i] == (long)self' owners.c
+    bough cc --instrument -O2 '-DGUARD=owners[i] == (long)self' owners.c -o owners
+    BOUGH_TRACE=owners.trace ./owners
+    bough correlate -o owners.profile owners.trace
+    bough rewrite --optimize=owners.profile --remarks owners.ll -o converted.ll 2>&1 | grep 'update: removed'
+    sanitized converted.ll
+    clang-19 -O2 -S -emit-llvm '-DGUARD=owners[i]' owners.c -o racing.ll
+    run sanitized racing.ll
+    [[ $output == *'data race'* ]]
+}
