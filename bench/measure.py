@@ -21,9 +21,11 @@ def children_cpu() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def measure(command: list[str], folder: Path) -> Usage:
+def measure(command: list[str], folder: Path, status: int = 0) -> Usage:
     cpu, start = children_cpu(), time.perf_counter()
-    result = subprocess.run(command, cwd=folder, capture_output=True, check=True)
+    result = subprocess.run(command, cwd=folder, capture_output=True, check=False)
+    if result.returncode != status:
+        raise subprocess.CalledProcessError(result.returncode, command, result.stdout, result.stderr)
     return Usage(time.perf_counter() - start, children_cpu() - cpu, result.stdout)
 
 
