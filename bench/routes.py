@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -96,7 +97,7 @@ class Project:
         return f"--optimize={self.home}/bough.profile {self.clang_profile()}"
 
     def compiler_of(self, route: str) -> str:
-        return {
+        compilers: dict[str, Callable[[], str]] = {
             "clang": lambda: f"{CLANG_LINES} -Wl,--emit-relocs",
             "clang-pgo": lambda: f"clang-19 {self.clang_profile()}",
             "clang-pgo+bough": lambda: f"bough cc {self.bough_profile()}",
@@ -105,7 +106,8 @@ class Project:
             "gcc": lambda: "gcc -g",
             "gcc-pgo": lambda: f"gcc {self.gcc_profile()}",
             "gcc-afdo": lambda: f"gcc -g -fauto-profile={self.export('gcc', 'gcc-afdo')}",
-        }[route]()
+        }
+        return compilers[route]()
 
     def made(self, route: str) -> Path:
         if not (self.home / route).exists():

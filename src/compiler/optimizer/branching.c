@@ -24,7 +24,8 @@ static bool uses_any(LLVMValueRef instruction, const value_list *values)
 static void gather_selects(LLVMValueRef first, value_list *selects)
 {
     selects->count = 0;
-    for (LLVMValueRef next = first; next && !uses_any(next, selects);
+    *array_push(selects) = first;
+    for (LLVMValueRef next = LLVMGetNextInstruction(first); next && !uses_any(next, selects);
          next = LLVMGetNextInstruction(next))
         if (is_conditional_move(next) && LLVMGetOperand(next, 0) == LLVMGetOperand(first, 0))
             *array_push(selects) = next;
