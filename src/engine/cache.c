@@ -188,7 +188,7 @@ bool cache_overlaps(uint64_t start, uint64_t end)
 static bool should_grow(void)
 {
     return retired_count < cache.block_count / 2 && doublings < MOST_DOUBLINGS &&
-           !cache.may_not_grow && is_unlimited(RLIMIT_AS) && is_unlimited(RLIMIT_DATA);
+           !cache.may_not_grow && memory_is_unlimited();
 }
 
 /* They then wait for the lock. */

@@ -17,6 +17,7 @@ struct stock {
     _Alignas(PAGE) struct stock_order order;
     _Alignas(PAGE) uint32_t index; /* Of its entry, plus 1. */
     uint32_t blocks, mappings;
+    uint64_t stack_limit; /* The kernel left room for that below the stack, and no more. */
     struct cache cache;
     void *lookup;
     struct stocked_modules modules;
@@ -140,6 +141,7 @@ static bool make_stock(struct thread *thread, int fd, struct stock_record *recor
     copy_bytes(&stock->cache, &cache, sizeof cache);
     stock->lookup = lookup_extent(MODE_RECORDS).start;
     log_counts(&stock->blocks, &stock->mappings);
+    stock->stack_limit = soft_limit(RLIMIT_STACK);
     stock->index = record->stock + 1u;
     expect_modules(&stock->modules);
     sys(SYS_munmap, stock, STOCK_FILE_SIZE);
@@ -169,10 +171,11 @@ static bool use_stock(int fd, struct stock_record *record)
     const struct stock *stock = (const struct stock *)address;
     if (is_error(address))
         return false;
-    bool is_usable = !is_error(seals) && seals & F_SEAL_WRITE &&
-                     stock->order.program == record->program &&
-                     stock->index == record->stock + 1u && cache_init_like(&stock->cache) &&
-                     lookup_place(MODE_RECORDS, stock->lookup) && map_extents(fd);
+    bool is_usable =
+        !is_error(seals) && seals & F_SEAL_WRITE && stock->order.program == record->program &&
+        stock->index == record->stock + 1u && soft_limit(RLIMIT_STACK) <= stock->stack_limit &&
+        cache_init_like(&stock->cache) && lookup_place(MODE_RECORDS, stock->lookup) &&
+        map_extents(fd);
     if (is_usable) {
         cache_open();
         record->use = STOCK_USED;
@@ -227,7 +230,7 @@ void stock_up(struct thread *thread, int fd)
     struct file_identity file = identity_of_descriptor(fd);
     struct stock_record record = {.program = program_key(&file)};
     size_t count = MIN(channel->stock_count, MAX_STOCKS);
-    if (count > 0 && log_is_recorded() && is_unlimited(RLIMIT_AS) && is_unlimited(RLIMIT_DATA))
+    if (count > 0 && log_is_recorded() && memory_is_unlimited())
         for (record.stock = (uint16_t)count; record.stock-- > 0;)
             if (try_entry(thread, &record))
                 return;

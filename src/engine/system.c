@@ -57,10 +57,11 @@ struct file_identity identity_of_descriptor(int fd)
     return file_identity_of(&status);
 }
 
-bool is_unlimited(int resource)
+rlim_t soft_limit(int resource)
 {
     struct rlimit limit = {0};
-    return sys(SYS_prlimit64, 0, resource, NULL, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+    sys(SYS_prlimit64, 0, resource, NULL, &limit);
+    return limit.rlim_cur;
 }
 
 uint64_t page_faults(void)

@@ -77,7 +77,13 @@ void *reserve(size_t size) __attribute__((returns_nonnull));
 
 /* All zero if there is no such descriptor. */
 struct file_identity identity_of_descriptor(int fd);
-bool is_unlimited(int resource);
+/* 0 if it cannot be read. */
+rlim_t soft_limit(int resource);
+
+static inline bool memory_is_unlimited(void)
+{
+    return soft_limit(RLIMIT_AS) == RLIM_INFINITY && soft_limit(RLIMIT_DATA) == RLIM_INFINITY;
+}
 
 /* The calling thread's so far, which an exec does not reset. */
 uint64_t page_faults(void);

@@ -176,7 +176,7 @@ void passage_resolve(struct recorder *recorder, const struct space *space, uint3
         const struct space_block *next =
             &blocks[i < last ? member_of(space, from, i + 1) : to & ID_MASK];
         struct extent extent = extent_between(recorder, block, next);
-        if (recorder->phase != RECORDING) {
+        if (recorder->phase == SKIPPING) {
             way->conditionals = (uint8_t)extent.conditionals;
             return;
         }

@@ -292,6 +292,7 @@ static bool record_with(struct recorder *recorder, const char *path, struct reco
                         struct bough_error *error)
 {
     recorder->modules.encoder = &recorder->encoder;
+    recorder->encoder.aligns_chunks = true;
     recorder->encoder.drops_chunks = !recorder->options->output;
     if (recorder->options->analysis)
         live_begin(&recorder->live, recorder->options->analysis, &recorder->encoder);

@@ -30,6 +30,7 @@ struct encoder {
     struct bough_error error;
     struct catalog catalog;
     uint32_t chunk_conditionals;
+    bool aligns_chunks; /* To multiples of that, so that two like runs are sampled alike. */
     /* If set, it is shown each chunk's codes. They need not be stored as well. */
     void (*on_chunk)(void *context, uint32_t thread, uint32_t first_node, const uint8_t *codes,
                      const uint8_t *end);

@@ -88,8 +88,9 @@ bool walk_make_room(struct walk *walk)
         walk->head.next_code = walk->codes + used;
     }
     /* The limit on codes ends the chunks of code that has few conditionals. */
-    uint64_t wanted = walk->encoder->chunk_conditionals;
-    return walk->head.conditionals - walk->conditionals_before >= wanted ||
+    uint64_t wanted = walk->encoder->chunk_conditionals, start = walk->conditionals_before;
+    start -= walk->encoder->aligns_chunks ? start % wanted : 0;
+    return walk->head.conditionals - start >= wanted ||
            used >= MIN(wanted * 4, MAX_CHUNK_CODES / 2);
 }
 
