@@ -17,6 +17,8 @@ enum {
     LEAST_SHARE = 10,
 };
 
+_Static_assert(HOT << MAX_DOUBLINGS <= UINT8_MAX, "a heat holds its degrees");
+
 struct segment {
     const uint32_t *first, *end;
 };
@@ -161,7 +163,7 @@ static void take_sample(struct thread *thread, const uint32_t *sample, struct se
         return;
     if (heat->usual_reach && 2 * ((*sample >> ID_BITS) + 1) > heat->usual_reach) {
         heat->degrees -= heat->degrees > 0;
-    } else if (++heat->degrees >= MIN(HOT << heat->formings, UINT8_MAX)) {
+    } else if (++heat->degrees >> heat->formings >= HOT) {
         heat->degrees = 0;
         heat->round = this_round;
         struct block *head = &cache.blocks[heat->block];
