@@ -51,10 +51,11 @@ static uint32_t count_children(const struct sample_tree *tree, uint32_t id, enum
     return count;
 }
 
+/* gcc 12's vectoriser can divide by a count, so none is 0. */
 static void put_line(FILE *out, const struct sample_tree *tree, uint32_t id)
 {
     put_word(out, count_children(tree, id, NODE_TARGET));
-    put_count(out, tree->nodes.items[id].count);
+    put_count(out, MAX(tree->nodes.items[id].count, 1));
     for (uint32_t target = tree->nodes.items[id].first_child; target != NO_NODE;
          target = tree->nodes.items[target].next_sibling) {
         put_word(out, INDIRECT_CALL_HISTOGRAM);
@@ -104,7 +105,7 @@ static void write_profile(struct compiler_profile *profile)
     put_word(out, functions);
     for (uint32_t id = 0; id < tree->nodes.count; id++) {
         if (is_listed(tree, id)) {
-            put_count(out, tree->nodes.items[id].count);
+            put_count(out, MAX(tree->nodes.items[id].count, 1));
             put_function(out, tree, id);
         }
     }
