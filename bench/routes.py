@@ -41,6 +41,7 @@ class Project:
     configure: str = ":"
     check: str = ""
     status: int = 0  # What the workloads exit with.
+    exports: bool = True
 
     def use_compiler(self, compiler: str) -> Path:
         """Returns a fresh copy of the sources. They are configured once, with a CC that stands for any compiler."""
