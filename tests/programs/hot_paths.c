@@ -21,7 +21,7 @@ void usual(void), unusual(void), redirecting(void), circle_load(void), circle_st
     circle_end(void);
 __asm__(".text\n"
         "circle: push %rbx; push %rbp; mov $0x1234, %ecx; mov %rcx, %r11\n"
-        "  xor %eax, %eax; mov $1 << 20, %r8d; mov $50021, %r9d\n"
+        "  xor %eax, %eax; mov $1 << 18, %r8d; mov $50021, %r9d\n"
         "circle_start: xor %ebx, %ebx; dec %r9d; jz 2f\n"
         "1: bt $0, %r8d; call *(%rdi,%rbx,8)\n"
         "  adc $0, %rax; mov (%rsi,%rbx,8), %rbp\n"
@@ -118,7 +118,7 @@ int main(int argc, char **argv)
     if (strcmp(what, "storm") == 0)
         setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
     uint64_t sum = strcmp(what, "patch") == 0 ? patch_under_a_thread() : 0;
-    for (int i = 0; i < (strcmp(what, "storm") == 0 ? 40 : 1); i++)
+    for (int i = 0; i < (strcmp(what, "storm") == 0 ? 160 : 1); i++)
         sum += circle(callees, cells, strcmp(what, "step") == 0 ? TRAP_FLAG : 0);
     printf("%lu %lu\n", sum, handled);
     return 0;
