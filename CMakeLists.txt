@@ -7,6 +7,7 @@ option(BOUGH_SANITIZE "Build under ASan and UBSan, but for code that runs inside
 option(BOUGH_QUICK_START "Link the little that bough needs of libarchive statically" ON)
 option(BOUGH_FUZZ "Build the fuzzers; needs clang" OFF)
 option(BOUGH_TESTS "Build the tests" OFF)
+option(BOUGH_LONG_TESTS "Among them, run those tagged as long" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -39,7 +40,7 @@ add_library(hosted INTERFACE)
 target_link_libraries(hosted INTERFACE Threads::Threads m)
 if(BOUGH_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  target_compile_options(hosted INTERFACE ${sanitizers})
+  target_compile_options(hosted INTERFACE ${sanitizers} -g1) # Lines are enough, and build sooner.
   target_link_options(hosted INTERFACE ${sanitizers})
 endif()
 target_compile_options(hosted INTERFACE $<$<BOOL:${BOUGH_FUZZ}>:-fsanitize=fuzzer-no-link>)

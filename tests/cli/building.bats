@@ -24,7 +24,7 @@ END
     autoreconf -i
     ./configure CC="bough cc --instrument" CFLAGS=-g
     make
-    python3 -c 'import random, struct, sys, zlib
+    /usr/bin/python3 -c 'import random, struct, sys, zlib
 random.seed(1)
 def chunk(body): return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
 rows = b"".join(bytes([y % 5]) + bytes(random.randrange(9) for _ in range(96)) for y in range(32))

@@ -103,6 +103,7 @@ print(summary["l1d_misses"], summary["ll_misses"])')
     refuses 125 "--features takes" bough record --features haswell -- echo ran
 }
 
+# bats test_tags=long
 @test "every program of the zoo passes with caches and selects, and paused" {
     build_zoo
     OUT=$ZOO_BIN "$ROOT/tests/zoo/programs/check" bough record --cache --selects --

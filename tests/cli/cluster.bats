@@ -6,7 +6,7 @@ load simulator
 start_slurm() {
     export SLURM_CONF=$PWD/slurm.conf
     mkdir state spool
-    read -ra ports < <(python3 -c 'import socket
+    read -ra ports < <(/usr/bin/python3 -c 'import socket
 print(*(free.getsockname()[1] for free in [socket.create_server(("127.0.0.1", 0)) for _ in range(2)]))')
     cat >slurm.conf <<END
 ClusterName=test

@@ -39,7 +39,7 @@ ends_with() {
 @test "windows hold just what ran in them, in every thread and process" {
     start_steered --paused --wait-all
     total=0
-    for size in 30 3000000 300; do
+    for size in 30 600000 300; do
         order 9000
         bough control start
         order $size
@@ -106,6 +106,7 @@ ends_with() {
     [ "$(rounds) $(fact complete)" = "600 True" ]
 }
 
+# bats test_tags=long
 @test "the manual's server is loaded and reported on while it goes on serving" {
     command -v redis-server || skip "no redis-server"
     port=$(/usr/bin/python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')

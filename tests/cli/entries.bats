@@ -3,7 +3,7 @@ load common
 load simulator
 
 setup_file() {
-    python3 "$ROOT/tests/programs/mixed_trace.py" | head -30000 >"$BATS_FILE_TMPDIR/mixed"
+    /usr/bin/python3 "$ROOT/tests/programs/mixed_trace.py" | head -30000 >"$BATS_FILE_TMPDIR/mixed"
 }
 
 setup() {
@@ -45,6 +45,7 @@ END
     is_gshare mine.cpp
 }
 
+# bats test_tags=long
 @test "a 2016 entry with its own utils.h, and a command line" {
     printf '#pragma once\n#define UINT64 unsigned long long\nenum OpType { OPTYPE_OP = 2 };\n#define OWN 1\n' >utils.h
     cat >predictor.h <<'END'
@@ -131,6 +132,7 @@ END
     refuses 2 'holds 2 predictors' bough sim -p . mixed
 }
 
+# bats test_tags=long
 @test "an MBPlib class, with template and constructor arguments" {
     cat >mine.hpp <<'END'
 #include <mbp/core/predictor.hpp>

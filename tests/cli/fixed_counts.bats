@@ -3,7 +3,7 @@ load common
 load simulator
 
 setup_file() {
-    python3 "$ROOT/tests/programs/mixed_trace.py" >"$BATS_FILE_TMPDIR/mixed"
+    /usr/bin/python3 "$ROOT/tests/programs/mixed_trace.py" >"$BATS_FILE_TMPDIR/mixed"
 }
 
 # counts SPEC MISPREDICTIONS: with and without vector instructions.

@@ -21,7 +21,7 @@ callers_of() {
 
 @test "calls and instructions, own and total, are callgrind's" {
     valgrind -q --tool=callgrind --callgrind-out-file=oracle ./kernels filter callers allocations multiplications
-    python3 -B "$ROOT/bench/callgrind.py" oracle >oracle.json
+    /usr/bin/python3 -B "$ROOT/bench/callgrind.py" oracle >oracle.json
     bough functions --module kernels --format json kernels.bough >functions.json
     for name in filter callers always never shared multiplications allocations; do
         same "$(jq -c --arg name $name '.rows[] | select(.function == $name) | [.calls, .instructions]' functions.json)" \
@@ -55,6 +55,7 @@ callers_of() {
     [ "$(bough export --to folded -o - deep.bough | grep -c ';even')" -lt 6 ]
 }
 
+# bats test_tags=long
 @test "every view adds up to the same totals" {
     total=$(summary instructions info kernels.bough)
     misses=$(summary mispredicts report kernels.bough)
@@ -118,7 +119,7 @@ callers_of() {
 
 @test "the timeline's calls nest within their threads" {
     bough export --to trace-event -o timeline.json calls.bough
-    python3 - <<'END'
+    /usr/bin/python3 - <<'END'
 import json
 events = [event for event in json.load(open("timeline.json"))["traceEvents"] if event["ph"] == "X"]
 assert len({event["tid"] for event in events if event["name"] in ("main", "worker")}) == 2

@@ -1,5 +1,6 @@
 # `record --memory` and `phases --memory`.
 load common
+load zoo
 
 setup_file() {
     export PLANTED=$BATS_FILE_TMPDIR/planted SOURCE=$ROOT/tests/programs/planted_memory.c
@@ -71,8 +72,10 @@ constant $last 60000 20000" ]
     [ "$executed" -le 10001 ]
 }
 
+# bats test_tags=long
 @test "every program of the zoo passes under it" {
-    OUT=$BUILD/zoo-memory "$ROOT/tests/zoo/programs/check" bough record --memory --
+    build_zoo
+    OUT=$ZOO_BIN "$ROOT/tests/zoo/programs/check" bough record --memory --
 }
 
 @test "what cannot be shown is refused" {

@@ -163,7 +163,7 @@ functions() {
     strip app
     record app
     rm hot.c
-    (cd served && exec python3 "$ROOT/tests/programs/debug_server.py" ../port 2>../log 3>&-) &
+    (cd served && exec /usr/bin/python3 "$ROOT/tests/programs/debug_server.py" ../port 2>../log 3>&-) &
     server=$!
     await test -e port
     export DEBUGINFOD_CACHE_PATH=$PWD/cache no_proxy=127.0.0.1

@@ -132,6 +132,7 @@ optimized() {
     for way in throw longjmp threads exit; do ./lifetimes $way; done
 }
 
+# bats test_tags=long
 @test "generated programs print the same with every transformation forced on" {
     copied=0
     for seed in ${BOUGH_CSMITH_SEEDS:-3 4 5 6}; do

@@ -111,7 +111,7 @@ reads() {
     rounds '0x401000 T' '0x401010 N'
     bough branches --format csv trace >profile.csv
     refuses 2 'profile.csv' bough info profile.csv
-    python3 -c 'import sys, struct
+    /usr/bin/python3 -c 'import sys, struct
 for i in range(999): sys.stdout.buffer.write(struct.pack("<Q56x", 99991 * i * i + 5))' >table
     refuses 2 'not a trace in a known format' bough info table
 }

@@ -147,7 +147,7 @@ on_network_disk() {
     head -200 plain >small
     for ending in gz bz2 xz zst lz4; do
         bough convert --to text -o "one.$ending" small
-        python3 - "one.$ending" <<'END'
+        /usr/bin/python3 - "one.$ending" <<'END'
 import subprocess, sys
 frame = open(sys.argv[1], "rb").read()
 whole = frame + frame

@@ -31,16 +31,18 @@ setup() {
     cd "$BATS_FILE_TMPDIR" || return
 }
 
-@test "the pages work in Chromium" { python3 -B "$ROOT/tests/browser/use_pages.py" chromium; }
-@test "the pages work in Firefox" { python3 -B "$ROOT/tests/browser/use_pages.py" firefox; }
+@test "the pages work in Chromium" { /usr/bin/python3 -B "$ROOT/tests/browser/use_pages.py" chromium; }
+# bats test_tags=long
+@test "the pages work in Firefox" { /usr/bin/python3 -B "$ROOT/tests/browser/use_pages.py" firefox; }
 
+# bats test_tags=long
 @test "a large run's page, and one of a trace with only outcomes, open" {
     bough record -o large.bough -- "$(gcc -print-prog-name=cc1)" -quiet -O2 -o /dev/null <<<'int f(int x) { return x / 7; }'
     bough report --html large.html large.bough >/dev/null
     grep -qF 'type="application/zlib"' large.html
     outcomes 0x400 "$(printf '110%.0s' {1..200})" >bare.txt
     bough report --html bare.html bare.txt >/dev/null
-    PYTHONPATH=$ROOT/tests/browser python3 -B - <<'END'
+    PYTHONPATH=$ROOT/tests/browser /usr/bin/python3 -B - <<'END'
 from browsers import Chromium
 with Chromium() as browser:
     for page in ("large.html", "bare.html"):

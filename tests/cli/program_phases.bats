@@ -26,6 +26,7 @@ setup() {
         "$(summary mispredicts report --exact planted.bough)"
 }
 
+# bats test_tags=long
 @test "SimPoint's files describe the same run" {
     bough export --to simpoint -o run.bb planted.bough
     same "$(awk -F'[: ]+' '{ for (i = 3; i <= NF; i += 2) sum += $i } END { print sum }' run.bb)" \

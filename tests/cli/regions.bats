@@ -142,6 +142,7 @@ for count in 1000, 10000:
     refuses 2 "past the end" bough info --instructions 1G:
 }
 
+# bats test_tags=long
 @test "a phase of the program is a window" {
     bough record -- "$REGIONS" calm 5000000
     busiest() { bough functions --format csv --metric instructions "$@" | sed -n 2p | cut -d, -f2; }

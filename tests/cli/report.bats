@@ -35,6 +35,7 @@ names_every_cause() {
 }
 
 @test "every cause is named in gcc's code" { names_every_cause g++; }
+# bats test_tags=long
 @test "every cause is named in clang's code" { names_every_cause clang++-19; }
 
 @test "a miss costs what the recorder timed, unless the run was short or --miss-ns says otherwise" {

@@ -4,7 +4,7 @@ load simulator
 
 # outcomes PATTERN ROUNDS: one branch.
 outcomes() {
-    python3 -c 'import sys; print("".join(f"400000 {c}\n" for c in sys.argv[1] * int(sys.argv[2])), end="")' "$@"
+    /usr/bin/python3 -c 'import sys; print("".join(f"400000 {c}\n" for c in sys.argv[1] * int(sys.argv[2])), end="")' "$@"
 }
 
 @test "a counter's width sets how long it takes to turn" {
@@ -30,7 +30,7 @@ outcomes() {
 
 # interpreter LENGTH ROUNDS: one indirect jump that follows a random program of 8 operations.
 interpreter() {
-    python3 -c '
+    /usr/bin/python3 -c '
 import random, sys
 random.seed(1)
 program = [random.randrange(8) for _ in range(int(sys.argv[1]))]
@@ -49,7 +49,7 @@ for operation in program * int(sys.argv[2]):
 }
 
 @test "hard lists the random branch, and not those that history explains" {
-    python3 -c '
+    /usr/bin/python3 -c '
 import random
 random.seed(2)
 for i in range(30000):

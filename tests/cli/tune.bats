@@ -44,6 +44,7 @@ rows() {
     jq -r "[.rows[] | $1] | join(\" \")" ../result.json
 }
 
+# bats test_tags=long
 @test "every route gives a correct build, and no file of the user's changes" {
     program 'fclose(fopen("made", "w")); unlink("app.c")'
     before=$(state)

@@ -22,7 +22,7 @@ fact() {
 # check: runs Python from standard input, with records() and the table's address at hand.
 check() {
     { echo "from records import *; table = $(cat "$BATS_FILE_TMPDIR/table")" && cat; } |
-        PYTHONPATH=$BATS_FILE_TMPDIR python3 - "$@"
+        PYTHONPATH=$BATS_FILE_TMPDIR /usr/bin/python3 - "$@"
 }
 
 log_routines() {

@@ -2,6 +2,7 @@
 load common
 load zoo
 
+# bats test_tags=long
 @test "every program of the zoo passes, round after round" {
     build_zoo
     seq "${BOUGH_ZOO_ROUNDS:-2}" | OUT=$ZOO_BIN xargs -P 2 -I ROUND \
