@@ -67,6 +67,23 @@ print(summary["l1d_misses"], summary["ll_misses"])')
     done
 }
 
+@test "the callgrind export has cachegrind's reads and writes, and calls carry their callees'" {
+    valgrind -q --tool=cachegrind --cache-sim=yes --cachegrind-out-file=theirs "$WALKS"
+    # `fill` is one string instruction, which cachegrind counts at each step.
+    read -r reads writes < <(awk '/^fl=/ { own = /walks/ } /^fn=/ { fills = /fill/ }
+        own && !fills && /^[0-9]/ { r += $5; w += $8 } END { print r, w }' theirs)
+    bough record --cache -- "$WALKS"
+    bough export --to callgrind -o ours
+    counts() {
+        callgrind_annotate --show=Dr,Dw --show-percs=no --threshold=100 --auto=no "$@" ours | tr -d ,
+    }
+    [ "$reads" -gt 100000 ]
+    [ "$(counts | awk '/walks.c:/ && !/fill/ { r += $1; w += $2 } END { print r, w }')" = "$reads $writes" ]
+    read -r main_reads main_writes _ < <(counts --inclusive=yes | grep -m 1 walks.c:main)
+    within 1 "$main_reads" "$reads"
+    within 1 "$main_writes" "$writes"
+}
+
 @test "they repeat from run to run, and the branches are the same as without" {
     setarch -R true || skip "addresses cannot be fixed here"
     for run in 1 2 3; do

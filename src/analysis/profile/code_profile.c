@@ -1,5 +1,6 @@
 #include "analysis/profile/code_profile.h"
 
+#include "analysis/profile/accesses.h"
 #include "analysis/profile/profile.h"
 
 /* Longer straight code is a damaged trace's, and is charged to its branch. */
@@ -114,13 +115,18 @@ static void add_block(struct builder *builder, uint32_t id)
     const struct block *block = &code->blocks.list.items[id];
     struct block_tally tally = code->block_tallies.items[id];
     bool has_code = list_pcs(builder, block);
-    uint64_t branch = subject_site(builder->profile->subject, block->site)->pc;
+    const struct subject *subject = builder->profile->subject;
+    bool has_accesses = has_code && counts_accesses(builder->profile);
+    uint64_t branch = subject_site(subject, block->site)->pc;
     for (uint32_t k = 0; k < MIN(block->instructions, LONGEST_BLOCK); k++) {
         struct profiled_instruction *instruction =
             instruction_at(builder, has_code ? builder->pcs.items[k] : branch, block->site);
         instruction->executed += has_code || k == 0 ? tally.executed : 0;
         instruction->costs.of[METRIC_INSTRUCTIONS] +=
             (double)tally.executed * (k + 1 < LONGEST_BLOCK ? 1 : block->instructions - k);
+        if (has_accesses)
+            add_accesses(&instruction->costs, accesses_at(subject->code, instruction->pc, 1),
+                         tally.executed);
         if (!tally.first)
             continue;
         const struct instruction_tally *own = &code->tallies.items[tally.first - 1 + k];

@@ -1,5 +1,6 @@
 #include "analysis/profile/context_meter.h"
 
+#include "analysis/profile/accesses.h"
 #include "analysis/profile/inlined_frames.h"
 
 /* As in profile.c. */
@@ -13,6 +14,7 @@ struct context_meter {
     struct cost_profile *profile;
     ARRAY(struct exact_counts) counts; /* By context, like the ledger. */
     struct ledger ledger;
+    struct access_counter accesses;
     ARRAY(uint32_t) rows;
 };
 
@@ -35,6 +37,9 @@ static bool take_slice(void *context, const struct slice *slice)
     for (size_t i = 0; i < count; i++)
         rows[i] = places[i].context;
     ledger_take(&meter->ledger, rows, context_count, slice, counts_kinds);
+    if (counts_accesses(meter->profile))
+        access_counter_take(&meter->accesses, meter->profile->subject->code, rows, context_count,
+                            slice);
     return true;
 }
 
@@ -63,6 +68,8 @@ static call_tree estimate_tree(struct context_meter *meter, const struct context
             .site = node->call,
             .calls = meter->counts.items[id].calls,
             .own = estimate_costs(seen, meter->counts.items[id].instructions, NAN, &rates)};
+        if (id < meter->accesses.by_row.count)
+            add_accesses(&tree.items[id].own, meter->accesses.by_row.items[id], 1);
     }
     return tree;
 }
@@ -74,7 +81,8 @@ static void renumber(void *context, const struct context_tree *old, const struct
     call_tree tree = estimate_tree(meter, old);
     call_graph_absorb(&meter->profile->graph, &tree, pruning->survives);
     free(tree.items);
-    struct context_meter kept = {meter->profile, .rows = {0}};
+    access_counter_renumber(&meter->accesses, pruning->ids);
+    struct context_meter kept = {meter->profile, .accesses = meter->accesses};
     for (uint32_t id = 0; id < old->nodes.count; id++) {
         uint32_t row = pruning->ids[id];
         struct exact_counts *counts = &array_extend(&kept.counts, row + 1)[row];
@@ -156,5 +164,6 @@ void context_meter_free(struct context_meter *meter)
     free(meter->counts.items);
     free(meter->rows.items);
     ledger_free(&meter->ledger);
+    access_counter_free(&meter->accesses);
     free(meter);
 }

@@ -16,7 +16,7 @@ enum metric {
     METRIC_MISPREDICTION,
     METRIC_FRONT_END,
     METRIC_MEMORY,
-    /* Only the callgrind export shows the next four, and the last two. */
+    /* Only the callgrind export shows the next four, and the last four. */
     METRIC_CONDITIONALS,
     METRIC_CONDITIONAL_MISSES,
     METRIC_INDIRECTS, /* Jumps and calls. */
@@ -25,6 +25,8 @@ enum metric {
     METRIC_LL_MISSES,
     METRIC_L1D_WRITE_MISSES,
     METRIC_LL_WRITE_MISSES,
+    METRIC_READS,
+    METRIC_WRITES,
     METRIC_COUNT,
 };
 

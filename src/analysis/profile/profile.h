@@ -70,6 +70,12 @@ static inline uint64_t site_misses(const struct cost_profile *profile, uint32_t 
     return (uint64_t)llround(profile->misses[site].value);
 }
 
+static inline bool counts_accesses(const struct cost_profile *profile)
+{
+    return profile->request.parts & PROFILE_CALL_SITES && subject_is_timed(profile->subject) &&
+           subject_has_caches(profile->subject);
+}
+
 /* Whether a site ran, and is one that a predictor could get wrong. Returns count only if it did. */
 bool profile_scores(const struct cost_profile *profile, uint32_t site);
 

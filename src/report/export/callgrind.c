@@ -22,6 +22,8 @@ static const struct event {
     {"D1mw", METRIC_L1D_WRITE_MISSES, METRIC_COUNT, true},
     {"DLmr", METRIC_LL_MISSES, METRIC_LL_WRITE_MISSES, true},
     {"DLmw", METRIC_LL_WRITE_MISSES, METRIC_COUNT, true},
+    {"Dr", METRIC_READS, METRIC_COUNT, true},
+    {"Dw", METRIC_WRITES, METRIC_COUNT, true},
 };
 
 struct callgrind {
