@@ -73,11 +73,11 @@ def pairs(options: argparse.Namespace, folder: Path) -> None:
         print(f"| **Of {len(rows)}, {group}: the clock's way, and within {TOLERANCE}** | |", " | ".join(scores), "|")
 
 
-def compare_runs(options: argparse.Namespace, changes: dict[str, dict[str, list[str]]], folder: Path) -> None:
+def compare_runs(options: argparse.Namespace, changes: list[tuple[str, dict[str, list[str]]]], folder: Path) -> None:
     """Each entry's first command is the one that its others are set against."""
     print("| Program | Change | Clock | bough | Instructions |\n|---|---|--:|--:|--:|")
     errors: dict[str, list[float]] = {"bough": [], "instructions": []}
-    for program, commands in changes.items():
+    for program, commands in changes:
         rounds = [{name: measure(command, folder).wall for name, command in commands.items()} for _ in range(options.rounds)]
         figures = {name: {"clock": min(times[name] for times in rounds), **estimates(options.bough, command, folder)}
                    for name, command in commands.items()}
@@ -102,12 +102,12 @@ def builds(options: argparse.Namespace, folder: Path) -> None:
                 run(folder, compiler, build.split()[1], *program.command(None)[2:], "-o", path)
             changes.setdefault(name, {})[build] = [path, *program.test]
     if options.rounds > 0:
-        compare_runs(options, changes, folder)
+        compare_runs(options, list(changes.items()), folder)
 
 
 def commits(options: argparse.Namespace, folder: Path) -> None:
     lines = [line.split("|") for line in Path(options.words[0]).read_text().splitlines() if line.strip()]
-    compare_runs(options, {name.strip(): {"": shlex.split(old), change.strip(): shlex.split(new)} for name, change, old, new in lines}, folder)
+    compare_runs(options, [(name.strip(), {"": shlex.split(old), change.strip(): shlex.split(new)}) for name, change, old, new in lines], folder)
 
 
 def main() -> None:
