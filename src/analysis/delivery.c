@@ -1,7 +1,7 @@
 #include "analysis/delivery.h"
 
-/* A context takes some 200 bytes, with its costs. */
-enum { MOST_CONTEXTS = 1 << 19, PRUNED_CONTEXTS = MOST_CONTEXTS / 8 };
+/* A context takes some 400 bytes with its costs, while it is being pruned. */
+enum { MOST_CONTEXTS = 1 << 17, PRUNED_CONTEXTS = MOST_CONTEXTS / 4 };
 
 static void prune_contexts(struct pass *pass)
 {

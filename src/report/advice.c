@@ -81,7 +81,7 @@ static char *describe_split(struct locator *locator, const struct caller_split *
 
 static char *describe_changes(const struct finding *finding)
 {
-    const struct pattern *pattern = &finding->verdict.pattern;
+    const struct pattern *pattern = &finding->verdict->pattern;
     double place = pattern->first_change * (double)finding->executed;
     struct short_text first =
         with_commas((uint64_t)llround(place / PATTERN_GRANULARITY) * PATTERN_GRANULARITY);
@@ -99,9 +99,9 @@ static char *describe_changes(const struct finding *finding)
 static char *describe_phases(struct locator *locator, const struct finding *finding)
 {
     char *changes = describe_changes(finding);
-    if (finding->verdict.callers.calls[0] == NO_SITE)
+    if (finding->verdict->callers.calls[0] == NO_SITE)
         return changes;
-    char *split = describe_split(locator, &finding->verdict.callers);
+    char *split = describe_split(locator, &finding->verdict->callers);
     char *text = format_string("%s %s", changes, split);
     free(changes);
     free(split);
@@ -127,7 +127,7 @@ static enum bough_kind kind_of(const struct findings *findings, const struct fin
 
 char *describe_cause(const struct findings *findings, const struct finding *finding)
 {
-    const struct verdict *verdict = &finding->verdict;
+    const struct verdict *verdict = finding->verdict;
     double usual = 100 * (1 - verdict->pattern.minority);
     const char *of_copy = verdict->executed < finding->executed ? " of its costliest copy" : "";
     switch (verdict->cause) {
@@ -190,7 +190,7 @@ static const char *remedy_for_noise(const struct findings *findings, const struc
 {
     if (branchless_wins(findings, finding))
         return make_branchless;
-    if (finding->verdict.pattern.minority < rare)
+    if (finding->verdict->pattern.minority < rare)
         return "Make the rare case rarer, or gather it for a pass of its own; keep the branch";
     return "Sort or partition the data by this condition, and keep the branch";
 }
@@ -221,8 +221,8 @@ static const char *remedy_for_indirect(enum bough_kind kind)
 
 static const char *remedy_for_cause(const struct findings *findings, const struct finding *finding)
 {
-    const struct pattern *pattern = &finding->verdict.pattern;
-    switch (finding->verdict.cause) {
+    const struct pattern *pattern = &finding->verdict->pattern;
+    switch (finding->verdict->cause) {
     case CAUSE_PHASED:
         if (pattern->misses_at_changes >= MAX(0.5, 1.5 * pattern->time_at_changes))
             return "Make its phases longer, by batching or sorting the work";
@@ -255,7 +255,7 @@ static const char *remedy_for_cause(const struct findings *findings, const struc
 
 bool needs_remedy(const struct findings *findings, const struct finding *finding)
 {
-    return !finding->verdict.memorised && !predicts_well(findings, finding) &&
+    return !finding->verdict->memorised && !predicts_well(findings, finding) &&
            !is_negligible(findings, finding);
 }
 
@@ -300,7 +300,7 @@ char *advise(struct findings *findings, const struct finding *finding)
     if (site_is_select(subject_site(findings->subject, finding->site)) &&
         !finding->is_needless_select)
         return copy_string("It is a conditional move, and a branch would gain little: leave it.");
-    if (finding->verdict.memorised)
+    if (finding->verdict->memorised)
         return copy_string("It predicts well only because its input repeats and is memorised: "
                            "measure with longer or fresh input.");
     if (!needs_remedy(findings, finding))

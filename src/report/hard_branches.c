@@ -29,7 +29,7 @@ static bool is_hard(const struct findings *findings, const struct finding *findi
 {
     return finding->mispredicts * MISS_RARITY >= finding->executed &&
            finding->mispredicts * SHARE_RARITY >= findings->mispredicts &&
-           finding->verdict.cause != CAUSE_COLD;
+           finding->verdict->cause != CAUSE_COLD;
 }
 
 static void summarise(const struct findings *findings, struct table *table)
@@ -61,7 +61,7 @@ static void add_row(const struct findings *findings, const struct finding *findi
                          cell_count(finding->executed),
                          cell_share(finding->mispredicts, finding->executed),
                          cell_text(site_kind_name(subject_site(findings->subject, finding->site))),
-                         cell_text(cause_name(finding->verdict.cause)), PLACE_CELLS(site),
+                         cell_text(cause_name(finding->verdict->cause)), PLACE_CELLS(site),
                          cell_text(evidence)});
     free(evidence);
     site_cells_free(&site);

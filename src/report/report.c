@@ -24,7 +24,7 @@ static size_t count_memorised(const struct findings *findings, const struct find
     size_t count = 0;
     for (size_t i = 0; i < findings->list.count; i++) {
         const struct finding *finding = &findings->list.items[i];
-        if (finding->verdict.memorised &&
+        if (finding->verdict->memorised &&
             (count++ == 0 || finding->executed > (*hottest)->executed))
             *hottest = finding;
     }
@@ -87,7 +87,7 @@ void remark_on_findings(const struct findings *findings, size_t shown, struct ta
                      "Warning: the input repeats. The branch at %s goes through the same %s "
                      "outcomes again and again, and the predictor has memorised them. On fresh "
                      "input it would be slower.",
-                     base_name(line), with_commas(hottest->verdict.pattern.period).text);
+                     base_name(line), with_commas(hottest->verdict->pattern.period).text);
         free(line);
     }
     remark_on_symbols(findings, shown, table);
@@ -185,7 +185,7 @@ static void add_finding(struct findings *findings, const struct finding *finding
     char *why = describe_cause(findings, finding),
          *advice = advise_briefly(findings, finding, remedies);
     char *words = format_string("→ %s %s", why, advice);
-    struct sparkline sparkline = timeline_sparkline(&finding->verdict.timeline);
+    struct sparkline sparkline = timeline_sparkline(&finding->verdict->timeline);
     char *function = short_name(locator_function(findings->subject->locator, finding->site).name);
     char error[32];
     snprintf(error, sizeof error, "±%.0f%%",
@@ -196,7 +196,7 @@ static void add_finding(struct findings *findings, const struct finding *finding
                          cell_time_share(findings, finding->is_needless_select ? finding->saving
                                                                                : finding->cycles),
                          cell_share(finding->mispredicts, finding->executed),
-                         cell_text(cause_name(finding->verdict.cause)), cell_text(sparkline.text),
+                         cell_text(cause_name(finding->verdict->cause)), cell_text(sparkline.text),
                          cell_text(site.where), cell_text(function), cell_text(source),
                          cell_text(context), cell_text(words)});
     site_cells_free(&site);
@@ -217,12 +217,13 @@ static void remark_on_free_branches(const struct findings *findings, size_t show
     for (size_t i = shown, named = 0; i < findings->list.count && named < MOST_NAMED; i++) {
         const struct finding *finding = &findings->list.items[i];
         if (!is_hot_and_learnt(findings, finding) || !predicts_well(findings, finding) ||
-            finding->verdict.cause == CAUSE_UNSAMPLED)
+            finding->verdict->cause == CAUSE_UNSAMPLED)
             continue;
         char *line = describe_line(findings->subject->locator, finding->site);
-        char *leader = describe_line(findings->subject->locator, finding->verdict.leaders.sites[0]);
+        char *leader =
+            describe_line(findings->subject->locator, finding->verdict->leaders.sites[0]);
         char *longer = format_string("%s%s%s (%s%s%s)", list ? list : "", list ? ", " : "",
-                                     base_name(line), cause_name(finding->verdict.cause),
+                                     base_name(line), cause_name(finding->verdict->cause),
                                      *leader ? " with " : "", base_name(leader));
         free(line);
         free(leader);
@@ -311,7 +312,7 @@ static void add_copy(struct findings *findings, const struct copy_row *row, stru
                                ? (double)counts.executed / (double)finding->executed
                                : (double)row->mispredicts / (double)MAX(finding->mispredicts, 1));
     struct site_cells site = site_cells_of(locator, row->site);
-    const struct verdict *verdict = &finding->verdict;
+    const struct verdict *verdict = finding->verdict;
     char *leader =
         describe_line(locator, verdict->cause == CAUSE_CORRELATED ? verdict->leaders.sites[0]
                                                                   : verdict->callers.calls[0]);
@@ -321,7 +322,7 @@ static void add_copy(struct findings *findings, const struct copy_row *row, stru
     table_row(table,
               (struct cell[]){SITE_CELLS(site), cell_count(counts.executed),
                               cell_count(row->mispredicts),
-                              cell_text(cause_name(finding->verdict.cause)), cell_text(leader),
+                              cell_text(cause_name(finding->verdict->cause)), cell_text(leader),
                               cell_text(advice), cell_text(why), cell_count(counts.taken),
                               cell_text(site_kind_name(subject_site(findings->subject, row->site))),
                               cell_time_share(findings, cycles), cell_count(finding->copies),

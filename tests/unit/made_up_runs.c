@@ -139,10 +139,10 @@ static void each_planted_cause_is_found_and_costs_what_it_must(void **state)
                    {0x1080, "indirect", 48, 52}, {0x2010, "by-caller", 0, 1}};
     for (size_t i = 0; i < COUNT_OF(planted); i++) {
         const struct finding *finding = finding_at(&findings, planted[i].pc);
-        assert_string_equal(cause_name(finding->verdict.cause), planted[i].cause);
+        assert_string_equal(cause_name(finding->verdict->cause), planted[i].cause);
         assert_in_range(100 * finding->mispredicts / TURNS, planted[i].least, planted[i].most);
     }
-    assert_int_equal(finding_at(&findings, 0x1040)->verdict.leaders.sites[0],
+    assert_int_equal(finding_at(&findings, 0x1040)->verdict->leaders.sites[0],
                      finding_at(&findings, 0x1010)->site);
     findings_free(&findings);
     subject_close(&subject);
@@ -208,18 +208,22 @@ static void call_at_random(struct run *run, struct truth *truth, unsigned caller
     truth->open[callee]--;
 }
 
-static void folded_recursion_keeps_every_total_exact(void **state)
+static void folding_and_pruning_keep_every_total_exact(void **state)
 {
     (void)state;
     struct run run = begin_run(0, 0);
     struct truth truth = {.open[1] = 1};
-    for (int turn = 0; turn < 3000; turn++)
+    for (int turn = 0; turn < 40000; turn++)
         call_at_random(&run, &truth, 1, 0);
     struct subject subject;
     end_run(&run, &subject);
     struct cost_profile profile;
     assert_true(profile_costs(&profile, &subject,
                               &(struct profile_request){.parts = PROFILE_CONTEXTS}, &error));
+    size_t pruned = 0;
+    for (size_t i = 1; i < profile.graph.tree.count; i++)
+        pruned += profile.graph.tree.items[i].routine == NO_ROUTINE;
+    assert_true(pruned > 0);
     assert_int_equal(profile.graph.routines.count, FUNCTIONS - 1);
     for (size_t i = 0; i < profile.graph.routines.count; i++) {
         const struct routine *routine = &profile.graph.routines.items[i];
@@ -282,7 +286,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_planted_cause_is_found_and_costs_what_it_must),
         cmocka_unit_test(returns_miss_only_beyond_the_cores_stack),
-        cmocka_unit_test(folded_recursion_keeps_every_total_exact),
+        cmocka_unit_test(folding_and_pruning_keep_every_total_exact),
         cmocka_unit_test(branches_are_matched_across_shifted_lines),
         cmocka_unit_test(only_the_ways_out_of_nested_loops_are_exits),
     };

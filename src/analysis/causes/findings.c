@@ -48,7 +48,8 @@ static int by_cost(const void *left, const void *right, void *subject)
 static void add_source_branch(struct findings *findings, uint32_t original)
 {
     const struct cost_profile *profile = &findings->profile;
-    struct finding finding = {.site = NO_SITE};
+    static const struct verdict blank;
+    struct finding finding = {.site = NO_SITE, .verdict = &blank};
     for (uint32_t site = original; site != NO_SITE;
          site = findings->judge.copies.sites[site].next) {
         if (!subject_selects(findings->subject, site))
@@ -121,26 +122,29 @@ static void judge_wanted(struct findings *findings, size_t count)
 {
     const struct copy *copies = findings->judge.copies.sites;
     bool *wanted = allocate(findings->profile.site_count, sizeof *wanted);
+    size_t judged = 0;
     for (size_t i = 0; i < findings->list.count; i++) {
         struct finding *finding = &findings->list.items[i];
         finding->judged = count == 0 || i < count || is_hot_and_learnt(findings, finding);
+        judged += finding->judged;
         for (uint32_t site = copies[finding->site].original; finding->judged && site != NO_SITE;
              site = copies[site].next)
             wanted[site] = true;
     }
     judge_prepare(&findings->judge, wanted);
     free(wanted);
+    struct verdict *verdict = array_extend(&findings->verdicts, judged);
     for (size_t i = 0; i < findings->list.count; i++) {
         struct finding *finding = &findings->list.items[i];
         if (!finding->judged)
             continue;
-        finding->verdict = judge_branch(&findings->judge, finding->site);
+        *verdict = judge_branch(&findings->judge, finding->site);
         if (finding->is_needless_select)
-            finding->verdict.cause = CAUSE_NEEDLESS_SELECT;
+            verdict->cause = CAUSE_NEEDLESS_SELECT;
         else
             find_savings(findings, finding);
-        finding->verdict.memorised =
-            finding->verdict.memorised && is_hot_and_learnt(findings, finding);
+        verdict->memorised = verdict->memorised && is_hot_and_learnt(findings, finding);
+        finding->verdict = verdict++;
     }
 }
 
@@ -170,8 +174,9 @@ bool gather_findings(struct findings *findings, struct subject *subject,
 
 void findings_free(struct findings *findings)
 {
-    for (size_t i = 0; i < findings->list.count; i++)
-        free(findings->list.items[i].verdict.timeline.points.items);
+    for (size_t i = 0; i < findings->verdicts.count; i++)
+        free(findings->verdicts.items[i].timeline.points.items);
+    free(findings->verdicts.items);
     free(findings->list.items);
     judge_free(&findings->judge);
     evidence_free(&findings->evidence);

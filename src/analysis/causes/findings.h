@@ -12,8 +12,8 @@ struct finding {
     double error;                          /* Of the last; see struct estimate. */
     double cycles;                         /* Those charged to its misses. */
     bool judged;
-    bool is_needless_select; /* Then `saving` is what a branch in its place would save. */
-    struct verdict verdict;
+    bool is_needless_select;       /* Then `saving` is what a branch in its place would save. */
+    const struct verdict *verdict; /* Blank unless it was judged. */
     /* The cycles that would go if it were never mispredicted, and if it were branchless. The second
      * is NAN where the model cannot try that. */
     double saving, branchless_saving;
@@ -33,6 +33,7 @@ struct findings {
     struct judge judge;
     ARRAY(struct finding) list;         /* Those that the filters select. */
     uint64_t conditionals, mispredicts; /* Of the list. */
+    ARRAY(struct verdict) verdicts;
 };
 
 /* The findings must stay in place. Free them whether or not this succeeds. */

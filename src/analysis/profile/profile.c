@@ -115,6 +115,7 @@ static void find_misses(struct cost_profile *profile)
     profile->misses_error = run_error(tally, &tally->misses);
     profile->cycles_error =
         profile->is_timed ? run_error(tally, &tally->cycles) : profile->misses_error;
+    window_tally_free(tally);
 }
 
 static bool run_pass(struct cost_profile *profile, struct bough_error *error)

@@ -84,6 +84,7 @@ void window_tally_free(struct window_tally *tally)
     free(tally->open.items);
     free(tally->met.items);
     free(tally->sites.items);
+    *tally = (struct window_tally){0};
 }
 
 static double residual_squares(const struct ratio_sums *sums)

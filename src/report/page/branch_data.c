@@ -53,7 +53,7 @@ static void add_verdict(struct findings *findings, const uint32_t *numbers, uint
                         struct profile_data *data, struct table *table)
 {
     const struct finding *finding = &findings->list.items[number];
-    const struct verdict *verdict = &finding->verdict;
+    const struct verdict *verdict = finding->verdict;
     char *evidence = describe_cause(findings, finding), *advice = advise(findings, finding),
          *context = describe_context(findings, &data->sources, finding->site);
     char taken[TIMELINE_POINTS + 1] = "", missed[TIMELINE_POINTS + 1] = "";
