@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import os
+import random
 import resource
 import statistics
 import subprocess
@@ -27,6 +29,19 @@ def measure(command: list[str], folder: Path, status: int = 0) -> Usage:
     if result.returncode != status:
         raise subprocess.CalledProcessError(result.returncode, command, result.stdout, result.stderr)
     return Usage(time.perf_counter() - start, children_cpu() - cpu, result.stdout)
+
+
+def share_a_core(commands: dict[str, list[str]], folder: Path) -> dict[str, float]:
+    """They get a time slice each, so that a drift in the machine's speed falls on all alike. Returns CPU seconds."""
+    one_core = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
+    running = {name: subprocess.Popen([*one_core, *commands[name]], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+               for name in random.sample(list(commands), len(commands))}
+    seconds = {}
+    for name, process in running.items():
+        start = children_cpu()
+        process.wait()
+        seconds[name] = children_cpu() - start
+    return seconds
 
 
 def view(bough: str, folder: Path, *words: str) -> Any:

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""The timing model against the clock. Times are the least of several runs, which take turns."""
+"""The timing model against the clock."""
 
 import argparse
 import shlex
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from compiled import PHOTOS, PROGRAMS, Program, run
 from five import HERE
-from measure import measure, view
+from measure import measure, ratio, share_a_core, view
 
 TOLERANCE = 1.5
 KEPT_ASIDE = 5
@@ -78,13 +78,13 @@ def compare_runs(options: argparse.Namespace, changes: list[tuple[str, dict[str,
     print("| Program | Change | Clock | bough | Instructions |\n|---|---|--:|--:|--:|")
     errors: dict[str, list[float]] = {"bough": [], "instructions": []}
     for program, commands in changes:
-        rounds = [{name: measure(command, folder).wall for name, command in commands.items()} for _ in range(options.rounds)]
-        figures = {name: {"clock": min(times[name] for times in rounds), **estimates(options.bough, command, folder)}
-                   for name, command in commands.items()}
+        rounds = [share_a_core(commands, folder) for _ in range(options.rounds)]
+        figures = {name: estimates(options.bough, command, folder) for name, command in commands.items()}
         first, *others = figures
         for name in others:
-            ratios = {key: value / figures[first][key] for key, value in figures[name].items()}
-            print(f"| {program} | {name} |", " | ".join(f"{ratio - 1:+.1%}" for ratio in ratios.values()), "|", flush=True)
+            ratios = {"clock": ratio([times[name] for times in rounds], [times[first] for times in rounds]),
+                      **{key: value / figures[first][key] for key, value in figures[name].items()}}
+            print(f"| {program} | {name} |", " | ".join(f"{value - 1:+.1%}" for value in ratios.values()), "|", flush=True)
             for key, found in errors.items():
                 found.append(abs(ratios[key] / ratios["clock"] - 1))
     print("| **Mean error** | | |", " | ".join(f"{statistics.mean(found):.1%}" for found in errors.values()), "|")

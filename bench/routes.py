@@ -1,7 +1,6 @@
 """Builds a listed program by each route: plain, with a compiler's own PGO, and with bough's profiles."""
 
 import os
-import random
 import re
 import shlex
 import shutil
@@ -11,12 +10,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import children_cpu, measure
+from measure import measure, share_a_core
 
 # Keeps the time of a function from depending on the sizes of those before it.
 COMMON = "-O2 -w -falign-functions=64"
 CLANG_LINES = "clang-19 -gline-tables-only -fdebug-info-for-profiling"
-ONE_CORE = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
 BOLT = "-reorder-blocks=ext-tsp -reorder-functions=cdsort -split-functions -split-all-cold"
 
 
@@ -124,8 +122,7 @@ class Project:
         return float(found[1]) / 100
 
     def time(self, programs: list[Path], rounds: int) -> dict[str, list[float]]:
-        """The programs must all print what the first does. Then they share one core, a time slice each,
-        so that a drift in the machine's speed falls on all alike. Returns CPU seconds."""
+        """The programs must all print what the first does. Then they share a core. Returns CPU seconds."""
         seconds = {program.name: [0.0] * rounds for program in programs}
         for words in map(shlex.split, self.test):
             outputs = [measure([str(program), *words], self.inputs, self.status).output for program in programs]
@@ -133,12 +130,8 @@ class Project:
                 if output != outputs[0]:
                     raise SystemExit(f"{program}: its output differs from that of {programs[0].name}")
             for number in range(rounds):
-                running = {program: subprocess.Popen([*ONE_CORE, str(program), *words], cwd=self.inputs, stdout=subprocess.DEVNULL,
-                                                     stderr=subprocess.DEVNULL) for program in random.sample(programs, len(programs))}
-                for program, process in running.items():
-                    start = children_cpu()
-                    process.wait()
-                    seconds[program.name][number] += children_cpu() - start
+                for name, taken in share_a_core({program.name: [str(program), *words] for program in programs}, self.inputs).items():
+                    seconds[name][number] += taken
         return seconds
 
 
