@@ -48,6 +48,7 @@ within() {
     [ "$(cost feed cycles)" -gt $((3 * $(cost feed cycles apart.bough))) ]
 }
 
+# bats test_tags=long
 @test "misses are within 2% of cachegrind's" {
     seq 60000 | rev >words
     for command in "$WALKS" "gzip -k -f words"; do

@@ -36,6 +36,7 @@ ends_with() {
     [ "$status" -eq "$1" ]
 }
 
+# bats test_tags=long
 @test "windows hold just what ran in them, in every thread and process" {
     start_steered --paused --wait-all
     total=0

@@ -5,6 +5,7 @@ build_hot_paths() { cc -D_GNU_SOURCE -O1 -pthread "$@" -o hot_paths "$ROOT/tests
 
 superblocks() { bough info --format json "$@" | jq -er .summary.superblocks; }
 
+# bats test_tags=long
 @test "a re-formed loop gives the same stream through other targets, changed returns, faults and single steps" {
     for flags in -pie -no-pie; do
         build_hot_paths $flags

@@ -86,6 +86,7 @@ callers_of() {
     same "$(rows 'select(.text | startswith("imul")).instructions' annotate --asm --function multiplications gone.bough)" 200000
 }
 
+# bats test_tags=long
 @test "the verdict leads to the allocator, and says when branches are not the problem" {
     export COLUMNS=500
     bough report --within allocations kernels.bough | sed -n 4p |

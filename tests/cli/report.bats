@@ -38,6 +38,7 @@ names_every_cause() {
 # bats test_tags=long
 @test "every cause is named in clang's code" { names_every_cause clang++-19; }
 
+# bats test_tags=long
 @test "a miss costs what the recorder timed, unless the run was short or --miss-ns says otherwise" {
     g++ -O2 "$CAUSES" -o app
     record app
@@ -49,6 +50,7 @@ names_every_cause() {
     bough report --format json | jq -e '.summary.miss_ns == 10'
 }
 
+# bats test_tags=long
 @test "noise, loops and pairs of leaders are told apart, and a library's caller is named" {
     source=$ROOT/tests/programs/more_causes.c
     for compiler in 'gcc -O0' 'gcc -O2' 'clang-19 -O2'; do
