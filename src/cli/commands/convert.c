@@ -28,7 +28,7 @@ static const struct argp_option options[] = {
      "For champsim: write a trace for each simulation point, and a list of their weights", 1},
     {"interval", OPTION_INTERVAL, "N", 0, "Instructions in each (chosen for the run)", 0},
     {"warmup", OPTION_WARMUP, "N", 0,
-     "Instructions before each (an interval, or 10 million if that is more)", 0},
+     "Instructions before each (an interval, or 30 million if that is more)", 0},
     {"clusters", OPTION_CLUSTERS, "N", 0, "The most points (30)", 0},
     {0},
 };

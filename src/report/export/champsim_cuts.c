@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-enum { USUAL_WARMUP = 10000000 };
+/* After 10 million, TAGE-SC-L still missed 7% more on a compiler than in the whole run. */
+enum { USUAL_WARMUP = 30000000 };
 
 bool plan_cuts(struct cuts *cuts, struct subject *subject, const char *path,
                struct bough_error *error)
