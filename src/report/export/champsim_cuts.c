@@ -9,12 +9,26 @@
 /* After 10 million, TAGE-SC-L still missed 7% more on a compiler than in the whole run. */
 enum { USUAL_WARMUP = 30000000 };
 
+/* A short interval has too few misses to stand for its phase, and saves little beside its warm-up.
+ * So it has a million instructions, if the run still has a hundred such. */
+static uint64_t interval_for_cuts(const struct subject *subject)
+{
+    enum { ENOUGH_INSTRUCTIONS = 1000000, FEWEST_INTERVALS = 100 };
+    if (!bough_reader_summary(subject->reader)->totals_known)
+        return 0;
+    uint64_t total = subject_instructions(subject);
+    return MAX(usual_interval(total),
+               total / FEWEST_INTERVALS >= ENOUGH_INSTRUCTIONS ? ENOUGH_INSTRUCTIONS : 0);
+}
+
 bool plan_cuts(struct cuts *cuts, struct subject *subject, const char *path,
                struct bough_error *error)
 {
     if (!(bough_reader_summary(subject->reader)->facts & BOUGH_INSTRUCTIONS))
         return fail(error, "%s: does not say which instruction each branch is; drop --simpoints",
                     subject->name);
+    if (!cuts->options.interval)
+        cuts->options.interval = interval_for_cuts(subject);
     struct intervals intervals;
     struct clustering clustering;
     bool done = choose_typical_points(&intervals, &clustering, subject, &cuts->options, error);

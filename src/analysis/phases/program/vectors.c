@@ -107,8 +107,7 @@ static bool take_slice(void *context, const struct slice *slice)
     return cutter->intervals->list.count <= MOST_INTERVALS;
 }
 
-/* One, two or five times a power of ten. */
-static uint64_t round_length(uint64_t total)
+uint64_t usual_interval(uint64_t total)
 {
     static const unsigned tenths[] = {20, 25, 20};
     uint64_t length = SHORTEST_DEFAULT;
@@ -138,7 +137,7 @@ struct cutter *intervals_join(struct intervals *intervals, struct pass *pass, ui
         return NULL;
     uint64_t total =
         intervals->in_instructions ? subject_instructions(subject) : subject_conditionals(subject);
-    intervals->length = length ? length : round_length(total);
+    intervals->length = length ? length : usual_interval(total);
     if (summary->totals_known && total / intervals->length > MOST_INTERVALS) {
         too_many(subject, error);
         return NULL;

@@ -37,8 +37,11 @@ struct interval_listener {
     void *context;
 };
 
-/* Makes a pass of its own. A `length` of 0 chooses a round one that gives some hundreds of
- * intervals. Free `list.items` whether or not this succeeds. */
+/* One, two or five times a power of ten, such that a run of `total` has some hundreds. */
+uint64_t usual_interval(uint64_t total);
+
+/* Makes a pass of its own. A `length` of 0 stands for the usual one.
+ * Free `list.items` whether or not this succeeds. */
 bool cut_intervals(struct intervals *intervals, struct subject *subject, uint64_t length,
                    const struct interval_listener *listener, struct bough_error *error);
 
