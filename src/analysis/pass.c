@@ -16,8 +16,6 @@ enum {
     SLOTS_PER_THREAD = 4,
     /* After code that it has not seen, these only warm the front end. */
     FRONT_END_WARM_UP = 2,
-    /* After events that it has not seen, the first so many only warm the predictor. */
-    PREDICTOR_WARM_UP = 3 * SLOT_EVENTS,
 };
 
 /* Events of one chunk, on their way. */
@@ -46,15 +44,13 @@ struct run {
     const struct bough_batch *ahead; /* Read, but in no slot yet. */
     struct bough_chunk last_chunk;
     enum chunk_use last_use;
-    uint64_t warm_up_left;
     struct outcome_reader *outcomes;
     uint64_t clock; /* The instructions of the thread up to the last event read. */
     bool has_read, has_ended, read_failed;
     struct bough_error read_error;
 
-    /* A thread's start gets a new predictor. A window within one gets the one that has seen all
-     * such windows, since other threads mostly run the same code. */
-    struct predictor *predictor, *newcomer, *veteran;
+    struct predictor *predictor;
+    size_t predicted; /* Events of the chunk at hand. */
     ARRAY(uint32_t) misses;
     bool model_failed;
     struct bough_error model_error;
@@ -192,22 +188,31 @@ static bool read_slot(void *context, size_t index)
     return !run->outcomes || (!run->read_failed && read_outcomes(run, slot));
 }
 
-static bool start_model(struct run *run, const struct bough_batch *batch)
+static bool start_predictor(struct run *run, const struct bough_batch *batch)
 {
-    bool is_at_start = batch->conditionals_before == 0 && batch->instructions_before == 0;
-    struct predictor **predictor = is_at_start ? &run->newcomer : &run->veteran;
-    if (is_at_start || !*predictor) {
-        predictor_free(*predictor);
-        *predictor = predictor_create(run->subject->core, &run->model_error);
-        run->model_failed = !*predictor;
-    }
-    run->predictor = *predictor;
-    run->warm_up_left = is_at_start ? 0 : PREDICTOR_WARM_UP;
+    predictor_free(run->predictor);
+    run->predictor = predictor_create(run->subject->core, &run->model_error);
+    run->model_failed = !run->predictor;
     if (run->predictor)
         predictor_begin(run->predictor,
                         &(struct stream_start){bough_reader_summary(run->subject->reader)->facts,
                                                batch->call_stack, batch->call_depth});
     return !run->model_failed;
+}
+
+/* As predictor_run. */
+static size_t recall_misses(struct run *run, const struct bough_batch *batch, uint32_t *misses)
+{
+    const uint64_t *words = run->pass->chunk_misses[batch->chunk];
+    size_t first = batch->starts_chunk ? 0 : run->predicted, count = 0;
+    run->predicted = first + batch->count;
+    for (size_t word = first / 64; word * 64 < run->predicted; word++)
+        for (uint64_t bits = words[word]; bits; bits &= bits - 1) {
+            size_t place = word * 64 + (size_t)__builtin_ctzll(bits) - first;
+            misses[count] = (uint32_t)place;
+            count += place < batch->count;
+        }
+    return count;
 }
 
 static bool predict_slot(void *context, size_t index)
@@ -217,14 +222,12 @@ static bool predict_slot(void *context, size_t index)
     const struct bough_batch *batch = &slot->slice.batch;
     if (!(run->needs & NEEDS_MISSES) || slot->use == CHUNK_UNUSED)
         return true;
-    if (slot->starts_model && !start_model(run, batch))
+    bool recalls = run->pass->chunk_misses;
+    if (!recalls && (batch->starts_stream || !run->predictor) && !start_predictor(run, batch))
         return false;
     uint32_t *misses = array_extend(&run->misses, batch->count + 1);
-    size_t count = predictor_run(run->predictor, batch, misses);
-    bool is_warm = run->warm_up_left == 0;
-    run->warm_up_left -= MIN(run->warm_up_left, batch->count);
-    if (slot->use == CHUNK_WARMS || !is_warm)
-        return true;
+    size_t count =
+        recalls ? recall_misses(run, batch, misses) : predictor_run(run->predictor, batch, misses);
     uint8_t *missed = memset(array_extend(&slot->missed, batch->count), 0, batch->count);
     slot->missed_selects.count = 0;
     for (size_t i = 0; i < count; i++)
@@ -251,7 +254,7 @@ static bool fetch_slot(void *context, size_t index)
     front_end_run(run->pass->front_end, batch, !goes_on, slot->slice.missed,
                   array_extend(&slot->timed, batch->count));
     run->slots_to_warm -= run->slots_to_warm > 0;
-    if (run->slots_to_warm > 0 || !slot->slice.missed)
+    if (run->slots_to_warm > 0)
         return true;
     for (size_t i = 0; i < slot->missed_selects.count; i++)
         slot->timed.items[slot->missed_selects.items[i]].kind |= SELECT_WOULD_MISS;
@@ -298,7 +301,7 @@ static bool deliver_slot(void *context, size_t index)
     const struct bough_batch *batch = &slot->slice.batch;
     const struct bough_chunk *chunk = bough_reader_chunk(run->subject->reader, batch->chunk);
     run->done += !chunk ? batch->count : batch->starts_chunk ? chunk->conditionals : 0;
-    bool goes_on = deliver(&run->delivery, slot->slice, slot->use >= CHUNK_MEASURED);
+    bool goes_on = deliver(&run->delivery, slot->slice, slot->use != CHUNK_UNUSED);
     if (run->subject->progress)
         run->subject->progress(run->done, run->total);
     return goes_on;
@@ -403,7 +406,7 @@ static bool gather_needs(struct run *run, struct bough_error *error)
     }
     if (!(run->needs & (NEEDS_MISSES | NEEDS_CYCLES)))
         return true;
-    run->needs |= NEEDS_MISSES | design_facts(subject_core(subject));
+    run->needs |= NEEDS_MISSES | design_facts(subject_core(subject)) | (run->pass->chunk_misses ? EVERY_EVENT : 0);
     if (run->needs & NEEDS_CYCLES && !subject_load_code(subject, error))
         return false;
     if (run->needs & NEEDS_CYCLES && subject_is_timed(subject)) {
@@ -438,8 +441,7 @@ static void run_stages(struct run *run, unsigned helpers)
     }
     free(run->slots);
     free(run->misses.items);
-    predictor_free(run->newcomer);
-    predictor_free(run->veteran);
+    predictor_free(run->predictor);
     delivery_free(&run->delivery);
 }
 

@@ -70,12 +70,17 @@ struct consumer {
 };
 
 /* The last two are measured: their misses count. */
-enum chunk_use { CHUNK_UNUSED, CHUNK_WARMS, CHUNK_MEASURED, CHUNK_TIMED };
+enum chunk_use { CHUNK_UNUSED, CHUNK_MEASURED, CHUNK_TIMED };
+
+/* What a pass must ask for to number a chunk's events as `chunk_misses` does. */
+enum { EVERY_EVENT = BOUGH_UNCONDITIONALS | BOUGH_MARKS };
 
 struct pass {
     struct subject *subject;
     /* By chunk: enum chunk_use. NULL times everything. */
     const uint8_t *chunk_uses;
+    /* By measured chunk: a bit for each event, set if it was missed. NULL runs the predictor. */
+    uint64_t *const *chunk_misses;
     bool skips_unused;       /* The consumers can do without the events of the unused chunks. */
     bool skips_unused_stack; /* They need no places outside the measured chunks. */
 

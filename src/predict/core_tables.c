@@ -1,3 +1,5 @@
+/* Events are taken a stretch at a time, in loops that each do one thing. One loop for all would
+ * branch on every event's kind, which is as hard to predict as the trace. */
 #include "predict/core_tables.h"
 
 #include "base/vectors.h"
@@ -6,7 +8,9 @@
 enum {
     TABLES = MOST_TAGGED_TABLES,
     TAG_BITS = 11,
-    PATH_RING = 256, /* Indexed by a byte. */
+    LONGEST_PATH = 256,
+    STRETCH = 512,
+    PATH_ROOM = LONGEST_PATH + 4 * STRETCH,
     LONGEST_CALL = 15,
     BYPASS_STREAK = 128,
 };
@@ -21,6 +25,10 @@ enum {
     USEFUL_ONE = 1 << 3,
     USEFUL_MASK = 3 << 3,
     TAG_SHIFT = 16 - TAG_BITS,
+    STATE_MASK = COUNTER_MASK | USEFUL_MASK,
+    /* Beside the next state, in a transition. */
+    MISSES = 1 << TAG_SHIFT,
+    ALLOCATES = 2 << TAG_SHIFT,
 };
 
 struct target_entry {
@@ -32,21 +40,17 @@ struct target_entry {
 
 enum role { ROLE_UNMET, ROLE_CONDITIONAL, ROLE_JUMP, ROLE_CALL, ROLE_RETURN, ROLE_MARK };
 
+/* What an event calls for. A conditional move is predicted, but extends no path. */
+enum duty { EXTENDS_PATH = 1, NEEDS_DIRECTION = 2, NEEDS_TARGET = 4, HAS_TARGET = 8 };
+
 /* Outcomes seen. For an indirect branch, the first is set by one target and both by a second. */
 enum { SEEN_NOT_TAKEN = 1, SEEN_TAKEN = 2, SEEN_BOTH = 3 };
 
 struct site_state {
     uint64_t hash;
     uint32_t last; /* Its target; if conditional, its outcome plus twice that outcome's streak. */
-    uint8_t role, seen, counter;
-    bool indirect : 1, is_branch : 1; /* A conditional move is predicted, but is in no path. */
-};
-
-/* A polynomial hash of the whole path, at each of the last taken branches. That of the last N is
- * a difference of two of these, so no history needs shifting or folding. */
-struct path {
-    uint64_t now;
-    uint8_t position;
+    uint8_t duties[2]; /* By outcome. */
+    uint8_t counter, role : 3, seen : 2;
 };
 
 struct core_tables {
@@ -58,8 +62,11 @@ struct core_tables {
      * the branch must stand in for them. */
     bool lacks_jumps;
 
-    struct path path;
-    uint64_t ring[PATH_RING];
+    /* A polynomial hash of the whole path, at each of the last taken branches. That of the last N
+     * is a difference of two of these, so no history needs shifting or folding. */
+    uint64_t path[PATH_ROOM + 2], *path_end;
+    /* By an entry's state, its rival's vote and the outcome. */
+    uint8_t transitions[STATE_MASK + 1][2][2];
     uint64_t powers[TABLES]; /* The multiplier to each path length. */
     uint16_t *directions[TABLES];
     struct target_entry *targets[TABLES];
@@ -74,11 +81,21 @@ static uint64_t scramble(uint64_t value)
     return value ^ value >> 31;
 }
 
-ALWAYS_INLINE uint64_t context_hash(const struct core_tables *core, struct path path,
+/* Its lists hold events' places in it. */
+struct stretch {
+    const uint32_t *events;
+    const uint64_t *targets;
+    size_t count, direction_count, target_count;
+    const uint64_t *path; /* As it was before them. */
+    uint16_t path_steps[STRETCH]; /* Those taken before each event. */
+    uint16_t need_direction[STRETCH], need_target[STRETCH];
+    uint64_t missed[STRETCH / 64]; /* By bit. */
+};
+
+ALWAYS_INLINE uint64_t context_hash(const struct core_tables *core, const uint64_t *path,
                                     const struct site_state *site, int table)
 {
-    uint64_t before = core->ring[(uint8_t)(path.position - core->geometry.path_lengths[table])];
-    return path.now - before * core->powers[table] + (site->hash << 7);
+    return path[0] + (site->hash << 7) - path[-core->geometry.path_lengths[table]] * core->powers[table];
 }
 
 static inline uint16_t tag_of(uint64_t hash)
@@ -88,7 +105,7 @@ static inline uint16_t tag_of(uint64_t hash)
 
 static inline int highest_bit(unsigned bits)
 {
-    return 31 - __builtin_clz(bits);
+    return 31 ^ __builtin_clz(bits);
 }
 
 static inline unsigned count_towards(unsigned counter, bool taken)
@@ -96,12 +113,25 @@ static inline unsigned count_towards(unsigned counter, bool taken)
     return counter + (taken & (counter < COUNTER_MASK)) - (!taken & (counter > 0));
 }
 
-static void allocate_direction(uint16_t *const *entries, const uint64_t *hashes, int first, int end,
+static uint8_t transition(unsigned state, bool rival_vote, bool taken)
+{
+    unsigned counter = state & COUNTER_MASK, useful = state & USEFUL_MASK;
+    bool wrong = (counter >= WEAKLY_TAKEN) != taken, rival_wrong = rival_vote != taken;
+    /* A new entry has seen one outcome, which on a noisy branch means little. */
+    bool unproven = !useful && counter - WEAKLY_NOT_TAKEN <= 1;
+    bool missed = unproven ? rival_wrong : wrong;
+    useful += USEFUL_ONE * (rival_wrong && !wrong && useful < USEFUL_MASK);
+    useful -= USEFUL_ONE * (wrong && !rival_wrong && useful > 0);
+    return (uint8_t)(useful | count_towards(counter, taken) | (missed ? MISSES : 0) |
+                     (wrong && missed ? ALLOCATES : 0));
+}
+
+static void allocate_direction(uint16_t *const *entries, const uint16_t *tags, int first, int end,
                                bool taken)
 {
     for (int table = first; table < end; table++) {
         if (!(*entries[table] & USEFUL_MASK)) {
-            *entries[table] = tag_of(hashes[table]) | (taken ? WEAKLY_TAKEN : WEAKLY_NOT_TAKEN);
+            *entries[table] = tags[table] | (taken ? WEAKLY_TAKEN : WEAKLY_NOT_TAKEN);
             return;
         }
     }
@@ -109,41 +139,34 @@ static void allocate_direction(uint16_t *const *entries, const uint64_t *hashes,
         *entries[table] -= USEFUL_ONE;
 }
 
-ALWAYS_INLINE bool misses_direction(struct core_tables *core, struct path path,
+ALWAYS_INLINE bool misses_direction(struct core_tables *core, const uint64_t *path,
                                     struct site_state *site, bool taken)
 {
-    uint16_t *entries[TABLES];
-    uint64_t hashes[TABLES];
-    /* Bit 0 stands for the site's own counter, and bit N + 1 for table N. */
-    unsigned matches = 1, votes = site->counter >= WEAKLY_TAKEN;
+    /* The site's own counter comes first, as an entry that always matches and is never new. */
+    uint16_t own = site->counter | USEFUL_MASK, *entries[TABLES + 1] = {&own}, tags[TABLES];
+    unsigned matches = 0;
 #pragma GCC unroll 4
-    for (int table = 0; table < TABLES; table++) {
-        hashes[table] = context_hash(core, path, site, table);
-        entries[table] =
-            &core->directions[table][hashes[table] >> (64 - core->geometry.direction_bits)];
-        matches |= (unsigned)((*entries[table] ^ tag_of(hashes[table])) < 1 << TAG_SHIFT)
-                   << (table + 1);
-        votes |= (unsigned)(*entries[table] >> 2 & 1) << (table + 1);
+    for (int table = TABLES - 1; table >= 0; table--) {
+        uint64_t hash = context_hash(core, path, site, table);
+        entries[table + 1] = &core->directions[table][hash >> (64 - core->geometry.direction_bits)];
+        tags[table] = tag_of(hash);
+        matches += matches + ((unsigned)(*entries[table + 1] ^ tags[table]) < 1 << TAG_SHIFT);
     }
-    matches &= core->table_mask;
-    int provider = highest_bit(matches);
-    bool wrong = (votes >> provider & 1) != taken, missed = wrong;
-    site->counter = (uint8_t)count_towards(site->counter, taken);
-    if (provider > 0) {
-        unsigned entry = *entries[provider - 1], counter = entry & COUNTER_MASK;
-        bool rival_wrong = (votes >> highest_bit(matches ^ 1u << provider) & 1) != taken;
-        unsigned useful = entry & USEFUL_MASK;
-        /* A new entry has seen one outcome, which on a noisy branch means little. */
-        bool unproven = !useful & (counter - WEAKLY_NOT_TAKEN <= 1);
-        missed = unproven ? rival_wrong : wrong;
-        useful += USEFUL_ONE * (rival_wrong & !wrong & (useful < USEFUL_MASK));
-        useful -= USEFUL_ONE * (wrong & !rival_wrong & (useful > 0));
-        *entries[provider - 1] =
-            (uint16_t)((entry >> TAG_SHIFT << TAG_SHIFT) | useful | count_towards(counter, taken));
-    }
-    if (wrong & missed)
-        allocate_direction(entries, hashes, provider, core->geometry.tables, taken);
-    return missed;
+    matches = (2 * matches + 1) & core->table_mask;
+    int provider = highest_bit(matches), rival = highest_bit((matches ^ 1u << provider) | 1);
+    unsigned entry = *entries[provider];
+    unsigned next = core->transitions[entry & STATE_MASK][*entries[rival] >> 2 & 1][taken];
+    site->counter = core->transitions[site->counter][0][taken] & COUNTER_MASK;
+    *entries[provider] = (uint16_t)((entry & ~STATE_MASK) | (next & STATE_MASK));
+    if (next & ALLOCATES)
+        allocate_direction(entries + 1, tags, provider, core->geometry.tables, taken);
+    return next & MISSES;
+}
+
+static void bypass_tables(struct site_state *site, bool taken)
+{
+    site->seen = (uint8_t)(1 << taken);
+    site->duties[taken] &= ~NEEDS_DIRECTION;
 }
 
 /* A branch that keeps one way for longer than the longest path goes back to bypassing the tables.
@@ -153,18 +176,21 @@ static inline void follow_streak(struct site_state *site, bool taken)
     uint32_t continues = (site->last & 1) == taken;
     site->last = ((site->last + 2) & -continues & ~1u) | taken;
     if (site->last >= 2 * BYPASS_STREAK)
-        site->seen = (uint8_t)(1 << taken);
+        bypass_tables(site, taken);
 }
 
 /* An unknown branch is predicted not taken. */
 static bool misses_new_direction(struct site_state *site, bool taken)
 {
-    bool missed = site->seen || taken;
-    if (!site->seen)
-        site->counter = taken ? COUNTER_MASK : 0;
-    site->seen |= 1 << taken;
     site->last = taken;
-    return missed;
+    if (!site->seen) {
+        site->counter = taken ? COUNTER_MASK : 0;
+        bypass_tables(site, taken);
+        return taken;
+    }
+    site->seen = SEEN_BOTH;
+    site->duties[!taken] |= NEEDS_DIRECTION;
+    return true;
 }
 
 static void allocate_target(struct target_entry *const *entries, const uint64_t *hashes, int first,
@@ -180,7 +206,7 @@ static void allocate_target(struct target_entry *const *entries, const uint64_t 
         entries[table]->useful = false;
 }
 
-ALWAYS_INLINE bool misses_target(struct core_tables *core, struct path path,
+ALWAYS_INLINE bool misses_target(struct core_tables *core, const uint64_t *path,
                                  struct site_state *site, uint32_t target)
 {
     uint32_t last = site->last;
@@ -235,67 +261,170 @@ ALWAYS_INLINE bool misses_return(struct core_tables *core, const struct bough_si
     return call->length ? target != call->pc + call->length : target - call->pc > LONGEST_CALL;
 }
 
-static void meet(struct site_state *state, const struct bough_site *site)
+static void meet(struct site_state *state, const struct bough_site *site, bool lacks_jumps)
 {
     state->hash = scramble(site->pc + 1);
-    state->indirect = site->flags & BOUGH_INDIRECT;
-    state->is_branch = !site_is_select(site);
     state->role = site_is_mark(site)           ? ROLE_MARK
                   : site_is_conditional(site)  ? ROLE_CONDITIONAL
                   : site->kind == BOUGH_CALL   ? ROLE_CALL
                   : site->kind == BOUGH_RETURN ? ROLE_RETURN
                                                : ROLE_JUMP;
+    unsigned duties = state->role == ROLE_CONDITIONAL ? NEEDS_DIRECTION
+                      : site->flags & BOUGH_INDIRECT  ? NEEDS_TARGET | HAS_TARGET
+                      : state->role == ROLE_CALL || state->role == ROLE_RETURN ? NEEDS_TARGET
+                                                                               : 0;
+    for (int taken = 0; taken < 2; taken++)
+        state->duties[taken] =
+            (uint8_t)(duties | ((taken || lacks_jumps) && !site_is_select(site) ? EXTENDS_PATH : 0));
+}
+
+/* Lists the events that need predicting, and what each step adds to the path. Returns the steps. */
+ALWAYS_INLINE size_t sort_events(struct core_tables *core, struct stretch *stretch,
+                                 const struct bough_site *sites)
+{
+    struct site_state *states = core->sites;
+    const uint32_t *events = stretch->events;
+    uint64_t *footprints = core->path_end + 1;
+    size_t steps = 0, directions = 0, targets = 0;
+    for (size_t i = 0, count = stretch->count; i < count; i++) {
+        struct site_state *site = &states[bough_event_site(events[i])];
+        if (__builtin_expect(!site->hash, 0))
+            meet(site, &sites[bough_event_site(events[i])], core->lacks_jumps);
+        size_t duties = site->duties[bough_event_taken(events[i])];
+        footprints[steps] = site->hash << bough_event_taken(events[i]);
+        stretch->path_steps[i] = (uint16_t)steps;
+        stretch->need_direction[directions] = stretch->need_target[targets] = (uint16_t)i;
+        steps += duties & EXTENDS_PATH;
+        directions += (duties & NEEDS_DIRECTION) != 0;
+        targets += (duties & NEEDS_TARGET) != 0;
+    }
+    stretch->direction_count = directions;
+    stretch->target_count = targets;
+    return steps;
+}
+
+ALWAYS_INLINE void note_miss(struct stretch *stretch, size_t place, bool missed)
+{
+    stretch->missed[place / 64] |= (uint64_t)missed << place % 64;
+}
+
+/* Also puts targets into their steps of the path, and leaves only those listed that need the
+ * target tables. */
+ALWAYS_INLINE void predict_returns(struct core_tables *core, struct stretch *stretch,
+                                   const struct bough_site *sites)
+{
+    size_t kept = 0;
+    for (size_t k = 0; k < stretch->target_count; k++) {
+        size_t i = stretch->need_target[k];
+        uint32_t id = bough_event_site(stretch->events[i]);
+        bool taken = bough_event_taken(stretch->events[i]);
+        const struct site_state *site = &core->sites[id];
+        uint64_t target = site->duties[taken] & HAS_TARGET && stretch->targets ? stretch->targets[i] : 0;
+        if (site->duties[taken] & EXTENDS_PATH)
+            core->path_end[1 + stretch->path_steps[i]] = (site->hash ^ target * PATH_MULTIPLIER) << taken;
+        if (site->role == ROLE_RETURN) {
+            note_miss(stretch, i, misses_return(core, sites, target));
+            continue;
+        }
+        if (site->role == ROLE_CALL)
+            push_call(core, id);
+        stretch->need_target[kept] = (uint16_t)i;
+        kept += (target != 0) & (site->role != ROLE_MARK);
+    }
+    stretch->target_count = kept;
+}
+
+/* Turns footprints into hashes, two at a time, which halves the chain of multiplications. */
+ALWAYS_INLINE void extend_path(struct core_tables *core, size_t steps)
+{
+    uint64_t *path = core->path_end, now = path[0];
+    for (size_t i = 1; i <= steps; i += 2) {
+        uint64_t both = path[i] * PATH_MULTIPLIER + path[i + 1];
+        path[i] += now * PATH_MULTIPLIER;
+        path[i + 1] = now = now * (PATH_MULTIPLIER * PATH_MULTIPLIER) + both;
+    }
+    core->path_end += steps;
+}
+
+ALWAYS_INLINE void predict_targets(struct core_tables *core, struct stretch *stretch)
+{
+    for (size_t k = 0; k < stretch->target_count; k++) {
+        size_t i = stretch->need_target[k];
+        uint64_t target = stretch->targets[i];
+        note_miss(stretch, i,
+                  misses_target(core, stretch->path + stretch->path_steps[i],
+                                &core->sites[bough_event_site(stretch->events[i])],
+                                (uint32_t)(target ^ target >> 29)));
+    }
+}
+
+/* A branch that has stopped bypassing the tables needs them for the rest of the stretch too. */
+static void list_directions_again(const struct core_tables *core, struct stretch *stretch,
+                                  size_t done)
+{
+    const uint32_t *events = stretch->events;
+    size_t first = stretch->need_direction[done - 1], same = 0, listed = done;
+    for (size_t i = first + 1; i < stretch->count; i++)
+        same += events[i] == (events[first] ^ 1);
+    if (same == 0)
+        return;
+    for (size_t i = first + 1; i < stretch->count; i++) {
+        stretch->need_direction[listed] = (uint16_t)i;
+        listed += (core->sites[bough_event_site(events[i])].duties[bough_event_taken(events[i])] &
+                   NEEDS_DIRECTION) != 0;
+    }
+    stretch->direction_count = listed;
+}
+
+ALWAYS_INLINE void predict_directions(struct core_tables *core, struct stretch *stretch)
+{
+    for (size_t k = 0; k < stretch->direction_count; k++) {
+        size_t i = stretch->need_direction[k];
+        struct site_state *site = &core->sites[bough_event_site(stretch->events[i])];
+        bool taken = bough_event_taken(stretch->events[i]);
+        if (__builtin_expect(site->seen == SEEN_BOTH, 1)) {
+            note_miss(stretch, i,
+                      misses_direction(core, stretch->path + stretch->path_steps[i], site, taken));
+            follow_streak(site, taken);
+        } else if (site->seen != 1 << taken) {
+            note_miss(stretch, i, misses_new_direction(site, taken));
+            if (site->seen == SEEN_BOTH)
+                list_directions_again(core, stretch, k + 1);
+        }
+    }
 }
 
 ALWAYS_INLINE size_t run_events(struct core_tables *core, const struct bough_batch *batch,
-                                uint32_t *misses, bool lacks_jumps)
+                                uint32_t *misses)
 {
-    struct path path = core->path;
-    struct site_state *sites = core->sites;
-    const uint32_t *events = batch->events;
-    uint32_t *next_miss = misses;
-    for (size_t i = 0, count = batch->count; i < count; i++) {
-        struct site_state *site = &sites[bough_event_site(events[i])];
-        bool taken = bough_event_taken(events[i]), miss = false;
-        if (__builtin_expect(site->role == ROLE_UNMET, 0))
-            meet(site, &batch->sites[bough_event_site(events[i])]);
-        uint64_t footprint = site->hash;
-        if (site->role == ROLE_CONDITIONAL) {
-            if (site->seen == SEEN_BOTH) {
-                miss = misses_direction(core, path, site, taken);
-                follow_streak(site, taken);
-            } else if (site->seen != 1 << taken) {
-                miss = misses_new_direction(site, taken);
-            }
-        } else {
-            uint64_t target = site->indirect && batch->targets ? batch->targets[i] : 0;
-            if (site->role == ROLE_RETURN)
-                miss = misses_return(core, batch->sites, target);
-            else if (target && site->role != ROLE_MARK)
-                miss = misses_target(core, path, site, (uint32_t)(target ^ target >> 29));
-            if (site->role == ROLE_CALL)
-                push_call(core, bough_event_site(events[i]));
-            footprint ^= target * PATH_MULTIPLIER;
+    size_t count = 0;
+    struct stretch stretch;
+    for (size_t first = 0; first < batch->count; first += STRETCH) {
+        if (core->path_end + STRETCH >= core->path + PATH_ROOM) {
+            memcpy(core->path, core->path_end - LONGEST_PATH, (LONGEST_PATH + 1) * sizeof *core->path);
+            core->path_end = core->path + LONGEST_PATH;
         }
-        *next_miss = (uint32_t)i;
-        next_miss += miss;
-
-        /* The same as `if (extends)`, without a branch as hard to predict as the trace's. */
-        bool extends = (taken | lacks_jumps) & site->is_branch;
-        uint64_t extended = path.now * PATH_MULTIPLIER + (footprint << taken);
-        path.now ^= (path.now ^ extended) & -(uint64_t)extends;
-        path.position += extends;
-        core->ring[path.position] = path.now;
+        stretch.events = batch->events + first;
+        stretch.targets = batch->targets ? batch->targets + first : NULL;
+        stretch.count = MIN(batch->count - first, STRETCH);
+        stretch.path = core->path_end;
+        memset(stretch.missed, 0, sizeof stretch.missed);
+        size_t steps = sort_events(core, &stretch, batch->sites);
+        predict_returns(core, &stretch, batch->sites);
+        extend_path(core, steps);
+        predict_targets(core, &stretch);
+        predict_directions(core, &stretch);
+        for (size_t word = 0; word < COUNT_OF(stretch.missed); word++)
+            for (uint64_t bits = stretch.missed[word]; bits; bits &= bits - 1)
+                misses[count++] = (uint32_t)(first + 64 * word) + (uint32_t)__builtin_ctzll(bits);
     }
-    core->path = path;
-    return (size_t)(next_miss - misses);
+    return count;
 }
 
-VECTORISED(size_t, run_best,
+VECTORISED(size_t, predict_events,
            (struct core_tables * core, const struct bough_batch *batch, uint32_t *misses),
            (core, batch, misses),
-           core->lacks_jumps ? run_events(core, batch, misses, true)
-                             : run_events(core, batch, misses, false))
+           run_events(core, batch, misses))
 
 size_t core_tables_run(struct core_tables *core, const struct bough_batch *batch, uint32_t *misses)
 {
@@ -309,7 +438,7 @@ size_t core_tables_run(struct core_tables *core, const struct bough_batch *batch
         core->sites = sites;
         core->site_room = room;
     }
-    return run_best(core, batch, misses);
+    return predict_events(core, batch, misses);
 }
 
 void core_tables_begin(struct core_tables *core, const struct stream_start *start)
@@ -334,6 +463,10 @@ struct core_tables *core_tables_create(const struct predictor_geometry *geometry
         allocate(1, sizeof *core + (size_t)geometry->return_stack * sizeof *core->calls);
     core->geometry = *geometry;
     core->table_mask = (2u << geometry->tables) - 1;
+    core->path_end = core->path + LONGEST_PATH;
+    for (unsigned state = 0; state <= STATE_MASK; state++)
+        for (unsigned ways = 0; ways < 4; ways++)
+            core->transitions[state][ways / 2][ways % 2] = transition(state, ways / 2, ways % 2);
     for (int table = 0; table < TABLES; table++) {
         core->directions[table] = allocate((size_t)1 << geometry->direction_bits, sizeof(uint16_t));
         core->targets[table] =

@@ -9,6 +9,11 @@ const struct step *reader_steps(const struct bough_reader *reader, size_t *count
     return native ? native->graph.steps.items : NULL;
 }
 
+uint64_t reader_chunk_count(const struct bough_reader *reader)
+{
+    return as_native(reader)->places.count;
+}
+
 uint32_t reader_chunk_bytes(const struct bough_reader *reader, uint64_t chunk)
 {
     return as_native(reader)->places.items[chunk].size;

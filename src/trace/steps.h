@@ -9,6 +9,7 @@
 
 /* `*count` is 0 for other formats. */
 const struct step *reader_steps(const struct bough_reader *reader, size_t *count);
+uint64_t reader_chunk_count(const struct bough_reader *reader);
 /* The size of a chunk as it is stored, which rises with how hard its events are to foresee. */
 uint32_t reader_chunk_bytes(const struct bough_reader *reader, uint64_t chunk);
 /* Sites are numbered as they first run, and this many had by the end of a chunk. */

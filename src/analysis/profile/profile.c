@@ -10,8 +10,6 @@ enum { FUNCTION_WEIGHT = 200, SITE_WEIGHT = 50 };
 static bool take_slice(void *context, const struct slice *slice)
 {
     struct cost_profile *profile = context;
-    if (profile->plan.uses)
-        window_tally_take(&profile->tally, slice);
     bool counts_kinds = profile->request.parts & PROFILE_CALL_SITES;
     if (!slice->missed && !slice->cache_miss_count && !counts_kinds)
         return true;
@@ -97,38 +95,35 @@ static void find_misses(struct cost_profile *profile)
 {
     const struct subject *subject = profile->subject;
     profile->site_count = subject_site_count(subject);
-    if (!profile->plan.uses) {
+    if (!is_sampled(&profile->sample)) {
         profile->misses = allocate(profile->site_count, sizeof *profile->misses);
         for (uint32_t site = 0; site < profile->site_count; site++)
             profile->misses[site].value =
                 (double)ledger_row(&profile->sites, site)->of[METRIC_MISPREDICTS];
         return;
     }
-    struct window_tally *tally = &profile->tally;
-    window_tally_close(tally);
-    profile->misses = estimate_misses(tally, subject);
-    double events = 0;
-    for (uint32_t site = 0; site < profile->site_count; site++)
-        events += (double)subject->census.counts[site].executed;
-    profile->windows = tally->misses.windows;
-    profile->simulated_share = tally->misses.sums.seen_amount / events;
-    profile->misses_error = run_error(tally, &tally->misses);
-    profile->cycles_error =
-        profile->is_timed ? run_error(tally, &tally->cycles) : profile->misses_error;
-    window_tally_free(tally);
+    struct run_estimates *found = &profile->sample.estimates;
+    profile->misses = found->sites;
+    found->sites = NULL;
+    profile->windows = found->windows;
+    profile->simulated_share = found->simulated_share;
+    profile->misses_error = found->error;
+    profile->cycles_error = profile->is_timed ? sampled_cycles_error(&profile->sample) : found->error;
 }
 
 static bool run_pass(struct cost_profile *profile, struct bough_error *error)
 {
     const struct profile_request *request = &profile->request;
     struct pass *pass = &profile->pass;
-    *pass = (struct pass){profile->subject, .chunk_uses = profile->plan.uses};
+    *pass = (struct pass){.subject = profile->subject};
     census_join(pass, BOUGH_INSTRUCTIONS);
     pass->skips_unused = pass->consumers.count == 0 && !request->parts &&
                          !request->needs_every_event && !subject_has_caches(profile->subject);
     pass->skips_unused_stack = !request->parts && !request->needs_every_event;
     pass_add(pass,
              (struct consumer){NEEDS_CYCLES | BOUGH_INSTRUCTIONS, take_slice, .context = profile});
+    if (is_sampled(&profile->sample))
+        sample_join(&profile->sample, pass);
     if (request->parts & PROFILE_CONTEXTS)
         profile->meter = context_meter_join(profile);
     if (request->parts & PROFILE_CODE)
@@ -163,10 +158,9 @@ bool profile_costs(struct cost_profile *profile, struct subject *subject,
         profile->request.parts |= PROFILE_CONTEXTS | PROFILE_CODE;
     if (!check_trace(profile, error))
         return false;
-    if (!request->exact)
-        profile->plan = plan_windows(subject);
-    profile->tally.plan = &profile->plan;
-    if (!run_pass(profile, error))
+    bool visits_all = request->parts || request->needs_every_event;
+    if ((!request->exact && !take_sample(&profile->sample, subject, visits_all, error)) ||
+        !run_pass(profile, error))
         return false;
     add_up(profile);
     if (profile->request.parts & PROFILE_CODE)
@@ -183,10 +177,8 @@ void cost_profile_free(struct cost_profile *profile)
     free(profile->by_function.items);
     call_graph_free(&profile->graph);
     code_profile_free(&profile->code);
-    free(profile->plan.uses);
-    free(profile->plan.weights);
+    sample_free(&profile->sample);
     ledger_free(&profile->sites);
-    window_tally_free(&profile->tally);
     free(profile->function_rates.items);
     context_meter_free(profile->meter);
     free(profile->rows.items);

@@ -8,7 +8,7 @@
 #include "analysis/profile/call_graph.h"
 #include "analysis/profile/code_profile.h"
 #include "analysis/profile/ledger.h"
-#include "analysis/profile/sampling.h"
+#include "analysis/sampling/sample.h"
 
 enum profile_part {
     PROFILE_CONTEXTS = 1,
@@ -47,9 +47,8 @@ struct cost_profile {
     struct code_profile code;        /* With PROFILE_CODE. */
 
     /* What the estimates are made from. */
-    struct window_plan plan;
+    struct run_sample sample;
     struct ledger sites;
-    struct window_tally tally;
     ARRAY(struct rates) function_rates;
     struct context_meter *meter;
     ARRAY(uint32_t) rows;
