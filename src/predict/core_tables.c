@@ -70,6 +70,7 @@ struct core_tables {
     uint64_t powers[TABLES]; /* The multiplier to each path length. */
     uint16_t *directions[TABLES];
     struct target_entry *targets[TABLES];
+    uint32_t noise;
     int top_call;
     uint32_t calls[]; /* A ring of site ids, plus 1. */
 };
@@ -126,6 +127,14 @@ static uint8_t transition(unsigned state, bool rival_vote, bool taken)
                      (wrong && missed ? ALLOCATES : 0));
 }
 
+/* A new entry goes to a longer table than the provider's: now and then, not the next one. Two paths
+ * that share an entry there would otherwise evict each other for ever. */
+static int first_to_allocate(struct core_tables *core, int provider)
+{
+    core->noise = core->noise * 1664525 + 1013904223;
+    return provider + (core->noise >> 30 == 0 && provider + 1 < core->geometry.tables);
+}
+
 static void allocate_direction(uint16_t *const *entries, const uint16_t *tags, int first, int end,
                                bool taken)
 {
@@ -159,7 +168,7 @@ ALWAYS_INLINE bool misses_direction(struct core_tables *core, const uint64_t *pa
     site->counter = core->transitions[site->counter][0][taken] & COUNTER_MASK;
     *entries[provider] = (uint16_t)((entry & ~STATE_MASK) | (next & STATE_MASK));
     if (next & ALLOCATES)
-        allocate_direction(entries + 1, tags, provider, core->geometry.tables, taken);
+        allocate_direction(entries + 1, tags, first_to_allocate(core, provider), core->geometry.tables, taken);
     return next & MISSES;
 }
 
@@ -239,7 +248,7 @@ ALWAYS_INLINE bool misses_target(struct core_tables *core, const uint64_t *path,
         *entry = (struct target_entry){target, entry->tag, 0, false};
     }
     if (missed)
-        allocate_target(entries, hashes, provider, core->geometry.tables, target);
+        allocate_target(entries, hashes, first_to_allocate(core, provider), core->geometry.tables, target);
     return missed;
 }
 
