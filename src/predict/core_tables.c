@@ -135,6 +135,7 @@ static int first_to_allocate(struct core_tables *core, int provider)
     return provider + (core->noise >> 30 == 0 && provider + 1 < core->geometry.tables);
 }
 
+/* Each entry that is passed over ages, so those of an earlier phase do not hold their places. */
 static void allocate_direction(uint16_t *const *entries, const uint16_t *tags, int first, int end,
                                bool taken)
 {
@@ -143,9 +144,8 @@ static void allocate_direction(uint16_t *const *entries, const uint16_t *tags, i
             *entries[table] = tags[table] | (taken ? WEAKLY_TAKEN : WEAKLY_NOT_TAKEN);
             return;
         }
-    }
-    for (int table = first; table < end; table++)
         *entries[table] -= USEFUL_ONE;
+    }
 }
 
 ALWAYS_INLINE bool misses_direction(struct core_tables *core, const uint64_t *path,
@@ -210,9 +210,8 @@ static void allocate_target(struct target_entry *const *entries, const uint64_t 
             *entries[table] = (struct target_entry){target, tag_of(hashes[table]) | 1, 0, false};
             return;
         }
-    }
-    for (int table = first; table < end; table++)
         entries[table]->useful = false;
+    }
 }
 
 ALWAYS_INLINE bool misses_target(struct core_tables *core, const uint64_t *path,

@@ -39,8 +39,21 @@ bool needs_windows(const struct subject *subject, uint32_t site)
     return bounds_of(entry, counts, 0).most > 0;
 }
 
+/* As many equal windows as would tell as much of the site. */
+static double effective_windows(const struct window_sums *sums)
+{
+    return sums->executed * sums->executed / fmax(sums->executed_squares, 1);
+}
+
+/* A few windows may agree by chance. Returns seldom have anything to hide. */
+static double hidden_rate(const struct bough_site *site, const struct window_sums *sums,
+                          double highest_rate)
+{
+    return (site->kind == BOUGH_RETURN ? 0.02 : 0.15) * highest_rate / fmax(effective_windows(sums), 1);
+}
+
 static struct estimate estimate_site(const struct window_sums *sums, double executed,
-                                     struct bounds bounds, double doubt)
+                                     struct bounds bounds)
 {
     /* The executions that it takes to outweigh the guess. */
     enum { GUESS_WEIGHT = 24 };
@@ -57,14 +70,14 @@ static struct estimate estimate_site(const struct window_sums *sums, double exec
     value = fmin(fmax(value, least), most);
     if (sums->executed > 0) {
         /* Student's quantile, closely enough, for as many windows as the site really has. */
-        double freedom =
-            fmax(sums->executed * sums->executed / fmax(sums->executed_squares, 1) - 1, 0.5);
+        double freedom = fmax(effective_windows(sums) - 1, 0.5);
         double quantile = 1.96 + 2.4 / freedom + 3 / (freedom * freedom),
                scale = unseen / sums->seen_executed;
         /* However alike its windows are, a count is at least as uncertain as Poisson's. */
         double deviation =
             fmax(sqrt(sums->variance) * expansion, scale * sqrt(sums->seen_misses + 2));
-        error = quantile * deviation + doubt * value + discount;
+        error = hypot(quantile * deviation, 2 * sums->hidden_rate * sqrt(sums->executed_squares)) +
+                WARM_UP_DOUBT * value + discount;
     }
     return (struct estimate){value,
                              fmin(error, fmax(value - bounds.least, fmax(bounds.most - value, 0)))};
@@ -149,6 +162,15 @@ double *variances_by_window(const struct run_estimates *estimates,
            *variances = allocate(layout->windows.count, sizeof *variances);
     compare_neighbours(layout, estimates->sums, add_to_windows,
                        &(struct variance_sums){weights, NULL, importances, variances});
+    for (size_t i = 0; i < layout->windows.count; i++) {
+        const struct window *window = &layout->windows.items[i];
+        double weight = window_weight(layout, window);
+        for (size_t k = 0; k < window->counts.count; k++) {
+            struct site_count count = window->counts.items[k];
+            double hidden = estimates->sums[count.site].hidden_rate * count.executed;
+            variances[i] += importances[count.site] * weight * (weight - 1) * hidden * hidden;
+        }
+    }
     free(weights);
     return variances;
 }
@@ -183,8 +205,7 @@ static void add_window(struct window_sums *sums, const struct window *window, do
     }
 }
 
-void estimate_misses(struct run_estimates *estimates, const struct window_layout *layout,
-                     double doubt)
+void estimate_misses(struct run_estimates *estimates, const struct window_layout *layout)
 {
     const struct subject *subject = layout->subject;
     uint32_t count = subject_site_count(subject),
@@ -205,13 +226,16 @@ void estimate_misses(struct run_estimates *estimates, const struct window_layout
         struct bounds bounds = bounds_of(subject_site(subject, site), all, threads);
         /* In a region, it may have been met before. */
         bounds.least *= !subject_is_cut(subject);
-        if (bounds.most > 0)
-            estimates->sites[site] = estimate_site(&sums[site], (double)all.executed, bounds, doubt);
-        total += estimates->sites[site].value;
         events += (double)all.executed;
+        if (bounds.most == 0)
+            continue;
+        sums[site].hidden_rate =
+            hidden_rate(subject_site(subject, site), &sums[site], bounds.most / (double)all.executed);
+        estimates->sites[site] = estimate_site(&sums[site], (double)all.executed, bounds);
+        total += estimates->sites[site].value;
     }
     estimates->error =
-        total > 0 ? fmin(2 * sqrt(total_variance(layout, sums, weights)) / total + doubt, 1) : 0;
+        total > 0 ? fmin(2 * sqrt(total_variance(layout, sums, weights)) / total + WARM_UP_DOUBT, 1) : 0;
     estimates->windows = layout->windows.count;
     estimates->simulated_share = seen / events;
     free(weights);

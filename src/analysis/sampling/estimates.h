@@ -4,6 +4,9 @@
 
 #include "analysis/sampling/windows.h"
 
+/* What too short a warm-up may have added to a count, as a share of it. Every error includes it. */
+#define WARM_UP_DOUBT 0.08
+
 struct estimate {
     double value, error; /* The second is half the width of a 95% interval. */
 };
@@ -14,7 +17,13 @@ struct window_sums {
     double seen_misses, seen_executed;
     double executed_squares; /* Weighted for what was not seen. */
     double variance;         /* Of `misses`, about the site's rate. */
+    double hidden_rate;      /* By how much the rate may differ, unnoticed, beside a window. */
 };
+
+static inline double whole_variance(const struct window_sums *sums)
+{
+    return sums->variance + sums->hidden_rate * sums->hidden_rate * sums->executed_squares;
+}
 
 struct run_estimates {
     struct estimate *sites;
@@ -27,9 +36,8 @@ struct run_estimates {
 /* Whether a site's exact counts leave its misses open. */
 bool needs_windows(const struct subject *subject, uint32_t site);
 
-/* Replaces any earlier estimates. `doubt` is added to each error, as a share of its value. */
-void estimate_misses(struct run_estimates *estimates, const struct window_layout *layout,
-                     double doubt);
+/* Replaces any earlier estimates. */
+void estimate_misses(struct run_estimates *estimates, const struct window_layout *layout);
 void estimates_free(struct run_estimates *estimates);
 
 /* By window: its stratum's part in the sites' variances, each times its importance. Free them. */

@@ -19,7 +19,7 @@ enum {
 };
 
 /* Of the costliest branches' errors, less the warm-up's doubt. */
-static const double goal = 0.15;
+static const double goal = 0.14;
 /* The windows that a round adds, for each that there is. */
 static const double growth = 0.5;
 /* A window may hide what lies beside it, so this share of the scores goes by the strata's sizes. */
@@ -78,15 +78,15 @@ static bool add_windows(struct run_sample *sample)
     for (uint32_t site = 0; site < subject_site_count(subject); site++) {
         struct estimate misses = sample->estimates.sites[site];
         const struct window_sums *sums = &sample->estimates.sums[site];
-        double error = misses.error - sample->doubt * misses.value,
+        double error = misses.error - WARM_UP_DOUBT * misses.value,
                scale = fmax(misses.value, threshold);
         if (misses.value + error / 2 < threshold || error <= goal * scale)
             continue;
         if (2 * sums->executed < (double)subject->census.counts[site].executed)
             *array_push(&hidden) = site;
-        if (sums->variance > 0)
-            importances[site] = pow(fmin(error / scale, 4 * goal), 2) / sums->variance;
-        is_uncertain |= sums->variance > 0;
+        if (whole_variance(sums) > 0)
+            importances[site] = pow(fmin(error / scale, 4 * goal), 2) / whole_variance(sums);
+        is_uncertain |= whole_variance(sums) > 0;
     }
     if (is_uncertain)
         split_where_uncertain(sample, importances,
@@ -142,11 +142,10 @@ static bool simulate_rounds(struct run_sample *sample, struct subject *subject,
                             struct bough_error *error)
 {
     struct window_simulator *simulator = simulator_create(subject, sample->chunk_misses);
-    sample->doubt = simulator_doubt(simulator);
     bool done;
     do {
         if ((done = simulate_windows(simulator, &sample->layout, error)))
-            estimate_misses(&sample->estimates, &sample->layout, sample->doubt);
+            estimate_misses(&sample->estimates, &sample->layout);
     } while (done && add_windows(sample));
     simulator_free(simulator);
     return done;
@@ -222,7 +221,7 @@ static void finish(void *context)
     while (sample->counted_window < layout->windows.count)
         counter_close(&sample->counter, layout->subject,
                       &layout->windows.items[sample->counted_window++]);
-    estimate_misses(&sample->estimates, layout, sample->doubt);
+    estimate_misses(&sample->estimates, layout);
     drop_windows(sample);
 }
 
@@ -248,7 +247,7 @@ double sampled_cycles_error(const struct run_sample *sample)
         variance += pow(times[i].ticks - times[i - 1].ticks -
                             (times[i].instructions - times[i - 1].instructions) * all.ticks / all.instructions,
                         2) / 2;
-    return all.ticks > 0 ? fmin(2 * sqrt(variance) / all.ticks + sample->doubt, 1) : 0;
+    return all.ticks > 0 ? fmin(2 * sqrt(variance) / all.ticks + WARM_UP_DOUBT, 1) : 0;
 }
 
 void sample_free(struct run_sample *sample)

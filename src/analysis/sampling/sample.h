@@ -12,7 +12,6 @@ struct window_time {
 
 struct run_sample {
     struct run_estimates estimates; /* Whole once the pass has ended. */
-    double doubt;
 
     /* By chunk, as a pass takes them. */
     uint8_t *chunk_uses;

@@ -9,9 +9,10 @@
 
 enum {
     LANES = 4,
-    USUAL_CHUNK = 100000, /* In conditional branches, like the next two. */
-    MOST_WARM_UP = 200000,
-    WARM_UP_PER_BRANCH = 25,
+    USUAL_CHUNK = 100000, /* In conditional branches, like the next three. */
+    LEAST_WARM_UP = 200000,
+    MOST_WARM_UP = 400000,
+    WARM_UP_PER_BRANCH = 60,
     /* A branch competes for the predictor's tables if it goes its rarer way this often. */
     BUSY_BRANCH = 50,
 };
@@ -83,7 +84,7 @@ static uint64_t warm_up_length(const struct subject *subject)
     uint64_t busy = 0;
     for (uint32_t site = 0; site < subject_site_count(subject); site++)
         busy += MIN(counts[site].taken, counts[site].executed - counts[site].taken) >= BUSY_BRANCH;
-    return MIN(MAX(busy * WARM_UP_PER_BRANCH, USUAL_CHUNK), MOST_WARM_UP);
+    return MIN(MAX(busy * WARM_UP_PER_BRANCH, LEAST_WARM_UP), MOST_WARM_UP);
 }
 
 /* Adds a chunk, after those before it that hold `warm_up` branches or that the lane lacks. */
@@ -225,11 +226,6 @@ bool simulate_windows(struct window_simulator *simulator, struct window_layout *
     if (simulator->failure)
         *error = simulator->failure->error;
     return !simulator->failure;
-}
-
-double simulator_doubt(const struct window_simulator *simulator)
-{
-    return 0.1 * (double)simulator->warm_up / MOST_WARM_UP;
 }
 
 struct window_simulator *simulator_create(struct subject *subject, uint64_t **chunk_misses)

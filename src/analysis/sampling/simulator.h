@@ -26,8 +26,6 @@ struct window_simulator *simulator_create(struct subject *subject, uint64_t **ch
 /* Those that are not yet. */
 bool simulate_windows(struct window_simulator *simulator, struct window_layout *layout,
                       struct bough_error *error);
-/* What a warm-up that was too short could still add to a count, as a share. */
-double simulator_doubt(const struct window_simulator *simulator);
 void simulator_free(struct window_simulator *simulator);
 
 #endif
