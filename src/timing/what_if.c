@@ -7,7 +7,7 @@
 
 enum {
     STRETCH_EVENTS = 4096,
-    MOST_STRETCHES = 512,
+    MOST_STRETCHES = 256,
     MOST_TRIED = 16,
     /* A trial stops at the first of these, and means nothing below the second. */
     ENOUGH_MISSES = 1500,

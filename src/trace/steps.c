@@ -24,6 +24,15 @@ uint32_t reader_chunk_sites(const struct bough_reader *reader, uint64_t chunk)
     return as_native(reader)->places.items[chunk].sites_known;
 }
 
+void reader_drop_routes(struct bough_reader *reader)
+{
+    struct native_reader *native = (struct native_reader *)as_native(reader);
+    for (size_t i = 0; native && i < COUNT_OF(native->routes); i++) {
+        route_free(native->routes[i]);
+        native->routes[i] = NULL;
+    }
+}
+
 struct bough_pass *open_pass_of_steps(struct bough_reader *reader,
                                       const struct bough_pass_options *options,
                                       struct bough_error *error)

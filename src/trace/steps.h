@@ -15,6 +15,9 @@ uint32_t reader_chunk_bytes(const struct bough_reader *reader, uint64_t chunk);
 /* Sites are numbered as they first run, and this many had by the end of a chunk. */
 uint32_t reader_chunk_sites(const struct bough_reader *reader, uint64_t chunk);
 
+/* Frees what a reader keeps to start passes sooner. None may be open. */
+void reader_drop_routes(struct bough_reader *reader);
+
 /* As bough_pass_open, for a reader that has steps. Batches hold those in place of events. */
 struct bough_pass *open_pass_of_steps(struct bough_reader *reader,
                                       const struct bough_pass_options *options,

@@ -3,6 +3,9 @@
 #include "analysis/census.h"
 #include "analysis/clock.h"
 #include "analysis/profile/context_meter.h"
+#include "trace/steps.h"
+
+#include <malloc.h>
 
 /* How many instructions of its own it takes to outweigh the rates of what is around it. */
 enum { FUNCTION_WEIGHT = 200, SITE_WEIGHT = 50 };
@@ -135,6 +138,18 @@ static bool run_pass(struct cost_profile *profile, struct bough_error *error)
     return true;
 }
 
+/* Adding up takes much memory on a large program. Those who joined may hold the timed blocks. */
+static void free_after_pass(struct cost_profile *profile)
+{
+    sample_free(&profile->sample);
+    reader_drop_routes(profile->subject->reader);
+    if (!profile->request.join) {
+        front_end_free(profile->pass.front_end);
+        profile->pass.front_end = NULL;
+    }
+    malloc_trim(0);
+}
+
 static bool check_trace(const struct cost_profile *profile, struct bough_error *error)
 {
     const struct subject *subject = profile->subject;
@@ -162,6 +177,7 @@ bool profile_costs(struct cost_profile *profile, struct subject *subject,
     if ((!request->exact && !take_sample(&profile->sample, subject, visits_all, error)) ||
         !run_pass(profile, error))
         return false;
+    free_after_pass(profile);
     add_up(profile);
     if (profile->request.parts & PROFILE_CODE)
         code_profile_finish(&profile->code, profile);

@@ -4,6 +4,7 @@
 #include "trace/batch.h"
 #include "trace/steps.h"
 
+#include <malloc.h>
 #include <math.h>
 
 enum {
@@ -16,6 +17,7 @@ enum {
     MOST_DEBUTS = 8, /* In one round. */
     /* A costly branch's cause needs about so many executions. */
     TELLING_EXECUTIONS = 2000,
+    MOST_TELLING_WINDOWS = 24,
 };
 
 /* Of the costliest branches' errors, less the warm-up's doubt. */
@@ -119,6 +121,7 @@ static void use_later_windows(struct run_sample *sample, bool uses_all)
     const struct window_layout *layout = &sample->layout;
     double threshold = costly_threshold(sample);
     uint64_t *shown = allocate(subject_site_count(layout->subject), sizeof *shown);
+    size_t room = MOST_TELLING_WINDOWS;
     for (int is_later = 0; is_later < 2; is_later++)
         for (size_t i = 0; i < layout->windows.count; i++) {
             const struct window *window = &layout->windows.items[i];
@@ -127,12 +130,13 @@ static void use_later_windows(struct run_sample *sample, bool uses_all)
             if ((*use == CHUNK_UNUSED) != is_later)
                 continue;
             bool is_wanted = !is_later || uses_all;
-            for (size_t k = 0; k < window->counts.count && !is_wanted; k++)
+            for (size_t k = 0; k < window->counts.count && !is_wanted && room > 0; k++)
                 is_wanted = sample->estimates.sites[counts[k].site].value >= threshold &&
                             shown[counts[k].site] < TELLING_EXECUTIONS &&
                             counts[k].executed > shown[counts[k].site] / 4;
             for (size_t k = 0; k < window->counts.count && is_wanted; k++)
                 shown[counts[k].site] += counts[k].executed;
+            room -= is_later && is_wanted && room > 0;
             *use = MAX(*use, is_wanted ? CHUNK_MEASURED : CHUNK_UNUSED);
         }
     free(shown);
@@ -178,6 +182,7 @@ bool take_sample(struct run_sample *sample, struct subject *subject, bool visits
     use_later_windows(sample, visits_all || subject_is_cut(subject));
     if (!subject_is_cut(subject))
         drop_windows(sample);
+    malloc_trim(0); /* The pass's threads could not reuse what the lanes' have freed. */
     return true;
 }
 
@@ -260,4 +265,5 @@ void sample_free(struct run_sample *sample)
     free(sample->chunk_uses);
     free(sample->times.items);
     free(sample->misses.items);
+    *sample = (struct run_sample){0};
 }
