@@ -354,6 +354,7 @@ enum use_kind {
     USE_COUNTS = 4,    /* Its word is no address, but how many times the next use is repeated. */
     USE_SWEEPS = 8,    /* That next one. */
     USE_IS_TAMED = 16, /* Its word has a bit set above ADDRESS_MASK, as those two have. */
+    USE_PREFETCHES = 32,
 };
 
 struct address_use {

@@ -6,6 +6,7 @@
 enum {
     RUN = 1024,
     STORE_BITS = 10,
+    SLOT_BITS = 2, /* Of the bytes that share an entry of the stores. */
     USUAL_STRETCH = 1 << 22,
     ESCAPE_WORDS = 1 + (sizeof(struct escape) + sizeof(uint64_t) - 1) / sizeof(uint64_t),
     /* A string instruction that faults need not have got as far as it meant to. */
@@ -50,7 +51,7 @@ bool add_address_uses(struct space *space, const struct address_record *record, 
             .instruction = use.instruction,
             .reach = use.kind & (USE_COUNTS | USE_SWEEPS | USE_IS_TAMED) ? 1 << CACHE_LINE_BITS
                                                                          : use.last_byte,
-            .feeds_below = kind & USE_LOADS && is_selected ? UINT8_MAX : 0,
+            .feeds_below = (kind & (USE_LOADS | USE_PREFETCHES)) == USE_LOADS && is_selected ? UINT8_MAX : 0,
             .store_table = kind & USE_STORES ? 0 : 1 << STORE_BITS,
             .kind = kind,
             .last_byte = use.last_byte,
@@ -81,6 +82,11 @@ static size_t pick_ids(struct run *run, const struct space *space, size_t most)
     return end;
 }
 
+static inline size_t store_slot(uint64_t address)
+{
+    return (address >> SLOT_BITS) % (1 << STORE_BITS);
+}
+
 static void add_miss(struct outcome_stretch *stretch, uint64_t clock, struct cache_outcome outcome)
 {
     uint32_t instruction = (uint32_t)MIN(clock - stretch->start, (1 << STRETCH_BITS) - 1);
@@ -91,6 +97,14 @@ static void add_miss(struct outcome_stretch *stretch, uint64_t clock, struct cac
     else
         *array_push(&stretch->misses) =
             (struct placed_outcome){.instruction = instruction, .outcome = outcome};
+}
+
+/* It feeds the loads from its line as a store would, so that those wait for the line. */
+static void note_prefetch(struct thread_caches *own, uint64_t address, uint64_t clock)
+{
+    uint64_t line = address >> CACHE_LINE_BITS << CACHE_LINE_BITS;
+    for (address = line; address < line + (1 << CACHE_LINE_BITS); address += 1 << SLOT_BITS)
+        own->stores[store_slot(address)] = (address << 32) + clock;
 }
 
 static __attribute__((noinline)) void take_slowly(struct thread_caches *own,
@@ -107,6 +121,8 @@ static __attribute__((noinline)) void take_slowly(struct thread_caches *own,
             data_caches_access(own->caches, address, address + use->last_byte, use->source, clock);
     else if (size > 0)
         outcome = data_caches_sweep(own->caches, address, address + size - 1, clock);
+    if (use->kind & USE_PREFETCHES && outcome.level > 0)
+        note_prefetch(own, address, clock);
     outcome.is_write = !(use->kind & USE_LOADS);
     if (outcome.level > 0 && use->is_selected)
         add_miss(&own->stretch, clock, outcome);
@@ -121,7 +137,7 @@ static inline uint32_t *take_block(struct thread_caches *own, const uint64_t *wo
     for (; word < end; word++, use++) {
         uint64_t address = *word + (uint64_t)use->displacement,
                  clock = first_clock + use->instruction;
-        uint64_t key = (address << 32) + clock, slot = (address >> 2) % (1 << STORE_BITS);
+        uint64_t key = (address << 32) + clock, slot = store_slot(address);
         uint64_t distance = key - own->stores[slot];
         own->stores[slot + use->store_table] = key;
         *feed = (uint32_t)((clock << 8) + distance);

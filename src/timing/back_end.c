@@ -25,8 +25,10 @@ enum {
     QUEUE_TICKS = 12 * TICKS_PER_CYCLE,
     /* An operation that waits less takes no room in the scheduler to speak of. */
     SHORT_WAIT = 6 * TICKS_PER_CYCLE,
-    MISS_BUFFERS = 16,
-    MOST_TIMED_LINES = 1 << 20, /* Of one string instruction, so that the clock cannot wrap. */
+    MISS_BUFFERS = 12,
+    /* From a store's retiring until a load that it could not feed starts again. */
+    FAILED_FORWARD = 9 * TICKS_PER_CYCLE,
+    MOST_TIMED_LINES = 1 << 19, /* Of one string instruction, so that the clock cannot wrap. */
     DEBT_EVENTS = 12,
     /* Time starts here, so that a ring's zeros lie in the past. */
     FIRST_TICK = 1024,
@@ -45,7 +47,12 @@ struct core {
     uint16_t values[VALUE_COUNT];
     register_values callers[CALL_RING];
 
-    uint32_t stored[STORE_RING]; /* By instruction. */
+    /* By instruction: when it can feed a load, with its size_bits as the last three bits; and when
+     * it could retire. */
+    struct recent_store {
+        uint32_t ready, retired;
+    } stores[STORE_RING];
+    uint32_t replayed;
     uint32_t misses[MISS_BUFFERS], miss_count, bus;
     /* By base register: its last load that missed. Others from that line count as hits, but wait.
      */
@@ -84,22 +91,40 @@ static uint32_t finish_miss(struct core *core, const struct cpu *cpu, uint32_t s
     return *buffer = later(later(started, *buffer) + latency * TICKS_PER_CYCLE, core->bus);
 }
 
+/* A store cannot feed a load that is wider. Such loads wait until it is written, and are tried again
+ * one at a time. */
+ALWAYS_INLINE uint32_t await_store(struct core *core, const struct operation *load, bool is_fed,
+                                   struct recent_store store, uint32_t started)
+{
+    started = later(started, store.ready & ~PREFETCH_SIZE & -(uint32_t)is_fed);
+    if (__builtin_expect(is_fed & ((store.ready & PREFETCH_SIZE) < load->size_bits), 0) &&
+        started < store.retired + FAILED_FORWARD)
+        started = core->replayed = later(later(started, store.retired), core->replayed) + FAILED_FORWARD;
+    return started;
+}
+
 /* Returns when an operation can go on as a hit would. `number` counts the instructions. */
-ALWAYS_INLINE uint32_t access_memory(struct core *core, const struct timing_job *job, bool loads,
-                                     bool stores, uint32_t started, uint32_t renamed, size_t number)
+ALWAYS_INLINE uint32_t access_memory(struct core *core, const struct timing_job *job,
+                                     const struct operation *access, bool loads, bool stores,
+                                     uint32_t started, uint32_t renamed, uint32_t retired, size_t number)
 {
     struct cache_outcome outcome = job->outcomes[number];
-    uint32_t fed = core->stored[(number - outcome.store_distance) % STORE_RING];
-    started = later(started, fed & -(uint32_t)(loads & (outcome.store_distance > 0)));
-    core->stored[number % STORE_RING] = started;
+    started = await_store(core, access, loads & (outcome.store_distance > 0),
+                          core->stores[(number - outcome.store_distance) % STORE_RING], started);
+    struct recent_store *own = &core->stores[number % STORE_RING];
+    *own = (struct recent_store){(started & ~PREFETCH_SIZE) | (stores ? access->size_bits : PREFETCH_SIZE),
+                                 later(started, retired)};
     if (__builtin_expect(!(outcome.level | outcome.missed_tlb), 1) ||
         !(outcome.is_write ? stores : loads))
         return started;
-    /* A store waits in a buffer of its own, and holds things up only once those are full. */
-    if (stores)
+    /* A store or a prefetch holds things up only once the buffers are full. */
+    bool prefetches = access->size_bits == PREFETCH_SIZE;
+    if (stores || prefetches)
         started = later(started, core->misses[core->miss_count % MISS_BUFFERS]);
     uint32_t arrived = finish_miss(core, job->cpu, started, renamed, outcome);
-    return stores ? started : arrived;
+    if (prefetches)
+        own->ready = arrived | PREFETCH_SIZE;
+    return stores || prefetches ? started : arrived;
 }
 
 ALWAYS_INLINE uint32_t await_line(struct core *core, const struct operation *load, uint32_t address,
@@ -155,8 +180,8 @@ ALWAYS_INLINE void run_group(struct core *core, struct clocks *now, const struct
         uint32_t retired = later(now->retired, latest),
                  unhindered = later(retired, started + next->latency);
         if (has_outcomes)
-            started = access_memory(core, job, group->loads >> i & 1, group->stores >> i & 1,
-                                    started, renamed, number);
+            started = access_memory(core, job, next, group->loads >> i & 1, group->stores >> i & 1,
+                                    started, renamed, retired, number);
         if (has_outcomes && group->loads >> i & 1)
             started = await_line(core, next, slot, job->outcomes[number].level, started);
         done = started + next->latency;
@@ -216,6 +241,8 @@ struct account {
     /* What the last misprediction may still claim of the stalls that follow it. */
     uint32_t debt;
     struct event_time *debtor;
+    /* The same for the front end: renaming that is late shows only in a later block's results. */
+    uint32_t starved;
 };
 
 ALWAYS_INLINE uint32_t take(uint32_t *from, uint32_t most)
@@ -231,7 +258,9 @@ ALWAYS_INLINE void charge(struct account *account, const struct clocks *clocks, 
     account->charged += work;
     uint32_t stall = later(clocks->retired, account->charged) - account->charged;
     account->charged += stall;
-    uint32_t memory = take(&stall, clocks->memory), front = take(&stall, starved);
+    account->starved = MIN(account->starved + starved, starved + QUEUE_TICKS * 2);
+    uint32_t memory = take(&stall, clocks->memory), front = take(&stall, account->starved);
+    account->starved -= front;
     uint32_t repaid = take(&stall, time - account->debtor <= DEBT_EVENTS ? account->debt : 0);
     *time = (struct event_time){{[CYCLES_WORK] = work,
                                  [CYCLES_DEPENDENCES] = stall,
@@ -254,6 +283,7 @@ ALWAYS_INLINE void redirect(struct account *account, struct clocks *clocks, uint
         uint32_t waited = take(&time->ticks[CYCLES_DEPENDENCES], account->debt);
         account->debt -= waited;
         account->debtor = time;
+        account->starved = 0;
         time->ticks[CYCLES_MISPREDICTION] = dry + waited;
         account->charged += dry;
     }
@@ -289,7 +319,7 @@ ALWAYS_INLINE uint32_t run_stretch(const struct timing_job *job, size_t *first, 
 
         /* A taken branch ends the cycle's fetch group. So does the end of a line, which is charged
          * by its chance, wherever the code lies. */
-        group += block->count * (TICKS_PER_CYCLE / FETCH_WIDTH);
+        group += block->count * TICKS_PER_CYCLE / FETCH_WIDTH;
         uint32_t cycles =
             bough_event_taken(event->event) ? (group + TICKS_PER_CYCLE - 1) / TICKS_PER_CYCLE : 0;
         group &= cycles ? 0 : UINT32_MAX;

@@ -11,6 +11,9 @@ enum {
     CODE_CACHES = 2,
     /* The decoders find a branch that no target buffer knew. */
     RESTEER_CYCLES = 9,
+    /* The return stack is slower than a target buffer, and so are the tables of targets. */
+    RETURN_TICKS = TICKS_PER_CYCLE / 2,
+    INDIRECT_TICKS = 3 * TICKS_PER_CYCLE / 2,
     /* Fetching runs ahead along the predicted path, which hides all but this share of a miss. */
     EXPOSED_MISS_DIVISOR = 3,
     /* Data takes the rest of the second-level cache. */
@@ -35,7 +38,9 @@ struct known_block {
     uint64_t lines_expiry, branch_expiry;
     uint32_t first_line, line_count; /* In `block_lines`. */
     uint8_t kind;
-    uint8_t bubble; /* In ticks. */
+    uint8_t bubble;  /* In ticks. */
+    bool keeps_target; /* It is an indirect branch that has had only this one, or none yet. */
+    uint32_t target;
 };
 
 struct front_end {
@@ -95,9 +100,8 @@ static void add_block(struct front_end *front, const struct block *block,
                                                   block->instructions, bytes, size),
                                 .first_line = (uint32_t)front->block_lines.count,
                                 .kind = site_is_select(site) ? SELECT : site->kind};
-    /* The return stack takes a cycle more than a target buffer, and the tables of targets two. */
-    if (site->flags & BOUGH_INDIRECT)
-        known.bubble = (site->kind == BOUGH_RETURN ? 1 : 2) * TICKS_PER_CYCLE;
+    known.bubble = site->kind == BOUGH_RETURN ? RETURN_TICKS : 0;
+    known.keeps_target = site->flags & BOUGH_INDIRECT && site->kind != BOUGH_RETURN;
     uint64_t end = block->start + known.timed->bytes;
     for (uint64_t line = block->start >> LINE_BITS;
          block->start && line << LINE_BITS < end && known.line_count < known.timed->bytes; line++) {
@@ -106,6 +110,13 @@ static void add_block(struct front_end *front, const struct block *block,
     }
     array_extend(&front->lines, interner_count(&front->line_numbers));
     *array_push(&front->blocks) = known;
+}
+
+static void follow_target(struct known_block *block, uint32_t target)
+{
+    block->keeps_target = !block->target || block->target == target;
+    block->bubble = block->keeps_target ? 0 : INDIRECT_TICKS;
+    block->target = target;
 }
 
 void front_end_run(struct front_end *front, const struct bough_batch *batch, bool follows_gap,
@@ -129,6 +140,8 @@ void front_end_run(struct front_end *front, const struct bough_batch *batch, boo
             kind |= bough_event_taken(event) ? SELECT_MOVES : 0;
             event = bough_event(bough_event_site(event), false);
         }
+        if (block->keeps_target && batch->targets)
+            follow_target(block, (uint32_t)batch->targets[i]);
         if (front->caches[0].fills >= block->lines_expiry)
             fetch += fetch_lines(front, block);
         if (front->targets[0].fills >=

@@ -12,6 +12,7 @@ static const struct class_timing {
     uint8_t micro_operations;
 } class_timings[INSTRUCTION_CLASSES] = {
     [CLASS_NOTHING] = {UNIT_INTEGER, 0, 0, 1},
+    [CLASS_PREFETCH] = {UNIT_LOAD, 0, 1, 1},
     [CLASS_MOVE] = {UNIT_INTEGER, 0, 0, 1},
     [CLASS_INTEGER] = {UNIT_INTEGER, 1, 1, 1},
     [CLASS_SELECT] = {UNIT_INTEGER, 1, 1, 1},
@@ -95,6 +96,7 @@ static uint16_t set_address(const struct builder *builder, struct operation *ope
     operation->sources[0] = memory->base == STACK_POINTER ? NO_REGISTER : memory->base;
     operation->sources[1] = memory->index;
     operation->offset = (uint16_t)memory->displacement;
+    operation->size_bits = MIN(memory->size_bits, PREFETCH_SIZE - 1);
     unsigned base = memory->base - (unsigned)FIRST_INTEGER_REGISTER;
     if (base < INTEGER_REGISTERS) {
         operation->base = (uint8_t)(base + (builder->drawn >> base & 1 ? DRAWN_VALUES : 0));
@@ -138,6 +140,10 @@ static void add_work(struct builder *builder, const struct instruction *instruct
     struct operation *work = add(builder, timing);
     memcpy(work->sources, instruction->sources, sizeof work->sources);
     set_results(work, instruction);
+    if (instruction->class == CLASS_PREFETCH) {
+        set_address(builder, work, &instruction->load);
+        work->size_bits = PREFETCH_SIZE;
+    }
     if (instruction->load.is_read)
         work->sources[work->sources[0] == NO_REGISTER   ? 0
                       : work->sources[1] == NO_REGISTER ? 1

@@ -6,7 +6,10 @@
 #include "timing/x86/instructions.h"
 
 /* Time is counted in these, so that a share of a cycle is a whole number. */
-enum { TICKS_PER_CYCLE = 24 };
+enum { TICKS_PER_CYCLE = 60 };
+
+/* In place of an access's size. */
+enum { PREFETCH_SIZE = 7 };
 
 enum unit {
     UNIT_INTEGER,
@@ -47,6 +50,7 @@ struct operation {
     uint8_t sources[MOST_SOURCES], results[MOST_RESULTS];
     uint8_t base; /* The made-up value that its address starts from. */
     uint16_t offset;
+    uint8_t size_bits; /* Of its access. */
     /* The slot is added, under these masks, to the last source and to the last result. */
     uint16_t load_mask, store_mask;
     uint16_t latency;

@@ -67,6 +67,9 @@ uint8_t *emit_addresses(uint8_t *at, const uint8_t *bytes, size_t length, uint64
             at = emit_taming(at, (size_t)(use - first) * WORD);
             use->kind |= accesses.is_repeated ? USE_SWEEPS : USE_IS_TAMED;
         }
+        if (accesses.is_prefetch)
+            *use = (struct address_use){.displacement = use->displacement,
+                                        .kind = use->kind | USE_PREFETCHES};
     }
     size_t count = (size_t)(use - first);
     for (use = first; use < first + count; use++) {

@@ -161,6 +161,7 @@ static struct shape shape_of(const struct decoded *decoded)
     shape.accesses_memory =
         (shape.form == FORM_PLAIN || shape.form == FORM_SELECT || shape.form < BRANCH_FORMS) &&
         has_accesses(decoded);
+    shape.prefetches = is_prefetch(decoded);
     if (shape.traits & RIP_RELATIVE)
         plan_rip_replacement(instruction, used, &shape);
     return shape;

@@ -43,7 +43,7 @@ struct shape {
     uint8_t rex;
     uint8_t spare_register; /* One that it leaves alone, and that its ModRM byte can name. */
     uint8_t gs_register;    /* The operand of rdgsbase and wrgsbase. */
-    bool accesses_memory;
+    bool accesses_memory : 1, prefetches : 1;
 };
 
 /* An instruction with a %gs operand, rewritten to find the %gs base, plus `base`, in `spare`. */

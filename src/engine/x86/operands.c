@@ -20,6 +20,11 @@ static bool is_hint(const ZydisDecodedInstruction *instruction)
            instruction->mnemonic == ZYDIS_MNEMONIC_CLFLUSH;
 }
 
+bool is_prefetch(const struct decoded *decoded)
+{
+    return decoded->instruction.meta.category == ZYDIS_CATEGORY_PREFETCH;
+}
+
 bool has_accesses(const struct decoded *decoded)
 {
     for (size_t i = 0; i < decoded->instruction.operand_count; i++)
@@ -129,7 +134,9 @@ void decode_addresses(const uint8_t *bytes, size_t length, uint64_t end, struct 
         /* How far `repe cmps` and `repne scas` get is not known beforehand. */
         accesses->is_repeated = decoded.instruction.attributes & ZYDIS_ATTRIB_HAS_REP &&
                                 decoded.instruction.address_width == 64;
-        accesses->is_masked = is_masked(&decoded.instruction) || outruns_operands(&decoded);
+        accesses->is_prefetch = is_prefetch(&decoded);
+        accesses->is_masked =
+            is_masked(&decoded.instruction) || outruns_operands(&decoded) || accesses->is_prefetch;
     } else {
         accesses->count = 0;
     }

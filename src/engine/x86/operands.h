@@ -23,8 +23,10 @@ struct accesses {
     bool pops_flags;
     bool is_repeated; /* rcx times, by a string instruction. */
     bool is_masked;   /* So its address need not be valid. */
+    bool is_prefetch;
 };
 
+bool is_prefetch(const struct decoded *decoded);
 bool has_accesses(const struct decoded *decoded);
 /* Gives one ACCESS_UNRECORDED if the operands do not tell. `end` is the guest's next instruction.
  */

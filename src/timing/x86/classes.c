@@ -11,7 +11,8 @@ struct rule {
 };
 
 static const struct rule integer_rules[] = {
-    {CLASS_NOTHING, "nop endbr* zeroupper zeroall prefetch*"},
+    {CLASS_NOTHING, "nop endbr* zeroupper zeroall"},
+    {CLASS_PREFETCH, "prefetch*"},
     {CLASS_MOVE, "mov push pop leave"},
     {CLASS_SELECT, "cmov*"},
     {CLASS_BRANCH, "j* call ret loop*"},

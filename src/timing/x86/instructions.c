@@ -66,6 +66,7 @@ static void add_memory(struct instruction *instruction, const ZydisDecodedOperan
     const ZydisDecodedOperandMem *memory = &operand->mem;
     struct memory_operand place = {.base = register_of(memory->base),
                                    .index = register_of(memory->index),
+                                   .size_bits = (uint8_t)(31 - __builtin_clz(operand->size / 8 | 1)),
                                    .displacement = (uint64_t)memory->disp.value};
     place.displacement += memory->base == ZYDIS_REGISTER_RIP ? next_pc : 0;
     if (instruction->class == CLASS_NOTHING)
@@ -77,7 +78,7 @@ static void add_memory(struct instruction *instruction, const ZydisDecodedOperan
     }
     if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ && !instruction->load.is_read) {
         instruction->load = place;
-        instruction->load.is_read = true;
+        instruction->load.is_read = instruction->class != CLASS_PREFETCH;
     }
     if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) {
         instruction->store = place;

@@ -25,6 +25,7 @@ enum { PRESERVED_REGISTERS = 0xf038 };
 
 enum instruction_class {
     CLASS_NOTHING, /* Also idioms that clear a register. */
+    CLASS_PREFETCH,
     CLASS_MOVE,    /* Between registers, or to or from memory. */
     CLASS_INTEGER,
     CLASS_SELECT,
@@ -56,6 +57,7 @@ enum { MOST_SOURCES = 3, MOST_RESULTS = 2 };
 struct memory_operand {
     bool is_read, is_written;
     uint8_t base, index; /* Registers. With neither, the displacement is the address. */
+    uint8_t size_bits;   /* log2 of its bytes, rounded down. */
     uint64_t displacement;
 };
 
