@@ -6,14 +6,15 @@ import shlex
 import statistics
 import tempfile
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 from compiled import PHOTOS, PROGRAMS, Program, run
 from five import HERE
-from measure import measure, ratio, share_a_core, view
+from measure import measure, view
 
 TOLERANCE = 1.5
-KEPT_ASIDE = 5
+KEPT_ASIDE = 8
 BUILDS = {"gcc -O2": "gcc", "gcc -O3": "gcc", "gcc -Os": "gcc", "clang -O2": "clang-19"}
 CALLGRIND = """valgrind -q --tool=callgrind --cache-sim=yes --branch-sim=yes --toggle-collect=measured --callgrind-out-file=counts
                --I1=32768,8,64 --D1=32768,8,64 --LL=8388608,16,64""".split()
@@ -21,7 +22,7 @@ CALLGRIND = """valgrind -q --tool=callgrind --cache-sim=yes --branch-sim=yes --t
 
 def estimates(bough: str, command: list[str], folder: Path, *options: str) -> dict[str, float]:
     measure([bough, "record", "--cache", *options, "--", *command], folder)
-    summary = view(bough, folder, "functions", "--by=module")["summary"]
+    summary = view(bough, folder, "functions", "--exact", "--by=module")["summary"]
     return {"bough": summary["cycles"], "instructions": summary["instructions"]}
 
 
@@ -37,15 +38,19 @@ def formulas(command: list[str], folder: Path) -> dict[str, float]:
     }
 
 
-def compare_pair(options: argparse.Namespace, program: str, name: str, folder: Path) -> dict[str, float]:
+def least_times(commands: list[list[str]], rounds: int, time: Callable[[list[str]], float]) -> dict[str, float]:
+    """By command. Each round runs them all, so a spell in which the machine is busy spoils few runs of any."""
+    times = [[time(command) for command in commands] for _ in range(rounds)]
+    return {shlex.join(command): min(column) for command, column in zip(commands, zip(*times))}
+
+
+def compare_pair(options: argparse.Namespace, commands: list[list[str]], clocks: dict[str, float], folder: Path) -> dict[str, float]:
     """Each figure is side b's over side a's."""
-    commands = [[program, name, side] for side in "ab"]
-    rounds = [[measure(command, folder).output.split() for command in commands] for _ in range(options.rounds)]
-    if rounds[0][0][1] != rounds[0][1][1]:
-        raise SystemExit(f"{name}: the sides' results differ")
-    a, b = ({"clock": min(float(outputs[side][0]) for outputs in rounds),
+    if len({measure(command, folder).output.split()[1] for command in commands}) > 1:
+        raise SystemExit(f"{commands[0][1]}: the sides' results differ")
+    a, b = ({"clock": clocks[shlex.join(command)],
              **estimates(options.bough, command, folder, "--within", "measured"),
-             **({} if options.no_peer else formulas(command, folder))} for side, command in enumerate(commands))
+             **({} if options.no_peer else formulas(command, folder))} for command in commands)
     return {key: b[key] / a[key] for key in a}
 
 
@@ -59,10 +64,12 @@ def pairs(options: argparse.Namespace, folder: Path) -> None:
     for source in [*options.words, HERE / "pairs.c"]:
         run(folder, "gcc", "-O2", "-g", "-fno-tree-vectorize", str(Path(source).resolve()), "-o", "pairs")
         names = run(folder, "./pairs").split()
+        sides = {name: [["./pairs", name, side] for side in "ab"] for name in names}
+        clocks = least_times(sum(sides.values(), []), options.rounds, lambda command: float(measure(command, folder).output.split()[0]))
         for index, name in enumerate(names):
             group = "others'" if source in options.words else "ours, kept aside" if index >= len(names) - KEPT_ASIDE else "ours"
             if group not in options.without:
-                groups.setdefault(group, {})[name] = compare_pair(options, "./pairs", name, folder)
+                groups.setdefault(group, {})[name] = compare_pair(options, sides[name], clocks, folder)
     keys = list(next(iter(next(iter(groups.values())).values())))
     print("| Pair |", " | ".join(keys), "|\n|---" + "|--:" * len(keys) + "|")
     for group, rows in groups.items():
@@ -77,13 +84,13 @@ def compare_runs(options: argparse.Namespace, changes: list[tuple[str, dict[str,
     """Each entry's first command is the one that its others are set against."""
     print("| Program | Change | Clock | bough | Instructions |\n|---|---|--:|--:|--:|")
     errors: dict[str, list[float]] = {"bough": [], "instructions": []}
+    clocks = least_times([command for _, commands in changes for command in commands.values()], options.rounds,
+                         lambda command: measure(command, folder).cpu)
     for program, commands in changes:
-        rounds = [share_a_core(commands, folder) for _ in range(options.rounds)]
-        figures = {name: estimates(options.bough, command, folder) for name, command in commands.items()}
+        figures = {name: {"clock": clocks[shlex.join(command)], **estimates(options.bough, command, folder)} for name, command in commands.items()}
         first, *others = figures
         for name in others:
-            ratios = {"clock": ratio([times[name] for times in rounds], [times[first] for times in rounds]),
-                      **{key: value / figures[first][key] for key, value in figures[name].items()}}
+            ratios = {key: value / figures[first][key] for key, value in figures[name].items()}
             print(f"| {program} | {name} |", " | ".join(f"{value - 1:+.1%}" for value in ratios.values()), "|", flush=True)
             for key, found in errors.items():
                 found.append(abs(ratios[key] / ratios["clock"] - 1))
@@ -116,7 +123,7 @@ def main() -> None:
     parser.add_argument("words", nargs="*", metavar="FILE",
                         help="for pairs, more programs like pairs.c; for commits, lines of PROGRAM | CHANGE | OLD COMMAND | NEW COMMAND")
     parser.add_argument("--bough", type=lambda path: str(Path(path).resolve()), default=str(HERE.parent / "build/bough"))
-    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--folder", type=Path, help="keep the builds here, and use those that it has")
     parser.add_argument("--no-peer", action="store_true", help="leave out the formulas, which are slow")
     parser.add_argument("--without", action="append", default=[], metavar="GROUP", help="leave out a group of pairs")

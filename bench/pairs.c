@@ -1,4 +1,4 @@
-/* Two ways to do each of fifteen jobs, for judging an estimate of time. The last five are kept
+/* Two ways to do each of 23 jobs, for judging an estimate of time. The last eight are kept
  * aside: do not tune the model on them.
  *
  * Usage: pairs [NAME a|b]. Runs that side inside `measured`, and prints its nanoseconds and its
@@ -432,6 +432,224 @@ WAY divisors_b(void)
     return sum;
 }
 
+/* Two halves stored and then read as one word, and joined in a register. */
+WAY joining_a(void)
+{
+    volatile union {
+        uint32_t halves[2];
+        uint64_t whole;
+    } cell;
+    uint64_t sum = 0;
+    REPEAT(12)
+    for (size_t i = 0; i < COUNT; i++) {
+        cell.halves[0] = words[i];
+        cell.halves[1] = spare[i];
+        sum += cell.whole;
+    }
+    return sum;
+}
+
+WAY joining_b(void)
+{
+    uint64_t sum = 0;
+    REPEAT(12)
+    for (size_t i = 0; i < COUNT; i++)
+        sum += words[i] | (uint64_t)spare[i] << 32;
+    return sum;
+}
+
+/* Random look-ups that each decide a branch, without a prefetch and with one. */
+static inline uint64_t probe(int prefetches)
+{
+    enum { AHEAD = 16 };
+    uint64_t sum = 0;
+    for (size_t i = 0; i < COUNT; i++) {
+        if (prefetches)
+            __builtin_prefetch(&large[spare[i + AHEAD] % LARGE & ~15u]);
+        if (large[spare[i] % LARGE & ~15u] > 3) {
+            sum += i;
+            OPAQUE(sum);
+        }
+    }
+    return sum;
+}
+
+WAY probes_a(void)
+{
+    return probe(0);
+}
+
+WAY probes_b(void)
+{
+    return probe(1);
+}
+
+/* Atomic counters, and plain ones. */
+WAY counters_a(void)
+{
+    static uint64_t counters[64];
+    REPEAT(8)
+    for (size_t i = 0; i < COUNT; i++)
+        __atomic_fetch_add(&counters[words[i] % 64], 1, __ATOMIC_RELAXED);
+    return counters[0];
+}
+
+WAY counters_b(void)
+{
+    static uint64_t counters[64];
+    REPEAT(8)
+    for (size_t i = 0; i < COUNT; i++)
+        counters[words[i] % 64]++;
+    return counters[0];
+}
+
+/* Short strings of varying length copied by memcpy, and in blocks of one size. */
+static inline uint64_t copy_strings(int is_fixed)
+{
+    char *to = (char *)spare;
+    REPEAT(8)
+    for (size_t i = 0, used = 0; i < COUNT; i++) {
+        size_t length = 1 + words[i] % 32;
+        OPAQUE(length);
+        memcpy(to + used, text + i % SMALL, is_fixed ? 32 : length);
+        used = (used + length) % COUNT;
+    }
+    return to[100] != 1;
+}
+
+WAY copies_a(void)
+{
+    return copy_strings(0);
+}
+
+WAY copies_b(void)
+{
+    return copy_strings(1);
+}
+
+/* A list's nodes from malloc, and from an array. */
+static inline uint64_t build_lists(int is_pooled)
+{
+    static struct link {
+        struct link *next;
+        uint64_t value;
+    } pool[SMALL];
+    uint64_t sum = 0;
+    REPEAT(500)
+    {
+        struct link *list = NULL;
+        for (size_t i = 0; i < SMALL; i++) {
+            struct link *link = is_pooled ? &pool[i] : malloc(sizeof *link);
+            *link = (struct link){list, words[i]};
+            list = link;
+        }
+        for (struct link *next; list; list = next) {
+            next = list->next;
+            sum += list->value;
+            if (!is_pooled)
+                free(list);
+        }
+    }
+    return sum;
+}
+
+WAY nodes_a(void)
+{
+    return build_lists(0);
+}
+
+WAY nodes_b(void)
+{
+    return build_lists(1);
+}
+
+/* Distances compared by their roots, and by their squares. */
+static inline uint64_t count_near(int takes_roots)
+{
+    uint64_t count = 0;
+    REPEAT(2000)
+    for (size_t i = 0; i + 1 < SMALL; i++) {
+        __m128d square = _mm_set_sd(floats[i] * floats[i] + floats[i + 1] * floats[i + 1]);
+        count += _mm_cvtsd_f64(takes_roots ? _mm_sqrt_sd(square, square) : square) <
+                 (takes_roots ? 6 : 36);
+        OPAQUE(count);
+    }
+    return count;
+}
+
+WAY distances_a(void)
+{
+    return count_near(1);
+}
+
+WAY distances_b(void)
+{
+    return count_near(0);
+}
+
+/* Small sorted tables searched by halves, and by counting what is below. */
+WAY ranks_a(void)
+{
+    uint64_t sum = 0;
+    REPEAT(4)
+    for (size_t i = 0; i < COUNT; i++) {
+        size_t low = 0, high = 16;
+        while (low < high) {
+            size_t middle = (low + high) / 2;
+            if (spare[middle * (COUNT / 16)] < words[i]) {
+                low = middle + 1;
+                OPAQUE(low);
+            } else {
+                high = middle;
+            }
+        }
+        sum += low;
+    }
+    return sum;
+}
+
+WAY ranks_b(void)
+{
+    uint32_t keys[16];
+    for (size_t k = 0; k < 16; k++)
+        keys[k] = spare[k * (COUNT / 16)];
+    uint64_t sum = 0;
+    REPEAT(4)
+    for (size_t i = 0; i < COUNT; i++)
+        for (size_t k = 0; k < 16; k++)
+            sum += keys[k] < words[i];
+    return sum;
+}
+
+/* A sieve with a byte for each number, and with a bit. */
+static inline uint64_t sieve(int is_packed)
+{
+    uint8_t *marks = (uint8_t *)large;
+    uint64_t count = 0;
+    memset(marks, 0, is_packed ? LARGE / 8 : LARGE);
+    for (size_t number = 2; number * number < LARGE; number++) {
+        if (is_packed ? marks[number / 8] >> number % 8 & 1 : marks[number])
+            continue;
+        count++;
+        for (size_t multiple = number * number; multiple < LARGE; multiple += number)
+            if (is_packed)
+                marks[multiple / 8] |= 1 << multiple % 8;
+            else
+                marks[multiple] = 1;
+    }
+    return count;
+}
+
+WAY sieve_a(void)
+{
+    return sieve(0);
+}
+
+WAY sieve_b(void)
+{
+    return sieve(1);
+}
+
 __attribute__((noinline)) uint64_t measured(uint64_t (*way)(void))
 {
     uint64_t result = way();
@@ -466,7 +684,15 @@ int main(int count, char **arguments)
                 {"transpose", fill_large, transpose_a, transpose_b},
                 {"digits", fill, digits_a, digits_b},
                 {"lengths", fill, lengths_a, lengths_b},
-                {"divisors", fill, divisors_a, divisors_b}};
+                {"divisors", fill, divisors_a, divisors_b},
+                {"joining", fill, joining_a, joining_b},
+                {"probes", fill_large, probes_a, probes_b},
+                {"counters", fill, counters_a, counters_b},
+                {"copies", fill, copies_a, copies_b},
+                {"nodes", fill, nodes_a, nodes_b},
+                {"distances", fill, distances_a, distances_b},
+                {"ranks", sort_spare, ranks_a, ranks_b},
+                {"sieve", fill_large, sieve_a, sieve_b}};
     for (const struct job *job = jobs; job < jobs + sizeof jobs / sizeof *jobs; job++) {
         if (count < 3) {
             puts(job->name);

@@ -406,7 +406,8 @@ static bool gather_needs(struct run *run, struct bough_error *error)
     }
     if (!(run->needs & (NEEDS_MISSES | NEEDS_CYCLES)))
         return true;
-    run->needs |= NEEDS_MISSES | design_facts(subject_core(subject)) | (run->pass->chunk_misses ? EVERY_EVENT : 0);
+    run->needs |= NEEDS_MISSES | design_facts(subject_core(subject)) |
+                  (run->pass->chunk_misses ? EVERY_EVENT : 0);
     if (run->needs & NEEDS_CYCLES && !subject_load_code(subject, error))
         return false;
     if (run->needs & NEEDS_CYCLES && subject_is_timed(subject)) {

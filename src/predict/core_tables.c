@@ -87,7 +87,7 @@ struct stretch {
     const uint32_t *events;
     const uint64_t *targets;
     size_t count, direction_count, target_count;
-    const uint64_t *path; /* As it was before them. */
+    const uint64_t *path;         /* As it was before them. */
     uint16_t path_steps[STRETCH]; /* Those taken before each event. */
     uint16_t need_direction[STRETCH], need_target[STRETCH];
     uint64_t missed[STRETCH / 64]; /* By bit. */
@@ -96,7 +96,8 @@ struct stretch {
 ALWAYS_INLINE uint64_t context_hash(const struct core_tables *core, const uint64_t *path,
                                     const struct site_state *site, int table)
 {
-    return path[0] + (site->hash << 7) - path[-core->geometry.path_lengths[table]] * core->powers[table];
+    return path[0] + (site->hash << 7) -
+           path[-core->geometry.path_lengths[table]] * core->powers[table];
 }
 
 static inline uint16_t tag_of(uint64_t hash)
@@ -168,7 +169,8 @@ ALWAYS_INLINE bool misses_direction(struct core_tables *core, const uint64_t *pa
     site->counter = core->transitions[site->counter][0][taken] & COUNTER_MASK;
     *entries[provider] = (uint16_t)((entry & ~STATE_MASK) | (next & STATE_MASK));
     if (next & ALLOCATES)
-        allocate_direction(entries + 1, tags, first_to_allocate(core, provider), core->geometry.tables, taken);
+        allocate_direction(entries + 1, tags, first_to_allocate(core, provider),
+                           core->geometry.tables, taken);
     return next & MISSES;
 }
 
@@ -247,7 +249,8 @@ ALWAYS_INLINE bool misses_target(struct core_tables *core, const uint64_t *path,
         *entry = (struct target_entry){target, entry->tag, 0, false};
     }
     if (missed)
-        allocate_target(entries, hashes, first_to_allocate(core, provider), core->geometry.tables, target);
+        allocate_target(entries, hashes, first_to_allocate(core, provider), core->geometry.tables,
+                        target);
     return missed;
 }
 
@@ -283,7 +286,8 @@ static void meet(struct site_state *state, const struct bough_site *site, bool l
                                                                                : 0;
     for (int taken = 0; taken < 2; taken++)
         state->duties[taken] =
-            (uint8_t)(duties | ((taken || lacks_jumps) && !site_is_select(site) ? EXTENDS_PATH : 0));
+            (uint8_t)(duties |
+                      ((taken || lacks_jumps) && !site_is_select(site) ? EXTENDS_PATH : 0));
 }
 
 /* Lists the events that need predicting, and what each step adds to the path. Returns the steps. */
@@ -327,9 +331,11 @@ ALWAYS_INLINE void predict_returns(struct core_tables *core, struct stretch *str
         uint32_t id = bough_event_site(stretch->events[i]);
         bool taken = bough_event_taken(stretch->events[i]);
         const struct site_state *site = &core->sites[id];
-        uint64_t target = site->duties[taken] & HAS_TARGET && stretch->targets ? stretch->targets[i] : 0;
+        uint64_t target =
+            site->duties[taken] & HAS_TARGET && stretch->targets ? stretch->targets[i] : 0;
         if (site->duties[taken] & EXTENDS_PATH)
-            core->path_end[1 + stretch->path_steps[i]] = (site->hash ^ target * PATH_MULTIPLIER) << taken;
+            core->path_end[1 + stretch->path_steps[i]] = (site->hash ^ target * PATH_MULTIPLIER)
+                                                         << taken;
         if (site->role == ROLE_RETURN) {
             note_miss(stretch, i, misses_return(core, sites, target));
             continue;
@@ -409,7 +415,8 @@ ALWAYS_INLINE size_t run_events(struct core_tables *core, const struct bough_bat
     struct stretch stretch;
     for (size_t first = 0; first < batch->count; first += STRETCH) {
         if (core->path_end + STRETCH >= core->path + PATH_ROOM) {
-            memcpy(core->path, core->path_end - LONGEST_PATH, (LONGEST_PATH + 1) * sizeof *core->path);
+            memcpy(core->path, core->path_end - LONGEST_PATH,
+                   (LONGEST_PATH + 1) * sizeof *core->path);
             core->path_end = core->path + LONGEST_PATH;
         }
         stretch.events = batch->events + first;
@@ -431,8 +438,7 @@ ALWAYS_INLINE size_t run_events(struct core_tables *core, const struct bough_bat
 
 VECTORISED(size_t, predict_events,
            (struct core_tables * core, const struct bough_batch *batch, uint32_t *misses),
-           (core, batch, misses),
-           run_events(core, batch, misses))
+           (core, batch, misses), run_events(core, batch, misses))
 
 size_t core_tables_run(struct core_tables *core, const struct bough_batch *batch, uint32_t *misses)
 {

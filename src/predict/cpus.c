@@ -10,7 +10,7 @@ const struct cpu cpus[] = {
      .target_buffers = {{1024, 0}, {8192, 2}}, .instruction_kibibytes = 32,
      .width = 5, .window = 320, .scheduler = 96, .penalty = 17,
      .units = {4, 3, 2, 1, 3, 2, 2},
-     .caches = {{32, 8, 4}, {1024, 16, 14}, {8192, 16, 50}}, .memory_latency = 300,
+     .caches = {{32, 8, 5}, {1024, 16, 14}, {8192, 16, 50}}, .memory_latency = 300,
      .tlb_entries = 2048, .page_walk = 40},
     {.name = "skylake",
      .predictor = {3, {11, 29, 93}, 11, 9, 16},

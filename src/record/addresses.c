@@ -51,7 +51,8 @@ bool add_address_uses(struct space *space, const struct address_record *record, 
             .instruction = use.instruction,
             .reach = use.kind & (USE_COUNTS | USE_SWEEPS | USE_IS_TAMED) ? 1 << CACHE_LINE_BITS
                                                                          : use.last_byte,
-            .feeds_below = (kind & (USE_LOADS | USE_PREFETCHES)) == USE_LOADS && is_selected ? UINT8_MAX : 0,
+            .feeds_below =
+                (kind & (USE_LOADS | USE_PREFETCHES)) == USE_LOADS && is_selected ? UINT8_MAX : 0,
             .store_table = kind & USE_STORES ? 0 : 1 << STORE_BITS,
             .kind = kind,
             .last_byte = use.last_byte,

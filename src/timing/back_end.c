@@ -91,28 +91,31 @@ static uint32_t finish_miss(struct core *core, const struct cpu *cpu, uint32_t s
     return *buffer = later(later(started, *buffer) + latency * TICKS_PER_CYCLE, core->bus);
 }
 
-/* A store cannot feed a load that is wider. Such loads wait until it is written, and are tried again
- * one at a time. */
+/* A store cannot feed a load that is wider. Such loads wait until it is written, and are tried
+ * again one at a time. */
 ALWAYS_INLINE uint32_t await_store(struct core *core, const struct operation *load, bool is_fed,
                                    struct recent_store store, uint32_t started)
 {
     started = later(started, store.ready & ~PREFETCH_SIZE & -(uint32_t)is_fed);
     if (__builtin_expect(is_fed & ((store.ready & PREFETCH_SIZE) < load->size_bits), 0) &&
         started < store.retired + FAILED_FORWARD)
-        started = core->replayed = later(later(started, store.retired), core->replayed) + FAILED_FORWARD;
+        started = core->replayed =
+            later(later(started, store.retired), core->replayed) + FAILED_FORWARD;
     return started;
 }
 
 /* Returns when an operation can go on as a hit would. `number` counts the instructions. */
 ALWAYS_INLINE uint32_t access_memory(struct core *core, const struct timing_job *job,
                                      const struct operation *access, bool loads, bool stores,
-                                     uint32_t started, uint32_t renamed, uint32_t retired, size_t number)
+                                     uint32_t started, uint32_t renamed, uint32_t retired,
+                                     size_t number)
 {
     struct cache_outcome outcome = job->outcomes[number];
     started = await_store(core, access, loads & (outcome.store_distance > 0),
                           core->stores[(number - outcome.store_distance) % STORE_RING], started);
     struct recent_store *own = &core->stores[number % STORE_RING];
-    *own = (struct recent_store){(started & ~PREFETCH_SIZE) | (stores ? access->size_bits : PREFETCH_SIZE),
+    *own = (struct recent_store){(started & ~PREFETCH_SIZE) |
+                                     (stores ? access->size_bits : PREFETCH_SIZE),
                                  later(started, retired)};
     if (__builtin_expect(!(outcome.level | outcome.missed_tlb), 1) ||
         !(outcome.is_write ? stores : loads))
@@ -290,6 +293,23 @@ ALWAYS_INLINE void redirect(struct account *account, struct clocks *clocks, uint
     clocks->renamed = later(clocks->renamed, resumed);
 }
 
+/* The code since the last taken branch. */
+struct fetch_run {
+    uint32_t operations, bytes;
+};
+
+/* Returns the ticks that the run takes, if the event ends it. A cycle fetches from one line. Its
+ * ends are charged by their chance, wherever the code lies. */
+ALWAYS_INLINE uint32_t fetch_block(struct fetch_run *run, const struct timed_event *event)
+{
+    uint32_t ends = -(uint32_t)bough_event_taken(event->event);
+    uint32_t operations = run->operations + event->block->count,
+             bytes = run->bytes + event->block->bytes;
+    *run = (struct fetch_run){operations & ~ends, bytes & ~ends};
+    return ends & later((operations + FETCH_WIDTH - 1) / FETCH_WIDTH * TICKS_PER_CYCLE,
+                        TICKS_PER_CYCLE + bytes * TICKS_PER_CYCLE / LINE_BYTES);
+}
+
 /* Times events from `*first` on, as far as its clock reaches. */
 ALWAYS_INLINE uint32_t run_stretch(const struct timing_job *job, size_t *first, size_t *instruction,
                                    bool has_outcomes, bool has_stalls)
@@ -301,7 +321,8 @@ ALWAYS_INLINE uint32_t run_stretch(const struct timing_job *job, size_t *first, 
     show_values(&core, &values);
     values.current = values.drawn;
     uint32_t penalty = job->penalty ? job->penalty : job->cpu->penalty * TICKS_PER_CYCLE;
-    uint32_t fetched = FIRST_TICK, group = 0; /* The fetch group's ticks so far. */
+    uint32_t fetched = FIRST_TICK;
+    struct fetch_run fetching = {0};
     size_t i = *first;
     for (; i < job->count && account.charged < LAST_TICK; i++) {
         const struct timed_event *event = &job->events[i];
@@ -317,14 +338,7 @@ ALWAYS_INLINE uint32_t run_stretch(const struct timing_job *job, size_t *first, 
         charge(&account, &clocks, block->issue, starved, &job->times[i]);
         *instruction += block->instructions;
 
-        /* A taken branch ends the cycle's fetch group. So does the end of a line, which is charged
-         * by its chance, wherever the code lies. */
-        group += block->count * TICKS_PER_CYCLE / FETCH_WIDTH;
-        uint32_t cycles =
-            bough_event_taken(event->event) ? (group + TICKS_PER_CYCLE - 1) / TICKS_PER_CYCLE : 0;
-        group &= cycles ? 0 : UINT32_MAX;
-        fetched = later(fetched + event->fetch + cycles * TICKS_PER_CYCLE +
-                            block->bytes * TICKS_PER_CYCLE / LINE_BYTES,
+        fetched = later(fetched + event->fetch + fetch_block(&fetching, event),
                         clocks.renamed - QUEUE_TICKS);
         if (event->missed) {
             redirect(&account, &clocks, penalty, &job->times[i]);

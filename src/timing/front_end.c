@@ -38,7 +38,7 @@ struct known_block {
     uint64_t lines_expiry, branch_expiry;
     uint32_t first_line, line_count; /* In `block_lines`. */
     uint8_t kind;
-    uint8_t bubble;  /* In ticks. */
+    uint8_t bubble;    /* In ticks. */
     bool keeps_target; /* It is an indirect branch that has had only this one, or none yet. */
     uint32_t target;
 };

@@ -78,6 +78,22 @@ names_every_cause() {
     bough report --top 1 --module app app.bough | grep -F -- --exact
 }
 
+@test "misses in short stretches are found, in a region too, on any number of cores" {
+    gcc -O2 -g "$ROOT/tests/programs/stretches.c" -o app
+    record app
+    for region in '' most; do
+        options=(--module app --format json ${region:+--within "$region"} app.bough)
+        bough report "${options[@]}" >sampled.json
+        taskset -c 0 bough report "${options[@]}" | cmp - sampled.json
+        bough report --exact "${options[@]}" >exact.json
+        jq -e .summary.sampled sampled.json
+        jq -s '[.[].rows[]] | group_by(.address) | map(select(.[1].mispredicts > 10000) |
+            {function: .[0].function, exact: .[1].mispredicts, off: (.[0].mispredicts - .[1].mispredicts), error: .[0].mispredicts_error})' \
+            sampled.json exact.json | tee compared.json
+        jq -e 'length == 3 and all((.off | fabs) <= ([.error, 0.2 * .exact] | min))' compared.json
+    done
+}
+
 @test "another predictor can be chosen" {
     outcomes 0x10 "$(printf 'TN%.0s' {1..500})" >t
     [ "$(summary mispredicts report t)" -lt 20 ]

@@ -86,6 +86,17 @@ END
     bough functions --format json chase.bough | jq -e '.summary.cycles / 65536 | . >= 300 and . <= 345'
 }
 
+@test "failed forwarding, prefetches and taken branches have their prices" {
+    gcc -O2 "$ROOT/tests/programs/stalls.c" -o stalls
+    bough record --cache -o stalls.bough -- ./stalls
+    bough functions --format json stalls.bough | jq '[.rows[] | {(.function): .}] | add' >stalls.json
+    jq -c 'map_values(.cycles / 50000 | select(. > 1))' stalls.json
+    jq -e '.read_halves.cycles / 50000 < 2 and (.read_whole.cycles / 50000 | . > 9 and . < 20)' stalls.json
+    jq -e '.unprefetched.cycles / .prefetched_early.cycles > 5' stalls.json
+    jq -e '.unprefetched.cycles / .prefetched_late.cycles | . > 0.8 and . < 1.25' stalls.json
+    jq -e '.jump_about | .cycles / 50000 >= 17 and .front_end_cycles > 0.6 * .cycles' stalls.json
+}
+
 @test "the parts add up to the cycles, and name the cause" {
     bough functions --format json kernels.bough | jq -e '[.rows[] | {(.function): .}] | add |
         all(.[]; .work_cycles + .dependence_cycles + .misprediction_cycles + .front_end_cycles + .memory_cycles - .cycles | fabs <= 3) and

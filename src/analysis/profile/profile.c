@@ -111,7 +111,8 @@ static void find_misses(struct cost_profile *profile)
     profile->windows = found->windows;
     profile->simulated_share = found->simulated_share;
     profile->misses_error = found->error;
-    profile->cycles_error = profile->is_timed ? sampled_cycles_error(&profile->sample) : found->error;
+    profile->cycles_error =
+        profile->is_timed ? sampled_cycles_error(&profile->sample) : found->error;
 }
 
 static bool run_pass(struct cost_profile *profile, struct bough_error *error)

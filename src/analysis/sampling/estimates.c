@@ -49,7 +49,8 @@ static double effective_windows(const struct window_sums *sums)
 static double hidden_rate(const struct bough_site *site, const struct window_sums *sums,
                           double highest_rate)
 {
-    return (site->kind == BOUGH_RETURN ? 0.02 : 0.15) * highest_rate / fmax(effective_windows(sums), 1);
+    return (site->kind == BOUGH_RETURN ? 0.02 : 0.15) * highest_rate /
+           fmax(effective_windows(sums), 1);
 }
 
 static struct estimate estimate_site(const struct window_sums *sums, double executed,
@@ -111,8 +112,9 @@ static void compare_neighbours(const struct window_layout *layout, const struct 
         for (int side = 0; side < 2; side++)
             for (size_t k = 0; k < pair[side].counts.count; k++) {
                 const struct site_count *count = &pair[side].counts.items[k];
-                differences[count->site] = residual(layout, &pair[side], count, &sums[count->site]) -
-                                           differences[count->site];
+                differences[count->site] =
+                    residual(layout, &pair[side], count, &sums[count->site]) -
+                    differences[count->site];
             }
         for (int side = 0; side < 2; side++)
             for (size_t k = 0; k < pair[side].counts.count; k++) {
@@ -229,13 +231,14 @@ void estimate_misses(struct run_estimates *estimates, const struct window_layout
         events += (double)all.executed;
         if (bounds.most == 0)
             continue;
-        sums[site].hidden_rate =
-            hidden_rate(subject_site(subject, site), &sums[site], bounds.most / (double)all.executed);
+        sums[site].hidden_rate = hidden_rate(subject_site(subject, site), &sums[site],
+                                             bounds.most / (double)all.executed);
         estimates->sites[site] = estimate_site(&sums[site], (double)all.executed, bounds);
         total += estimates->sites[site].value;
     }
     estimates->error =
-        total > 0 ? fmin(2 * sqrt(total_variance(layout, sums, weights)) / total + WARM_UP_DOUBT, 1) : 0;
+        total > 0 ? fmin(2 * sqrt(total_variance(layout, sums, weights)) / total + WARM_UP_DOUBT, 1)
+                  : 0;
     estimates->windows = layout->windows.count;
     estimates->simulated_share = seen / events;
     free(weights);

@@ -28,7 +28,7 @@ static inline double whole_variance(const struct window_sums *sums)
 struct run_estimates {
     struct estimate *sites;
     struct window_sums *sums; /* By site too. */
-    double error;           /* Of the total, as a share of it. */
+    double error;             /* Of the total, as a share of it. */
     size_t windows;
     double simulated_share;
 };

@@ -234,8 +234,8 @@ void sample_join(struct run_sample *sample, struct pass *pass)
 {
     pass->chunk_uses = sample->chunk_uses;
     pass->chunk_misses = sample->chunk_misses;
-    pass_add(pass, (struct consumer){NEEDS_CYCLES | BOUGH_INSTRUCTIONS, take_slice, .finish = finish,
-                                     .context = sample});
+    pass_add(pass, (struct consumer){NEEDS_CYCLES | BOUGH_INSTRUCTIONS, take_slice,
+                                     .finish = finish, .context = sample});
 }
 
 /* From the differences between neighbours, like that of the misses. */
@@ -250,8 +250,10 @@ double sampled_cycles_error(const struct run_sample *sample)
     double variance = 0;
     for (size_t i = 1; i < sample->times.count; i++)
         variance += pow(times[i].ticks - times[i - 1].ticks -
-                            (times[i].instructions - times[i - 1].instructions) * all.ticks / all.instructions,
-                        2) / 2;
+                            (times[i].instructions - times[i - 1].instructions) * all.ticks /
+                                all.instructions,
+                        2) /
+                    2;
     return all.ticks > 0 ? fmin(2 * sqrt(variance) / all.ticks + WARM_UP_DOUBT, 1) : 0;
 }
 

@@ -21,7 +21,8 @@ struct run_sample {
     ARRAY(struct window_time) times;
     uint64_t timed_chunk;
 
-    /* Only the pass can tell which events of a cut subject are selected, so it counts them again. */
+    /* Only the pass can tell which events of a cut subject are selected, so it counts them again.
+     */
     struct window_layout layout;
     struct window_counter counter;
     size_t counted_window;

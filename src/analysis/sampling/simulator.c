@@ -63,7 +63,8 @@ void counter_close(struct window_counter *counter, const struct subject *subject
         uint32_t site = counter->met.items[i];
         struct site_count *count = &counter->by_site.items[site];
         if (needs_windows(subject, site))
-            *array_push(&window->counts) = (struct site_count){site, count->executed, count->misses};
+            *array_push(&window->counts) =
+                (struct site_count){site, count->executed, count->misses};
         *count = (struct site_count){0};
     }
     window->events = counter->events;
@@ -143,7 +144,8 @@ static void close_window(const struct window_simulator *simulator, struct lane *
     if (!window)
         return;
     size_t size = lane->missed.count * sizeof *lane->missed.items;
-    simulator->chunk_misses[lane->chunks.items[turn]] = memcpy(allocate(1, size), lane->missed.items, size);
+    simulator->chunk_misses[lane->chunks.items[turn]] =
+        memcpy(allocate(1, size), lane->missed.items, size);
     lane->missed.count = 0;
     counter_close(&lane->counter, simulator->subject, window);
     window->is_simulated = true;
@@ -221,8 +223,8 @@ bool simulate_windows(struct window_simulator *simulator, struct window_layout *
             add_chunk(simulator, &simulator->lanes[dealt++ * LANES / count],
                       layout->chunks.items[window->place], window);
     simulator->next_lane = 0;
-    pipeline_run(stages, COUNT_OF(stages), LANES, MIN(MAX(simulator->subject->workers, 1), LANES) - 1,
-                 simulator);
+    pipeline_run(stages, COUNT_OF(stages), LANES,
+                 MIN(MAX(simulator->subject->workers, 1), LANES) - 1, simulator);
     if (simulator->failure)
         *error = simulator->failure->error;
     return !simulator->failure;

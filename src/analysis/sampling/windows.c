@@ -41,9 +41,10 @@ static void find_chances(struct window_layout *layout)
     }
     double *before = layout->chances_before = allocate(chunks->count + 1, sizeof *before);
     for (size_t i = 0; i < chunks->count; i++)
-        before[i + 1] = before[i] +
-                        even_share * selected_conditionals(subject, chunks->items[i]) / conditionals +
-                        (1 - even_share) * selected_bytes(subject, chunks->items[i]) / bytes;
+        before[i + 1] =
+            before[i] +
+            even_share * selected_conditionals(subject, chunks->items[i]) / conditionals +
+            (1 - even_share) * selected_bytes(subject, chunks->items[i]) / bytes;
 }
 
 /* The place, from `first` and before `end`, that lies at a share of their chances. */
@@ -62,7 +63,8 @@ static struct window draw_window(const struct window_layout *layout, size_t firs
 {
     uint64_t stratum[] = {first, end};
     double share = (double)(hash_bytes(stratum, sizeof stratum) >> 32) / 0x1p32;
-    return (struct window){.first = first, .end = end, .place = place_at(layout, first, end, share)};
+    return (struct window){
+        .first = first, .end = end, .place = place_at(layout, first, end, share)};
 }
 
 static size_t stratum_of(const struct window_layout *layout, size_t place)
@@ -123,7 +125,8 @@ bool cover_debut(struct window_layout *layout, uint32_t site)
 static uint64_t novelty_of(const struct subject *subject, uint64_t chunk)
 {
     uint64_t most = 0;
-    for (uint32_t site = sites_before(subject, chunk); site < sites_before(subject, chunk + 1); site++)
+    for (uint32_t site = sites_before(subject, chunk); site < sites_before(subject, chunk + 1);
+         site++)
         most = MAX(most, subject->census.counts[site].executed);
     return most;
 }

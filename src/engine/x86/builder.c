@@ -59,8 +59,8 @@ static void record_addresses(struct builder *builder)
 
 static void stage_accesses(struct builder *builder)
 {
-    bool is_wanted = builder->shape.accesses_memory ||
-                     (builder->shape.prefetches && channel->records_addresses);
+    bool is_wanted =
+        builder->shape.accesses_memory || (builder->shape.prefetches && channel->records_addresses);
     if (!is_wanted || !(builder->source->mode & MODE_RECORDS))
         return;
     if (channel->records_addresses)

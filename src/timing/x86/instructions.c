@@ -66,7 +66,8 @@ static void add_memory(struct instruction *instruction, const ZydisDecodedOperan
     const ZydisDecodedOperandMem *memory = &operand->mem;
     struct memory_operand place = {.base = register_of(memory->base),
                                    .index = register_of(memory->index),
-                                   .size_bits = (uint8_t)(31 - __builtin_clz(operand->size / 8 | 1)),
+                                   .size_bits =
+                                       (uint8_t)(31 - __builtin_clz(operand->size / 8 | 1)),
                                    .displacement = (uint64_t)memory->disp.value};
     place.displacement += memory->base == ZYDIS_REGISTER_RIP ? next_pc : 0;
     if (instruction->class == CLASS_NOTHING)

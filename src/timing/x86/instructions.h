@@ -26,7 +26,7 @@ enum { PRESERVED_REGISTERS = 0xf038 };
 enum instruction_class {
     CLASS_NOTHING, /* Also idioms that clear a register. */
     CLASS_PREFETCH,
-    CLASS_MOVE,    /* Between registers, or to or from memory. */
+    CLASS_MOVE, /* Between registers, or to or from memory. */
     CLASS_INTEGER,
     CLASS_SELECT,
     CLASS_BRANCH,
