@@ -1,6 +1,6 @@
-/* A site's executions are known exactly, so only its miss rate is estimated: the weighted ratio of
- * Hajek. A stratum has one window, so its variance is judged by how that differs from its
- * neighbours. */
+/* A site's executions are known exactly, so only its miss rate outside the windows is estimated:
+ * the weighted ratio of Hajek. A stratum has one window, so its variance is judged by how that
+ * differs from its neighbours. */
 #include "analysis/sampling/estimates.h"
 
 #include "trace/catalog.h"
@@ -45,6 +45,15 @@ static double effective_windows(const struct window_sums *sums)
     return sums->executed * sums->executed / fmax(sums->executed_squares, 1);
 }
 
+/* A window counts for the other chunks of its stratum, and a little if there are none. Its own
+ * misses are known, and must not be scaled. */
+static double unseen_rate(const struct window_sums *sums)
+{
+    const double own_share = 0.98;
+    return (sums->misses - own_share * sums->seen_misses) /
+           (sums->executed - own_share * sums->seen_executed);
+}
+
 /* A few windows may agree by chance. Returns seldom have anything to hide. */
 static double hidden_rate(const struct bough_site *site, const struct window_sums *sums,
                           double highest_rate)
@@ -64,8 +73,9 @@ static struct estimate estimate_site(const struct window_sums *sums, double exec
     /* If its windows stand for far fewer executions than it has, the rest are mostly in chunks that
      * had little chance, because they are regular. Those are missed less. */
     double expansion = sums->executed ? executed / sums->executed : 0;
-    double value = sums->misses * fmin(expansion, sqrt(2 * expansion));
-    double discount = sums->misses * expansion - value;
+    double rest = sums->executed ? unseen_rate(sums) * unseen : 0;
+    double discount = expansion > 2 ? rest * (1 - sqrt(2 / expansion)) : 0;
+    double value = sums->seen_misses + rest - discount;
     value = trust * value + (1 - trust) * (sums->seen_misses + bounds.likely * unseen / executed);
     double most = fmax(fmin(bounds.most, sums->seen_misses + unseen), least), error = INFINITY;
     value = fmin(fmax(value, least), most);
@@ -96,8 +106,7 @@ static double difference_weight(const struct window_layout *layout, size_t index
 static double residual(const struct window_layout *layout, const struct window *window,
                        const struct site_count *count, const struct window_sums *sums)
 {
-    return (count->misses - count->executed * sums->misses / sums->executed) /
-           window_chance(layout, window);
+    return (count->misses - count->executed * unseen_rate(sums)) / window_chance(layout, window);
 }
 
 /* Passes each site's squared difference between each window and the next. */
