@@ -72,51 +72,63 @@ void children_free(struct children *children)
 
 /* A depth-first walk that knows which routines and edges are open, so that recursion counts once.
  */
+struct open_call {
+    struct costs total; /* So far. */
+    uint32_t edge;      /* Plus 1. */
+};
+
 struct absorption {
     struct call_graph *graph;
     const call_tree *tree;
     const bool *left_out;
-    struct costs *totals;
-    uint32_t *edge_of; /* By node, plus 1. */
+    ARRAY(struct open_call) path;
     ARRAY(uint32_t) open_routines, open_edges;
 };
 
 static void open_node(struct absorption *walk, uint32_t id)
 {
     const struct call_node *node = &walk->tree->items[id];
+    struct open_call *call = array_push(&walk->path);
+    call->total = node->own;
     if (node->routine == NO_ROUTINE)
         return;
-    bool counts = !walk->left_out || !walk->left_out[id];
-    struct routine *routine = &walk->graph->routines.items[node->routine];
-    if (array_extend(&walk->open_routines, node->routine + 1)[node->routine]++ == 0 && counts)
-        costs_add(&routine->total, &walk->totals[id]);
-    if (counts) {
-        routine->calls += node->calls;
-        costs_add(&routine->own, &node->own);
-    }
+    array_extend(&walk->open_routines, node->routine + 1)[node->routine]++;
     if (node->caller == NO_ROUTINE)
         return;
     struct call_edge *edge =
         call_edge_between(walk->graph, node->caller, node->routine, node->site);
-    size_t index = (size_t)(edge - walk->graph->edges.items);
-    walk->edge_of[id] = (uint32_t)index + 1;
-    if (array_extend(&walk->open_edges, index + 1)[index]++ == 0 && counts)
-        costs_add(&edge->total, &walk->totals[id]);
-    edge->calls += counts ? node->calls : 0;
+    call->edge = (uint32_t)(edge - walk->graph->edges.items) + 1;
+    array_extend(&walk->open_edges, call->edge)[call->edge - 1]++;
 }
 
+/* Under recursion, only the outermost call adds to a total. */
 static void close_node(struct absorption *walk, uint32_t id)
 {
-    if (walk->tree->items[id].routine != NO_ROUTINE)
-        walk->open_routines.items[walk->tree->items[id].routine]--;
-    if (walk->edge_of[id])
-        walk->open_edges.items[walk->edge_of[id] - 1]--;
+    const struct call_node *node = &walk->tree->items[id];
+    const struct open_call *call = &walk->path.items[--walk->path.count];
+    if (walk->path.count > 0)
+        costs_add(&walk->path.items[walk->path.count - 1].total, &call->total);
+    if (node->routine == NO_ROUTINE)
+        return;
+    bool counts = !walk->left_out || !walk->left_out[id];
+    struct routine *routine = &walk->graph->routines.items[node->routine];
+    if (--walk->open_routines.items[node->routine] == 0 && counts)
+        costs_add(&routine->total, &call->total);
+    if (counts) {
+        routine->calls += node->calls;
+        costs_add(&routine->own, &node->own);
+    }
+    if (!call->edge)
+        return;
+    struct call_edge *edge = &walk->graph->edges.items[call->edge - 1];
+    if (--walk->open_edges.items[call->edge - 1] == 0 && counts)
+        costs_add(&edge->total, &call->total);
+    edge->calls += counts ? node->calls : 0;
 }
 
 void call_graph_absorb(struct call_graph *graph, const call_tree *tree, const bool *left_out)
 {
-    struct absorption walk = {graph, tree, left_out, subtree_costs(tree),
-                              .edge_of = allocate(tree->count, sizeof(uint32_t))};
+    struct absorption walk = {graph, tree, .left_out = left_out};
     array_extend(&walk.open_routines, 0);
     array_extend(&walk.open_edges, 0);
     struct children children = list_children(tree);
@@ -128,12 +140,12 @@ void call_graph_absorb(struct call_graph *graph, const call_tree *tree, const bo
         }
         for (; id != 0 && !children.next[id]; id = tree->items[id].parent)
             close_node(&walk, id);
-        close_node(&walk, id);
+        if (id != 0)
+            close_node(&walk, id);
         id = children.next[id];
     }
     children_free(&children);
-    free(walk.totals);
-    free(walk.edge_of);
+    free(walk.path.items);
     free(walk.open_routines.items);
     free(walk.open_edges.items);
 }

@@ -67,7 +67,8 @@ static call_tree estimate_tree(struct context_meter *meter, const struct context
             .caller = routine_of_function(&profile->graph, subject, caller),
             .site = node->call,
             .calls = meter->counts.items[id].calls,
-            .own = estimate_costs(seen, meter->counts.items[id].instructions, NAN, &rates)};
+            .own = estimate_costs(&meter->ledger, id, meter->counts.items[id].instructions, NAN,
+                                  &rates)};
         if (id < meter->accesses.by_row.count)
             add_accesses(&tree.items[id].own, meter->accesses.by_row.items[id], 1);
     }
@@ -88,8 +89,7 @@ static void renumber(void *context, const struct context_tree *old, const struct
         struct exact_counts *counts = &array_extend(&kept.counts, row + 1)[row];
         counts->calls += meter->counts.items[id].calls;
         counts->instructions += meter->counts.items[id].instructions;
-        if (id < meter->ledger.places.count && meter->ledger.places.items[id])
-            ledger_add(&kept.ledger, row, ledger_row(&meter->ledger, id));
+        ledger_add(&kept.ledger, row, &meter->ledger, id);
     }
     free(meter->counts.items);
     free(meter->rows.items);
@@ -150,6 +150,7 @@ void context_meter_finish(struct context_meter *meter)
 {
     struct cost_profile *profile = meter->profile;
     profile->graph.tree = estimate_tree(meter, call_stack_tree(profile->pass.stack));
+    ledger_free(&meter->ledger);
     if (profile->windows > 0)
         agree_with_sites(profile);
     if (profile->request.parts & PROFILE_INLINED)

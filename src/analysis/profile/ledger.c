@@ -5,12 +5,27 @@ _Static_assert((int)CYCLE_PARTS == (int)CYCLE_CAUSES, "a metric for each cause")
 
 static inline struct observations *row_at(struct ledger *ledger, uint32_t row)
 {
-    uint32_t *place = &ledger->places.items[row];
+    uint32_t *place = &ledger->places.items[row].observed;
     if (__builtin_expect(!*place, 0)) {
         (void)array_push(&ledger->observed);
         *place = (uint32_t)ledger->observed.count;
     }
     return &ledger->observed.items[*place - 1];
+}
+
+static inline struct tallies *tallies_at(struct ledger *ledger, uint32_t row)
+{
+    uint32_t *place = &ledger->places.items[row].tallied;
+    if (!*place) {
+        (void)array_push(&ledger->tallied);
+        *place = (uint32_t)ledger->tallied.count;
+    }
+    return &ledger->tallied.items[*place - 1];
+}
+
+static struct ledger_places places_of(const struct ledger *ledger, uint32_t row)
+{
+    return row < ledger->places.count ? ledger->places.items[row] : (struct ledger_places){0};
 }
 
 ALWAYS_INLINE bool add_misses(struct ledger *ledger, const uint32_t *rows,
@@ -50,9 +65,10 @@ static void take_kinds(struct ledger *ledger, const uint32_t *rows, const struct
         bool is_conditional = site_is_conditional(site), missed = slice->missed && slice->missed[i];
         if (!is_conditional && !(site->flags & BOUGH_INDIRECT && site->kind <= BOUGH_CALL))
             continue;
-        struct observations *row = row_at(ledger, rows[i]);
-        row->of[is_conditional ? METRIC_CONDITIONALS : METRIC_INDIRECTS]++;
-        row->of[is_conditional ? METRIC_CONDITIONAL_MISSES : METRIC_INDIRECT_MISSES] += missed;
+        uint64_t *kind = tallies_at(ledger, rows[i])->kinds +
+                         (is_conditional ? 0 : METRIC_INDIRECTS - METRIC_CONDITIONALS);
+        kind[0]++;
+        kind[1] += missed;
     }
 }
 
@@ -60,7 +76,8 @@ static void take_outcomes(struct ledger *ledger, const uint32_t *rows, const str
 {
     for (size_t i = 0; i < slice->cache_miss_count; i++) {
         const struct event_miss *miss = &slice->cache_misses[i];
-        count_miss(&row_at(ledger, rows[miss->event - slice->first_event])->cache, miss->outcome);
+        count_miss(&tallies_at(ledger, rows[miss->event - slice->first_event])->cache,
+                   miss->outcome);
     }
 }
 
@@ -96,30 +113,42 @@ void ledger_take(struct ledger *ledger, const uint32_t *rows, size_t row_count,
 const struct observations *ledger_row(const struct ledger *ledger, uint32_t row)
 {
     static const struct observations none;
-    uint32_t place = row < ledger->places.count ? ledger->places.items[row] : 0;
+    uint32_t place = places_of(ledger, row).observed;
     return place ? &ledger->observed.items[place - 1] : &none;
 }
 
-void ledger_add(struct ledger *ledger, uint32_t row, const struct observations *more)
+static void tallies_add(struct tallies *sum, const struct tallies *more)
 {
+    for (size_t kind = 0; kind < COUNT_OF(sum->kinds); kind++)
+        sum->kinds[kind] += more->kinds[kind];
+    sum->cache.first_level += more->cache.first_level;
+    sum->cache.last_level += more->cache.last_level;
+    sum->cache.first_level_writes += more->cache.first_level_writes;
+    sum->cache.last_level_writes += more->cache.last_level_writes;
+}
+
+void ledger_add(struct ledger *ledger, uint32_t row, const struct ledger *from, uint32_t from_row)
+{
+    struct ledger_places places = places_of(from, from_row);
     array_extend(&ledger->places, row + 1);
-    observations_add(row_at(ledger, row), more);
+    if (places.observed)
+        observations_add(row_at(ledger, row), ledger_row(from, from_row));
+    if (places.tallied)
+        tallies_add(tallies_at(ledger, row), &from->tallied.items[places.tallied - 1]);
 }
 
 void ledger_free(struct ledger *ledger)
 {
     free(ledger->places.items);
     free(ledger->observed.items);
+    free(ledger->tallied.items);
+    *ledger = (struct ledger){0};
 }
 
 void observations_add(struct observations *sum, const struct observations *more)
 {
     for (size_t metric = 0; metric < COUNT_OF(sum->of); metric++)
         sum->of[metric] += more->of[metric];
-    sum->cache.first_level += more->cache.first_level;
-    sum->cache.last_level += more->cache.last_level;
-    sum->cache.first_level_writes += more->cache.first_level_writes;
-    sum->cache.last_level_writes += more->cache.last_level_writes;
     sum->timed_instructions += more->timed_instructions;
     sum->timed_misses += more->timed_misses;
 }
@@ -153,13 +182,19 @@ struct rates observed_rates(const struct observations *seen, const struct rates 
     return rates;
 }
 
-struct costs estimate_costs(const struct observations *seen, uint64_t instructions, double misses,
-                            const struct rates *rates)
+struct costs estimate_costs(const struct ledger *ledger, uint32_t row, uint64_t instructions,
+                            double misses, const struct rates *rates)
 {
+    const struct observations *seen = ledger_row(ledger, row);
     struct costs costs = {0};
     for (size_t metric = 0; metric < COUNT_OF(seen->of); metric++)
         costs.of[metric] = (double)seen->of[metric];
-    add_cache_misses(&costs, &seen->cache);
+    if (places_of(ledger, row).tallied) {
+        const struct tallies *tallies = &ledger->tallied.items[places_of(ledger, row).tallied - 1];
+        for (size_t kind = 0; kind < COUNT_OF(tallies->kinds); kind++)
+            costs.of[METRIC_CONDITIONALS + kind] = (double)tallies->kinds[kind];
+        add_cache_misses(&costs, &tallies->cache);
+    }
     const double *per = rates->per.of;
     double unseen = fmax((double)instructions - costs.of[METRIC_INSTRUCTIONS], 0);
     double untimed = fmax((double)instructions - (double)seen->timed_instructions, 0);

@@ -12,15 +12,26 @@ struct cache_misses {
 
 /* Cycles are in ticks, and the instructions are those whose misses were seen. */
 struct observations {
-    uint64_t of[METRIC_L1D_MISSES];
-    struct cache_misses cache;
+    uint64_t of[METRIC_CONDITIONALS];
     uint64_t timed_instructions, timed_misses;
 };
 
-/* Zeroed, it is empty. Most rows of a sampled run observe nothing, and take little room. */
+/* What is counted exactly, if at all. */
+struct tallies {
+    uint64_t kinds[METRIC_L1D_MISSES - METRIC_CONDITIONALS];
+    struct cache_misses cache;
+};
+
+/* 1 + a row's place among those of each part, or 0. */
+struct ledger_places {
+    uint32_t observed, tallied;
+};
+
+/* Zeroed, it is empty. A row takes little room for a part that it lacks. */
 struct ledger {
-    ARRAY(uint32_t) places; /* By row: 1 + its place in the next, or 0. */
+    ARRAY(struct ledger_places) places; /* By row. */
     ARRAY(struct observations) observed;
+    ARRAY(struct tallies) tallied;
 };
 
 /* Adds what the model made of event `i` to row `rows[i]`; and with `counts_kinds`, the kinds of
@@ -29,7 +40,7 @@ void ledger_take(struct ledger *ledger, const uint32_t *rows, size_t row_count,
                  const struct slice *slice, bool counts_kinds);
 /* Zeros if there are none. */
 const struct observations *ledger_row(const struct ledger *ledger, uint32_t row);
-void ledger_add(struct ledger *ledger, uint32_t row, const struct observations *more);
+void ledger_add(struct ledger *ledger, uint32_t row, const struct ledger *from, uint32_t from_row);
 void ledger_free(struct ledger *ledger);
 
 void observations_add(struct observations *sum, const struct observations *more);
@@ -46,8 +57,9 @@ struct rates flat_rates(double penalty);
 /* The observed rates, drawn towards `prior` as if that had been seen for `weight` instructions. */
 struct rates observed_rates(const struct observations *seen, const struct rates *prior,
                             double weight);
-/* What was observed, and the rest at these rates. `misses` is NAN unless it is known otherwise. */
-struct costs estimate_costs(const struct observations *seen, uint64_t instructions, double misses,
-                            const struct rates *rates);
+/* What a row observed, and the rest at these rates. `misses` is NAN unless it is known otherwise.
+ */
+struct costs estimate_costs(const struct ledger *ledger, uint32_t row, uint64_t instructions,
+                            double misses, const struct rates *rates);
 
 #endif

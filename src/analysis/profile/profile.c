@@ -42,7 +42,7 @@ struct costs site_costs(const struct cost_profile *profile, uint32_t site)
     struct rates rates =
         observed_rates(seen, &profile->function_rates.items[function], SITE_WEIGHT);
     const uint64_t *instructions = subject->census.instructions;
-    return estimate_costs(seen, instructions ? instructions[site] : 0,
+    return estimate_costs(&profile->sites, site, instructions ? instructions[site] : 0,
                           (double)site_misses(profile, site), &rates);
 }
 
@@ -54,8 +54,8 @@ static void find_function_rates(struct cost_profile *profile)
         uint32_t function = profile->subject->census.counts[site].executed
                                 ? function_of_site(functions, site)
                                 : NO_FUNCTION;
-        if (function != NO_FUNCTION && ledger_row(&profile->sites, site)->of[METRIC_INSTRUCTIONS])
-            ledger_add(&by_function, function, ledger_row(&profile->sites, site));
+        if (function != NO_FUNCTION)
+            ledger_add(&by_function, function, &profile->sites, site);
     }
     struct rates all = run_rates(profile);
     for (uint32_t id = 0; id <= functions->list.count; id++)
@@ -174,6 +174,8 @@ bool profile_costs(struct cost_profile *profile, struct subject *subject,
         profile->request.parts |= PROFILE_CONTEXTS | PROFILE_CODE;
     if (!check_trace(profile, error))
         return false;
+    /* Left to itself, malloc soon keeps even the largest arrays in heaps that cannot shrink. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 21);
     bool visits_all = request->parts || request->needs_every_event;
     if ((!request->exact && !take_sample(&profile->sample, subject, visits_all, error)) ||
         !run_pass(profile, error))
