@@ -66,6 +66,8 @@ double hammock_wait(const struct hammock *hammock)
 {
     struct choice choice = {.block = LLVMGetInstructionParent(hammock->branch),
                             .condition = LLVMGetCondition(hammock->branch)};
+    for (unsigned way = 0; way < 2; way++)
+        choice.sides[way] = hammock->from[way] == choice.block ? NULL : hammock->from[way];
     for (LLVMValueRef phi = LLVMGetFirstInstruction(hammock->join); LLVMIsAPHINode(phi);
          phi = LLVMGetNextInstruction(phi)) {
         if (incoming(phi, hammock->from[0]) == incoming(phi, hammock->from[1]))

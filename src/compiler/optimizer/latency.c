@@ -16,6 +16,9 @@ struct walk {
     bool *in_loop; /* By block; NULL outside any loop. */
     struct interner seen;
     ARRAY(double) cycles; /* By what was seen. */
+    double load_cycles;
+    double guards_ready; /* When the sides' loads can start. */
+    bool met_link;       /* A load that waits for a result, and may give a pointer or an index. */
 };
 
 static void walk_begin(struct walk *walk, LLVMBasicBlockRef block)
@@ -45,11 +48,11 @@ static void walk_free(struct walk *walk)
     free(walk->in_loop);
 }
 
-static double latency_of(LLVMValueRef instruction)
+static double latency_of(const struct walk *walk, LLVMValueRef instruction)
 {
     switch (LLVMGetInstructionOpcode(instruction)) {
     case LLVMLoad:
-        return cpus[0].caches[0].latency;
+        return walk->load_cycles;
     case LLVMMul:
     case LLVMFAdd:
     case LLVMFSub:
@@ -76,6 +79,12 @@ static double latency_of(LLVMValueRef instruction)
     }
 }
 
+static bool can_link(LLVMTypeRef type)
+{
+    return LLVMGetTypeKind(type) == LLVMPointerTypeKind ||
+           (LLVMGetTypeKind(type) == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(type) >= 32);
+}
+
 /* From the last turn's results until the value is ready. A phi takes its quickest way. */
 static double cycles_until(struct walk *walk, LLVMValueRef value, int depth)
 {
@@ -95,18 +104,41 @@ static double cycles_until(struct walk *walk, LLVMValueRef value, int depth)
         ready = LLVMIsAPHINode(value) && fmin(ready, operand) > UNRELATED ? fmin(ready, operand)
                                                                           : fmax(ready, operand);
     }
-    return walk->cycles.items[id] = ready + latency_of(value);
+    if (LLVMIsALoadInst(value)) {
+        LLVMBasicBlockRef block = LLVMGetInstructionParent(value);
+        walk->met_link |= ready > UNRELATED && can_link(LLVMTypeOf(value));
+        if (block == walk->choice->sides[0] || block == walk->choice->sides[1])
+            ready = fmax(ready, walk->guards_ready);
+    }
+    return walk->cycles.items[id] = ready + latency_of(walk, value);
+}
+
+static double cycles_until_values(struct walk *walk, double guards_ready)
+{
+    interner_free(&walk->seen);
+    walk->seen = (struct interner){0};
+    walk->cycles.count = 0;
+    walk->guards_ready = guards_ready;
+    double cycles = 0;
+    for (size_t i = 0; i < walk->choice->values.count; i++)
+        cycles = fmax(cycles, cycles_until(walk, walk->choice->values.items[i], 0));
+    return cycles;
 }
 
 double waiting_cycles(const struct choice *choice)
 {
-    struct walk walk = {.choice = choice};
+    struct walk walk = {.choice = choice, .load_cycles = cpus[0].caches[0].latency};
     walk_begin(&walk, choice->block);
     double without = 0, with = 0;
     if (walk.in_loop) {
-        for (size_t i = 0; i < choice->values.count; i++)
-            without = fmax(without, cycles_until(&walk, choice->values.items[i], 0));
+        without = cycles_until_values(&walk, UNRELATED);
+        /* The loop follows links, so its loads may well miss. */
+        if (walk.met_link) {
+            walk.load_cycles = cpus[0].caches[CACHE_LEVELS - 1].latency;
+            without = cycles_until_values(&walk, UNRELATED);
+        }
         with = cycles_until(&walk, choice->condition, 0);
+        with = fmax(with, cycles_until_values(&walk, with + 1));
     }
     walk_free(&walk);
     return fmax(with - without, 0);

@@ -9,6 +9,7 @@ struct choice {
     LLVMBasicBlockRef block;
     LLVMValueRef condition;
     value_list results, values; /* What is chosen, and what it is chosen from. */
+    LLVMBasicBlockRef sides[2]; /* Their loads will need the condition. NULL where there is none. */
 };
 
 /* The cycles by which choosing without a branch lengthens each turn of the innermost loop. */
