@@ -15,7 +15,6 @@ from measure import measure, share_a_core
 # Keeps the time of a function from depending on the sizes of those before it.
 COMMON = "-O2 -w -falign-functions=64"
 CLANG_LINES = "clang-19 -gline-tables-only -fdebug-info-for-profiling"
-BOLT = "-reorder-blocks=ext-tsp -reorder-functions=cdsort -split-functions -split-all-cold"
 
 
 def shell(folder: Path, command: str, **variables: str) -> str:
@@ -35,7 +34,7 @@ class Project:
     build: str
     program: str
     training: list[str]
-    test: list[str]
+    test: dict[str, list[str]]
     configure: str = ":"
     check: str = ""
     status: int = 0  # What the workloads exit with.
@@ -115,16 +114,16 @@ class Project:
 
     def bolt_mismatch(self) -> float:
         """The share of the exported ranges that BOLT cannot fit to the code."""
-        log = shell(self.home, f"llvm-bolt-19 clang --pa -p {self.export('clang', 'bolt')} -o bolt {BOLT}")
+        log = shell(self.home, f"llvm-bolt-19 clang -aggregate-only --pa -p {self.export('clang', 'bolt')} -o bolt.fdata")
         found = re.search(r"traces mismatching disassembled function contents: \d+ \(([\d.]+)%", log)
         if not found:
             raise SystemExit(f"{self.home}: BOLT did not say what mismatched:\n{log}")
         return float(found[1]) / 100
 
-    def time(self, programs: list[Path], rounds: int) -> dict[str, list[float]]:
+    def time(self, programs: list[Path], row: str, rounds: int) -> dict[str, list[float]]:
         """The programs must all print what the first does. Then they share a core. Returns CPU seconds."""
         seconds = {program.name: [0.0] * rounds for program in programs}
-        for words in map(shlex.split, self.test):
+        for words in map(shlex.split, self.test[row]):
             outputs = [measure([str(program), *words], self.inputs, self.status).output for program in programs]
             for program, output in zip(programs, outputs):
                 if output != outputs[0]:

@@ -69,7 +69,10 @@ static void add_bolt_steps(struct planner *planner, bool has_relocations)
 {
     const char *program = planner->recipe->program;
     add_export(planner, "bolt", "bolt.txt");
-    char *blocks = format_string("%s %s --pa -p $P/bolt.txt -o $P/bolted -reorder-blocks=ext-tsp "
+    add_step(planner, STEP_TOOL,
+             format_string("%s %s -aggregate-only --pa -p $P/bolt.txt -o $P/bolt.fdata",
+                           planner->bolt, program));
+    char *blocks = format_string("%s %s -data $P/bolt.fdata -o $P/bolted -reorder-blocks=ext-tsp "
                                  "-split-functions -split-all-cold",
                                  planner->bolt, program);
     add_step(planner, STEP_TOOL,

@@ -53,6 +53,8 @@ entries() {
     same "$(entries rare) $(entries often)" "350 1150"
     grep -v DEBUG afdo.dump | grep -A1 '\[count: 350\]' | grep 'rare ()'
     grep -v DEBUG afdo.dump | grep -A1 '\[count: 1150\]' | grep 'often ('
+    # gcc can crash on a count of 0.
+    grep -v DEBUG afdo.dump | grep -A1 '\[count: 1\]' | grep 'wait ('
 }
 
 @test "llvm-profgen keeps each caller's counts apart, and clang takes its result" {

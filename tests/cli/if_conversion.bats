@@ -44,6 +44,32 @@ minorities() {
     same "$(grep -c 'filter: removed' remarks)" 0
 }
 
+@test "a random branch stays where its sides follow links, and goes where they only count" {
+    cat >links.c <<'END'
+#include <stdlib.h>
+enum { COUNT = 1 << 14 };
+unsigned keys[COUNT], links[2 * COUNT], trail[COUNT];
+#define WALK(name, left, right) __attribute__((noinline)) unsigned name(void) { \
+    unsigned node = 0, length = 0; \
+    for (unsigned i = 0; i < COUNT; i++) \
+        if (keys[(node + i) % COUNT] & 1) node = left, trail[length++] = i; else node = right; \
+    return node; \
+}
+WALK(follow, links[2 * node], node + 1 & COUNT - 1)
+WALK(count, node + 3, node + 1)
+int main(void) {
+    for (int i = 0; i < 2 * COUNT; i++) keys[i / 2] = rand(), links[i] = rand() % COUNT;
+    return follow() + count() == 1;
+}
+END
+    bough cc --instrument -O2 -w links.c -o links
+    BOUGH_TRACE=links.trace ./links
+    bough correlate -o links.profile links.trace
+    bough cc --optimize=links.profile --remarks -O2 -w links.c -o links 2>remarks
+    grep 'follow: unpredictable branches' remarks
+    same "$(grep -o '[a-z]*: removed' remarks)" 'count: removed'
+}
+
 @test "a store that is skipped leaves its target alone, even in read-only memory" {
     cat >readonly.c <<'END'
 #include <stdlib.h>
