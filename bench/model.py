@@ -127,7 +127,7 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, help="keep the builds here, and use those that it has")
     parser.add_argument("--no-peer", action="store_true", help="leave out the formulas, which are slow")
     parser.add_argument("--without", action="append", default=[], metavar="GROUP", help="leave out a group of pairs")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory() as name:
         {"pairs": pairs, "builds": builds, "commits": commits}[options.what](options, options.folder or Path(name))
 
