@@ -1,7 +1,7 @@
 /* Loops that wait for memory or for the front end, each in a function of its own. */
 #include <stdint.h>
 
-#define KERNEL __attribute__((noipa)) uint64_t
+#define KERNEL __attribute__((noinline)) uint64_t
 #define HIDE(value) __asm__ volatile("" : "+r"(value))
 
 enum { COUNT = 50000, LINE_WORDS = 8, LINES = 1 << 19, AHEAD = 16 };

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { PAGE = 4096 };
@@ -19,6 +20,8 @@ static void scribble(void)
     char line[512];
     FILE *maps = fopen("/proc/self/maps", "r");
     int noise = open("/dev/urandom", O_RDONLY);
+    /* What it runs afterwards may be an endless loop. */
+    setrlimit(RLIMIT_CPU, &(struct rlimit){2, 2});
     while (fgets(line, sizeof line, maps))
         if (strstr(line, "bough-stock") && strstr(line, " rwxp ")) {
             char *rest;

@@ -2,7 +2,7 @@
  */
 #include <stdint.h>
 
-#define KERNEL __attribute__((noipa)) void
+#define KERNEL __attribute__((noinline)) void
 #define BRANCH_ON(condition)                                                                       \
     if (condition)                                                                                 \
     __asm__ volatile("nop")
