@@ -75,6 +75,6 @@ void tabulate_hard_branches(const struct findings *findings, struct table *table
         if (is_hard(findings, &findings->list.items[i]) && !table_omits_row(table))
             add_row(findings, &findings->list.items[i], table);
     table_end_group(table);
-    if (findings->profile.windows)
+    if (findings->profile.simulated_share < 1)
         table_remark(table, "Misses are estimated from samples of the run; --exact counts them.");
 }

@@ -90,8 +90,12 @@ names_every_cause() {
         jq -s '[.[].rows[]] | group_by(.address) | map(select(.[1].mispredicts > 10000) |
             {function: .[0].function, exact: .[1].mispredicts, off: (.[0].mispredicts - .[1].mispredicts), error: .[0].mispredicts_error})' \
             sampled.json exact.json | tee compared.json
-        jq -e 'length == 3 and all((.off | fabs) <= ([.error, 0.2 * .exact] | min))' compared.json
+        # The whole run is short enough to count; a region is always estimated from its windows.
+        jq -e --argjson share "$([ "$region" ] && echo 0.2 || echo 0.01)" \
+            'length == 3 and all((.off | fabs) <= ([.error, $share * .exact] | min))' compared.json
     done
+    bough report app.bough | grep 'Sampled: cycles'
+    bough report --within most app.bough | grep 'Sampled: misses'
 }
 
 @test "another predictor can be chosen" {

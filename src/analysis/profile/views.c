@@ -94,7 +94,12 @@ void remark_on_model(const struct cost_profile *profile, struct table *table)
     else if (subject_instructions(profile->subject))
         table_remark(table, "The trace does not hold the code that ran, so times are at a flat "
                             "price for each instruction and miss.");
-    if (profile->windows)
+    if (profile->windows && profile->simulated_share == 1)
+        table_remark(table,
+                     "Sampled: cycles (±%.0f%%), and the callers and causes of misses, are from "
+                     "windows of the run; --exact simulates it all.",
+                     ceil(100 * profile->cycles_error));
+    else if (profile->windows)
         table_remark(table,
                      "Sampled: misses (±%.0f%%) and cycles (±%.0f%%) are from %zu windows, %.1f%% "
                      "of the run; --exact simulates it all.",

@@ -248,9 +248,26 @@ void estimate_misses(struct run_estimates *estimates, const struct window_layout
     estimates->error =
         total > 0 ? fmin(2 * sqrt(total_variance(layout, sums, weights)) / total + WARM_UP_DOUBT, 1)
                   : 0;
+    estimates->total = total;
     estimates->windows = layout->windows.count;
     estimates->simulated_share = seen / events;
     free(weights);
+}
+
+/* The lanes start without the run's past, and a predictor never quite forgets how it started. */
+void take_whole_counts(struct run_estimates *estimates, const struct window_layout *layout,
+                       const uint64_t *site_misses)
+{
+    const double site_doubt = 0.05, total_doubt = 0.01;
+    estimates->total = 0;
+    for (uint32_t site = 0; site < subject_site_count(layout->subject); site++) {
+        double misses = (double)site_misses[site];
+        estimates->sites[site] = (struct estimate){misses, site_doubt * misses + 2 * sqrt(misses)};
+        estimates->total += misses;
+    }
+    estimates->error = total_doubt;
+    estimates->windows = layout->windows.count;
+    estimates->simulated_share = 1;
 }
 
 void estimates_free(struct run_estimates *estimates)

@@ -28,7 +28,7 @@ static inline double whole_variance(const struct window_sums *sums)
 struct run_estimates {
     struct estimate *sites;
     struct window_sums *sums; /* By site too. */
-    double error;             /* Of the total, as a share of it. */
+    double total, error;      /* The second is a share of the first. */
     size_t windows;
     double simulated_share;
 };
@@ -38,6 +38,9 @@ bool needs_windows(const struct subject *subject, uint32_t site);
 
 /* Replaces any earlier estimates. */
 void estimate_misses(struct run_estimates *estimates, const struct window_layout *layout);
+/* Replaces those of the windows by the counts of a whole simulation. */
+void take_whole_counts(struct run_estimates *estimates, const struct window_layout *layout,
+                       const uint64_t *site_misses);
 void estimates_free(struct run_estimates *estimates);
 
 /* By window: its stratum's part in the sites' variances, each times its importance. Free them. */

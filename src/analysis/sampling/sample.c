@@ -21,7 +21,7 @@ enum {
 };
 
 /* Of the costliest branches' errors, less the warm-up's doubt. */
-static const double goal = 0.14;
+static const double goal = 0.12;
 /* The windows that a round adds, for each that there is. */
 static const double growth = 0.5;
 /* A window may hide what lies beside it, so this share of the scores goes by the strata's sizes. */
@@ -63,14 +63,39 @@ static void split_where_uncertain(struct run_sample *sample, const double *impor
     free(sizes);
 }
 
+static size_t window_budget(const struct window_layout *layout)
+{
+    return MIN(MAX(layout->chunks.count / CHUNKS_PER_WINDOW, LEAST_BUDGET), MOST_BUDGET);
+}
+
+/* A branch's error as a share of its misses; 0 if it cannot be among the costliest. */
+static double uncertainty(struct estimate misses, double threshold)
+{
+    double error = misses.error - WARM_UP_DOUBT * misses.value;
+    return misses.value + error / 2 < threshold ? 0 : error / fmax(misses.value, threshold);
+}
+
+/* Whether the windows that the goal calls for would cost half of the whole run. The first few
+ * overstate that need, so it is believed only up to the least budget. */
+static bool is_whole_affordable(const struct run_sample *sample,
+                                const struct window_simulator *simulator)
+{
+    const struct window_layout *layout = &sample->layout;
+    double threshold = costly_threshold(sample), worst = 0;
+    for (uint32_t site = 0; site < subject_site_count(layout->subject); site++)
+        worst = fmax(worst, uncertainty(sample->estimates.sites[site], threshold));
+    double windows = fmin((double)layout->windows.count * pow(worst / goal, 2), LEAST_BUDGET);
+    return !subject_is_cut(layout->subject) && worst > goal &&
+           2 * windows * window_cost(simulator) >= (double)subject_conditionals(layout->subject);
+}
+
 /* Adds windows for the branches that may be among the costliest, and are not yet known well enough.
  * Returns whether it added any. */
 static bool add_windows(struct run_sample *sample)
 {
     struct window_layout *layout = &sample->layout;
     const struct subject *subject = layout->subject;
-    size_t before = layout->windows.count,
-           budget = MIN(MAX(layout->chunks.count / CHUNKS_PER_WINDOW, LEAST_BUDGET), MOST_BUDGET);
+    size_t before = layout->windows.count, budget = window_budget(layout);
     if (before >= budget)
         return false;
     double threshold = costly_threshold(sample);
@@ -78,16 +103,14 @@ static bool add_windows(struct run_sample *sample)
     ARRAY(uint32_t) hidden = {0};
     bool is_uncertain = false;
     for (uint32_t site = 0; site < subject_site_count(subject); site++) {
-        struct estimate misses = sample->estimates.sites[site];
         const struct window_sums *sums = &sample->estimates.sums[site];
-        double error = misses.error - WARM_UP_DOUBT * misses.value,
-               scale = fmax(misses.value, threshold);
-        if (misses.value + error / 2 < threshold || error <= goal * scale)
+        double error = uncertainty(sample->estimates.sites[site], threshold);
+        if (error <= goal)
             continue;
         if (2 * sums->executed < (double)subject->census.counts[site].executed)
             *array_push(&hidden) = site;
         if (whole_variance(sums) > 0)
-            importances[site] = pow(fmin(error / scale, 4 * goal), 2) / whole_variance(sums);
+            importances[site] = pow(fmin(error, 4 * goal), 2) / whole_variance(sums);
         is_uncertain |= whole_variance(sums) > 0;
     }
     if (is_uncertain)
@@ -142,15 +165,42 @@ static void use_later_windows(struct run_sample *sample, bool uses_all)
     free(shown);
 }
 
+static bool simulate_round(struct run_sample *sample, struct window_simulator *simulator,
+                           struct bough_error *error)
+{
+    if (!simulate_windows(simulator, &sample->layout, error))
+        return false;
+    estimate_misses(&sample->estimates, &sample->layout);
+    return true;
+}
+
+static bool count_whole_run(struct run_sample *sample, struct window_simulator *simulator,
+                            struct bough_error *error)
+{
+    const struct subject *subject = sample->layout.subject;
+    /* The pass still takes each branch's contexts and cause from windows. */
+    add_windows(sample);
+    cut_evenly(&sample->layout, 4);
+    uint64_t *site_misses = allocate(subject_site_count(subject), sizeof *site_misses);
+    bool done = simulate_whole(simulator, &sample->layout, site_misses, error);
+    take_whole_counts(&sample->estimates, &sample->layout, site_misses);
+    free(site_misses);
+    return done;
+}
+
 static bool simulate_rounds(struct run_sample *sample, struct subject *subject,
                             struct bough_error *error)
 {
     struct window_simulator *simulator = simulator_create(subject, sample->chunk_misses);
-    bool done;
-    do {
-        if ((done = simulate_windows(simulator, &sample->layout, error)))
-            estimate_misses(&sample->estimates, &sample->layout);
-    } while (done && add_windows(sample));
+    bool done = simulate_round(sample, simulator, error);
+    lengthen_warm_up(simulator,
+                     fmax(sample->estimates.total, 1) / (double)subject_conditionals(subject));
+    if (done && is_whole_affordable(sample, simulator)) {
+        done = count_whole_run(sample, simulator, error);
+    } else {
+        while (done && add_windows(sample))
+            done = simulate_round(sample, simulator, error);
+    }
     simulator_free(simulator);
     return done;
 }

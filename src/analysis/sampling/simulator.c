@@ -7,12 +7,16 @@
 #include "base/pipeline.h"
 #include "trace/steps.h"
 
+#include <math.h>
+
 enum {
     LANES = 4,
-    USUAL_CHUNK = 100000, /* In conditional branches, like the next three. */
+    USUAL_CHUNK = 100000, /* In conditional branches, like the next four. */
     LEAST_WARM_UP = 200000,
-    MOST_WARM_UP = 400000,
+    CROWDED_WARM_UP = 400000,
+    MOST_WARM_UP = 600000,
     WARM_UP_PER_BRANCH = 60,
+    WARM_UP_MISSES = 3000,
     /* A branch competes for the predictor's tables if it goes its rarer way this often. */
     BUSY_BRANCH = 50,
 };
@@ -27,6 +31,9 @@ struct lane {
     struct window_counter counter;
     ARRAY(uint32_t) misses;
     ARRAY(uint64_t) missed; /* By bit. */
+    /* Over a whole run: the misses by site, in the chunks from a turn on. */
+    uint64_t *site_misses;
+    size_t first_counted;
     bool failed;
     struct bough_error error;
 };
@@ -85,7 +92,19 @@ static uint64_t warm_up_length(const struct subject *subject)
     uint64_t busy = 0;
     for (uint32_t site = 0; site < subject_site_count(subject); site++)
         busy += MIN(counts[site].taken, counts[site].executed - counts[site].taken) >= BUSY_BRANCH;
-    return MIN(MAX(busy * WARM_UP_PER_BRANCH, LEAST_WARM_UP), MOST_WARM_UP);
+    return MIN(MAX(busy * WARM_UP_PER_BRANCH, LEAST_WARM_UP), CROWDED_WARM_UP);
+}
+
+/* Only a miss makes an entry. */
+void lengthen_warm_up(struct window_simulator *simulator, double miss_rate)
+{
+    simulator->warm_up =
+        MAX(simulator->warm_up, (uint64_t)fmin(WARM_UP_MISSES / miss_rate, MOST_WARM_UP));
+}
+
+double window_cost(const struct window_simulator *simulator)
+{
+    return (double)(simulator->warm_up + USUAL_CHUNK);
 }
 
 /* Adds a chunk, after those before it that hold `warm_up` branches or that the lane lacks. */
@@ -126,11 +145,13 @@ static bool resume_predictor(const struct window_simulator *simulator, struct la
     return true;
 }
 
-static void take_batch(struct lane *lane, const struct bough_batch *batch, bool is_measured)
+static void take_batch(struct lane *lane, const struct bough_batch *batch, size_t turn)
 {
     uint32_t *misses = array_extend(&lane->misses, batch->count + 1);
     size_t count = predictor_run(lane->predictor, batch, misses), first = lane->counter.events;
-    if (!is_measured)
+    for (size_t i = 0; lane->site_misses && turn >= lane->first_counted && i < count; i++)
+        lane->site_misses[bough_event_site(batch->events[misses[i]])]++;
+    if (!lane->windows.items[turn])
         return;
     uint64_t *missed = array_extend(&lane->missed, (first + batch->count) / 64 + 1);
     for (size_t i = 0; i < count; i++)
@@ -144,8 +165,9 @@ static void close_window(const struct window_simulator *simulator, struct lane *
     if (!window)
         return;
     size_t size = lane->missed.count * sizeof *lane->missed.items;
-    simulator->chunk_misses[lane->chunks.items[turn]] =
-        memcpy(allocate(1, size), lane->missed.items, size);
+    uint64_t **stored = &simulator->chunk_misses[lane->chunks.items[turn]];
+    free(*stored);
+    *stored = memcpy(allocate(1, size), lane->missed.items, size);
     lane->missed.count = 0;
     counter_close(&lane->counter, simulator->subject, window);
     window->is_simulated = true;
@@ -165,7 +187,7 @@ static bool follow_chunks(const struct window_simulator *simulator, struct lane 
         if (!goes_on && !resume_predictor(simulator, lane, batch))
             return false;
         do {
-            take_batch(lane, batch, lane->windows.items[turn]);
+            take_batch(lane, batch, turn);
             if (!bough_pass_next(source, &batch, &lane->error))
                 return false;
         } while (batch && batch->chunk == lane->chunks.items[turn]);
@@ -209,11 +231,21 @@ static bool end_lane(void *context, size_t slot)
     return !lane->failed;
 }
 
-bool simulate_windows(struct window_simulator *simulator, struct window_layout *layout,
-                      struct bough_error *error)
+static bool run_lanes(struct window_simulator *simulator, struct bough_error *error)
 {
     static const struct pipeline_stage stages[] = {
         {deal_lane, false}, {run_lane, true}, {end_lane, false}};
+    simulator->next_lane = 0;
+    pipeline_run(stages, COUNT_OF(stages), LANES,
+                 MIN(MAX(simulator->subject->workers, 1), LANES) - 1, simulator);
+    if (simulator->failure)
+        *error = simulator->failure->error;
+    return !simulator->failure;
+}
+
+bool simulate_windows(struct window_simulator *simulator, struct window_layout *layout,
+                      struct bough_error *error)
+{
     struct window *first = layout->windows.items, *end = first + layout->windows.count;
     size_t count = 0, dealt = 0;
     for (struct window *window = first; window < end; window++)
@@ -222,12 +254,32 @@ bool simulate_windows(struct window_simulator *simulator, struct window_layout *
         if (!window->is_simulated)
             add_chunk(simulator, &simulator->lanes[dealt++ * LANES / count],
                       layout->chunks.items[window->place], window);
-    simulator->next_lane = 0;
-    pipeline_run(stages, COUNT_OF(stages), LANES,
-                 MIN(MAX(simulator->subject->workers, 1), LANES) - 1, simulator);
-    if (simulator->failure)
-        *error = simulator->failure->error;
-    return !simulator->failure;
+    return run_lanes(simulator, error);
+}
+
+bool simulate_whole(struct window_simulator *simulator, struct window_layout *layout,
+                    uint64_t *site_misses, struct bough_error *error)
+{
+    uint32_t site_count = subject_site_count(simulator->subject);
+    struct window *window = layout->windows.items;
+    for (size_t place = 0; place < layout->chunks.count; place++) {
+        struct lane *lane = &simulator->lanes[place * LANES / layout->chunks.count];
+        window += place == window->end;
+        add_chunk(simulator, lane, layout->chunks.items[place],
+                  place == window->place ? window : NULL);
+        if (!lane->site_misses) {
+            lane->site_misses = allocate(site_count, sizeof *lane->site_misses);
+            lane->first_counted = lane->chunks.count - 1;
+        }
+    }
+    bool done = run_lanes(simulator, error);
+    for (struct lane *lane = simulator->lanes; lane < simulator->lanes + LANES; lane++) {
+        for (uint32_t site = 0; lane->site_misses && site < site_count; site++)
+            site_misses[site] += lane->site_misses[site];
+        free(lane->site_misses);
+        lane->site_misses = NULL;
+    }
+    return done;
 }
 
 struct window_simulator *simulator_create(struct subject *subject, uint64_t **chunk_misses)

@@ -26,6 +26,13 @@ struct window_simulator *simulator_create(struct subject *subject, uint64_t **ch
 /* Those that are not yet. */
 bool simulate_windows(struct window_simulator *simulator, struct window_layout *layout,
                       struct bough_error *error);
+/* Every chunk, and the windows among them again. Adds to `site_misses`. */
+bool simulate_whole(struct window_simulator *simulator, struct window_layout *layout,
+                    uint64_t *site_misses, struct bough_error *error);
+/* For a run that misses so often, for each conditional branch. */
+void lengthen_warm_up(struct window_simulator *simulator, double miss_rate);
+/* In conditional branches, with its warm-up. */
+double window_cost(const struct window_simulator *simulator);
 void simulator_free(struct window_simulator *simulator);
 
 #endif

@@ -94,6 +94,13 @@ static void cut_before(struct window_layout *layout, size_t place)
     parts[0].end = parts[1].first = place;
 }
 
+void cut_evenly(struct window_layout *layout, int times)
+{
+    int parts = times * FIRST_WINDOWS;
+    for (int i = 1; i < parts; i++)
+        cut_before(layout, place_at(layout, 0, layout->chunks.count, (double)i / parts));
+}
+
 static void isolate(struct window_layout *layout, size_t place)
 {
     cut_before(layout, place);
@@ -170,8 +177,7 @@ void lay_windows(struct window_layout *layout, const struct subject *subject)
     chunks->count = kept;
     find_chances(layout);
     *array_push(&layout->windows) = draw_window(layout, 0, kept);
-    for (int i = 1; i < FIRST_WINDOWS; i++)
-        cut_before(layout, place_at(layout, 0, kept, (double)i / FIRST_WINDOWS));
+    cut_evenly(layout, 1);
     cover_new_code(layout);
 }
 

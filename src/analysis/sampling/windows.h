@@ -30,6 +30,8 @@ bool is_worth_sampling(const struct subject *subject);
 void lay_windows(struct window_layout *layout, const struct subject *subject);
 void layout_free(struct window_layout *layout);
 
+/* Into strata of equal chance, so many times as many as the first. */
+void cut_evenly(struct window_layout *layout, int times);
 /* Halves the strata of the `count` windows that have the highest scores. */
 void split_strata(struct window_layout *layout, const double *scores, size_t count);
 /* Makes a window of one more of the few chunks from a site's first on. False if none is left. */
