@@ -25,12 +25,12 @@ minorities() {
 }
 
 @test "guarded loads, stores and second conditions lose their branches, and never fault" {
-    kernels=(filter load_in_bounds store_in_bounds both_conditions either_side must_branch)
-    same "$(minorities plain "${kernels[@]}")" "10 10 10 15 10 15"
+    kernels=(filter load_in_bounds store_in_bounds both_conditions either_side shared_sides must_branch)
+    same "$(minorities plain "${kernels[@]}")" "10 10 10 15 10 11 15"
     bough cc --optimize=profile --remarks -O2 -g "$SOURCE" -o app 2>remarks
     grep 'filter: removed random branches' remarks
     same "$(./app 7)" "$(./plain 7)"
-    same "$(minorities app "${kernels[@]}")" "0 0 0 0 0 15"
+    same "$(minorities app "${kernels[@]}")" "0 0 0 0 0 1 15"
     bough cc --optimize=profile --force --growth=unlimited -O2 -flto "$SOURCE" -o forced
     same "$(./forced 7)" "$(./plain 7)"
 }
@@ -68,6 +68,38 @@ END
     bough cc --optimize=links.profile --remarks -O2 -w links.c -o links 2>remarks
     grep 'follow: unpredictable branches' remarks
     same "$(grep -o '[a-z]*: removed' remarks)" 'count: removed'
+}
+
+@test "a random select is pinned only where its loop can afford to wait for it" {
+    cat >search.c <<'END'
+#include <stdlib.h>
+enum { COUNT = 4096 };
+static int keys[COUNT];
+__attribute__((noinline)) int precedes(const int *key, int wanted) { return *key < wanted; }
+#define SEARCH(name, test) \
+__attribute__((noinline)) int name(int wanted) { \
+    int low = 0, high = COUNT; \
+    while (high - low > 1) { \
+        int middle = (low + high) / 2; \
+        if (test) low = middle; else high = middle; \
+    } \
+    return low; \
+}
+SEARCH(direct, keys[middle] < wanted)
+SEARCH(calling, precedes(&keys[middle], wanted))
+int main(void) {
+    int sum = 0;
+    for (int i = 0; i < COUNT; i++) keys[i] = i;
+    for (int i = 0; i < 2000; i++) sum += direct(rand() % COUNT) + calling(rand() % COUNT);
+    return sum == 1;
+}
+END
+    bough cc --instrument --selects -O2 search.c -o search
+    BOUGH_TRACE=search.trace ./search
+    bough correlate -o search.profile search.trace
+    bough cc --optimize=search.profile --remarks -O2 -S -emit-llvm search.c 2>remarks
+    grep 'calling: unpredictable branches: 0; selects: 1' remarks
+    same "$(awk '/^define/ { name = $0 } /!unpredictable/ { print name }' search.ll | grep -o '@[a-z]*' | uniq)" @direct
 }
 
 @test "a store that is skipped leaves its target alone, even in read-only memory" {

@@ -54,6 +54,29 @@ KERNEL void either_side(int *page)
     }
 }
 
+KERNEL uint32_t refill(size_t i)
+{
+    device = 0;
+    return keys[i] >> 9;
+}
+
+/* The compiler tests the bit once after a refill and once without, and both share their sides. */
+KERNEL void shared_sides(void)
+{
+    static struct {
+        uint32_t bits, count;
+    } stream;
+    for (size_t i = 0; i < COUNT; i++) {
+        int bit;
+        if (stream.count ? (stream.count--, stream.bits & 1)
+                         : (stream.count = 15, (stream.bits = refill(i)) & 1))
+            stream.bits >>= 1, bit = 1;
+        else
+            stream.bits >>= 1, bit = 0;
+        kept[i] = bit ? ~kept[i] : kept[i] + keys[i];
+    }
+}
+
 KERNEL long must_branch(void)
 {
     long sum = 0;
@@ -81,6 +104,7 @@ int main(int argc, char **argv)
     store_in_bounds(page);
     both_conditions(page);
     either_side(page);
+    shared_sides();
     uint64_t digest = 0;
     for (size_t i = 0; i < COUNT; i++)
         digest = digest * 31 + kept[i];

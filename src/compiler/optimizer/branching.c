@@ -72,7 +72,9 @@ static void convert_selects(const struct guide *guide, struct speculator *specul
             continue;
         gather_selects(next, &selects);
         enum form form = select_form(guide, &selects);
-        if (form == FORM_AS_IT_IS)
+        for (size_t i = 0; i < selects.count && form == FORM_UNMARKED; i++)
+            forget_misses(selects.items[i]);
+        if (form == FORM_AS_IT_IS || form == FORM_UNMARKED)
             continue;
         double steady_share = odds_of(next).steady_share;
         LLVMValueRef branch = branch_for(speculator->builder, &selects);
@@ -92,7 +94,10 @@ static struct tally convert_function(const struct guide *guide, LLVMValueRef fun
     FOR_EACH_BLOCK (block, function) {
         LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block);
         convert_selects(guide, &speculator, block, &tally);
-        if (branch_form(guide, terminator, &(struct hammock){0}) == FORM_BOTH) {
+        enum form form = branch_form(guide, terminator, &(struct hammock){0});
+        if (form == FORM_UNMARKED)
+            forget_misses(terminator);
+        if (form == FORM_BOTH) {
             keep_both_forms(&speculator, terminator, odds_of(terminator).steady_share);
             tally.both++;
         }

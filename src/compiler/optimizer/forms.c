@@ -74,7 +74,7 @@ enum form branch_form(const struct guide *guide, LLVMValueRef terminator, struct
     struct prices prices = prices_of(odds, hammock->work, hammock_wait(hammock));
     bool stays = !is_marked || prices.branch <= prices.branchless;
     return both_pay(guide, odds, prices, stays) ? FORM_BOTH
-           : stays                              ? FORM_AS_IT_IS
+           : stays                              ? FORM_UNMARKED
                                                 : FORM_BRANCHLESS;
 }
 
@@ -92,11 +92,12 @@ static double select_wait(const value_list *selects)
 enum form select_form(const struct guide *guide, const value_list *selects)
 {
     struct odds odds = odds_of(selects->items[0]);
-    enum form alone = guide->settings->no_predictable ? FORM_AS_IT_IS : FORM_BRANCH;
     if (!odds.is_known)
         return FORM_AS_IT_IS;
     if (guide->settings->force)
-        return guide->settings->no_both_forms ? alone : FORM_BOTH;
+        return !guide->settings->no_both_forms   ? FORM_BOTH
+               : guide->settings->no_predictable ? FORM_AS_IT_IS
+                                                 : FORM_BRANCH;
     double wait = select_wait(selects);
     if (wait == 0)
         return FORM_AS_IT_IS;
@@ -104,7 +105,11 @@ enum form select_form(const struct guide *guide, const value_list *selects)
     /* The compiler has chosen a select, so only the wait counts against it. */
     bool branch_pays = !is_random_rate(odds.miss_rate) &&
                        prices.branch + LEAST_SAVING < (1 - odds.miss_rate) * wait;
-    return both_pay(guide, odds, prices, branch_pays) ? FORM_BOTH
-           : branch_pays                              ? alone
-                                                      : FORM_AS_IT_IS;
+    if (both_pay(guide, odds, prices, branch_pays))
+        return FORM_BOTH;
+    if (guide->settings->no_predictable)
+        return FORM_AS_IT_IS;
+    return branch_pays                         ? FORM_BRANCH
+           : prices.branch < prices.branchless ? FORM_UNMARKED
+                                               : FORM_AS_IT_IS;
 }

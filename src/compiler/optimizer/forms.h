@@ -5,7 +5,13 @@
 #include "compiler/optimizer/guide.h"
 #include "compiler/optimizer/hammock.h"
 
-enum form { FORM_AS_IT_IS, FORM_BRANCH, FORM_BRANCHLESS, FORM_BOTH };
+enum form {
+    FORM_AS_IT_IS,
+    FORM_UNMARKED, /* It is random, but its misses cost less than the wait that its mark invites. */
+    FORM_BRANCH,
+    FORM_BRANCHLESS,
+    FORM_BOTH,
+};
 
 /* Of any terminator. The hammock is filled unless the answer is to leave it. */
 enum form branch_form(const struct guide *guide, LLVMValueRef terminator, struct hammock *hammock);

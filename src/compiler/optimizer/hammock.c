@@ -29,10 +29,31 @@ void merge_ways(const struct speculator *speculator, LLVMValueRef branch, LLVMBa
     }
 }
 
+static bool is_local_use(LLVMValueRef user, LLVMValueRef value, LLVMBasicBlockRef side)
+{
+    if (!LLVMIsAPHINode(user))
+        return LLVMGetInstructionParent(user) == side;
+    for (unsigned i = 0; i < LLVMCountIncoming(user); i++)
+        if (LLVMGetIncomingValue(user, i) == value && LLVMGetIncomingBlock(user, i) != side)
+            return false;
+    return true;
+}
+
+/* A copy could not stand in for a block, such as a loop's head, whose values are used later. */
+static bool keeps_its_values(LLVMBasicBlockRef side)
+{
+    FOR_EACH_INSTRUCTION (value, side)
+        for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
+            if (!is_local_use(LLVMGetUser(use), value, side))
+                return false;
+    return true;
+}
+
 LLVMBasicBlockRef end_of_side(LLVMBasicBlockRef side)
 {
     LLVMValueRef jump = LLVMGetBasicBlockTerminator(side);
-    return speculation_work(side) == CANNOT_SPECULATE || LLVMIsConditional(jump)
+    return speculation_work(side) == CANNOT_SPECULATE || LLVMIsConditional(jump) ||
+                   !keeps_its_values(side)
                ? NULL
                : LLVMGetSuccessor(jump, 0);
 }
@@ -44,7 +65,7 @@ bool find_hammock(LLVMValueRef branch, struct hammock *hammock)
     *hammock = (struct hammock){branch, .join = ends[0] == sides[1] || ends[0] == ends[1] ? ends[0]
                                                 : ends[1] == sides[0]                     ? ends[1]
                                                                                           : NULL};
-    if (!hammock->join)
+    if (!hammock->join || sides[0] == sides[1])
         return false;
     for (unsigned way = 0; way < 2; way++) {
         bool has_side = sides[way] != hammock->join;

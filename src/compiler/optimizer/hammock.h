@@ -15,8 +15,8 @@ struct hammock {
 bool find_hammock(LLVMValueRef branch, struct hammock *hammock);
 /* What waiting_cycles gives for its phis. */
 double hammock_wait(const struct hammock *hammock);
-/* The C API cannot take an entry from a phi. So the branch is only made idle, with empty sides and
- * the same values on both, for LLVM to remove. */
+/* Its sides must be private. The C API cannot take an entry from a phi. So the branch is only made
+ * idle, with empty sides and the same values on both, for LLVM to remove. */
 void flatten_hammock(struct speculator *speculator, const struct hammock *hammock);
 
 /* Where a side that can be speculated jumps to, or NULL. */

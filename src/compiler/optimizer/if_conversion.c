@@ -1,6 +1,7 @@
 #include "compiler/optimizer/if_conversion.h"
 
 #include "compiler/optimizer/forms.h"
+#include "compiler/optimizer/hammock_copy.h"
 #include "compiler/optimizer/passes.h"
 #include "compiler/optimizer/unpredictable.h"
 
@@ -16,14 +17,34 @@ struct pair {
     int work;
 };
 
+/* Jump threading leaves several branches with the same sides. This one gets copies of them. */
+static void take_own_sides(LLVMBuilderRef builder, struct hammock *hammock)
+{
+    LLVMValueRef branch = hammock->branch;
+    bool shares = false;
+    for (unsigned way = 0; way < 2; way++) {
+        LLVMBasicBlockRef side = LLVMGetSuccessor(branch, way);
+        shares |= side != hammock->join && !is_private_side(side);
+    }
+    if (!shares)
+        return;
+    LLVMBasicBlockRef head = split_block_before(branch);
+    *hammock = copy_hammock(builder, branch);
+    LLVMPositionBuilderAtEnd(builder, head);
+    LLVMBuildCondBr(builder, LLVMConstInt(LLVMInt1TypeInContext(context_of(branch)), 1, false),
+                    LLVMGetInstructionParent(hammock->branch), LLVMGetInstructionParent(branch));
+    forget_misses(branch);
+}
+
 static bool convert_hammock(const struct guide *guide, struct speculator *speculator,
                             LLVMValueRef terminator)
 {
     struct hammock hammock;
-    bool pays = branch_form(guide, terminator, &hammock) == FORM_BRANCHLESS;
-    if (pays)
-        flatten_hammock(speculator, &hammock);
-    return pays;
+    if (branch_form(guide, terminator, &hammock) != FORM_BRANCHLESS)
+        return false;
+    take_own_sides(speculator->builder, &hammock);
+    flatten_hammock(speculator, &hammock);
+    return true;
 }
 
 static bool find_pair(LLVMValueRef branch, unsigned way, struct pair *pair)
@@ -31,7 +52,8 @@ static bool find_pair(LLVMValueRef branch, unsigned way, struct pair *pair)
     LLVMBasicBlockRef side = LLVMGetSuccessor(branch, way);
     *pair = (struct pair){LLVMGetBasicBlockTerminator(side), way,
                           .shared = LLVMGetSuccessor(branch, !way), .work = speculation_work(side)};
-    if (pair->work == CANNOT_SPECULATE || !LLVMIsConditional(pair->second))
+    if (pair->work == CANNOT_SPECULATE || !is_private_side(side) ||
+        !LLVMIsConditional(pair->second))
         return false;
     pair->second_way = LLVMGetSuccessor(pair->second, 0) == pair->shared;
     if (LLVMGetSuccessor(pair->second, !pair->second_way) != pair->shared ||

@@ -8,7 +8,7 @@
 
 #define UNRELATED (-INFINITY)
 
-enum { MULTIPLY_CYCLES = 3, DIVIDE_CYCLES = 14, LONGEST_CHAIN = 100 };
+enum { MULTIPLY_CYCLES = 3, DIVIDE_CYCLES = 14, CALL_CYCLES = 20, LONGEST_CHAIN = 100 };
 
 struct walk {
     const struct choice *choice;
@@ -58,8 +58,9 @@ static double latency_of(const struct walk *walk, LLVMValueRef instruction)
     case LLVMFSub:
     case LLVMFMul:
     case LLVMFCmp:
-    case LLVMCall:
         return MULTIPLY_CYCLES;
+    case LLVMCall:
+        return LLVMIsAIntrinsicInst(instruction) ? MULTIPLY_CYCLES : CALL_CYCLES;
     case LLVMUDiv:
     case LLVMSDiv:
     case LLVMURem:
@@ -138,7 +139,8 @@ double waiting_cycles(const struct choice *choice)
             without = cycles_until_values(&walk, UNRELATED);
         }
         with = cycles_until(&walk, choice->condition, 0);
-        with = fmax(with, cycles_until_values(&walk, with + 1));
+        if (choice->sides[0] || choice->sides[1])
+            with = fmax(with, cycles_until_values(&walk, with + 1));
     }
     walk_free(&walk);
     return fmax(with - without, 0);

@@ -62,6 +62,7 @@ static int work_of(LLVMValueRef instruction)
         return !takes_slot(instruction)          ? 0
                : is_quick_intrinsic(instruction) ? FLOAT_WORK
                                                  : CANNOT_SPECULATE;
+    case LLVMPHI:
     case LLVMGetElementPtr: /* These four mostly fold into their neighbours. */
     case LLVMZExt:
     case LLVMTrunc:
@@ -79,12 +80,17 @@ static int work_of(LLVMValueRef instruction)
     }
 }
 
+bool is_private_side(LLVMBasicBlockRef side)
+{
+    LLVMUseRef way_in = LLVMGetFirstUse(LLVMBasicBlockAsValue(side));
+    return !LLVMGetNextUse(way_in) && LLVMGetInstructionParent(LLVMGetUser(way_in)) != side &&
+           !LLVMIsAPHINode(LLVMGetFirstInstruction(side));
+}
+
 int speculation_work(LLVMBasicBlockRef side)
 {
     LLVMValueRef end = LLVMGetBasicBlockTerminator(side);
-    LLVMUseRef way_in = LLVMGetFirstUse(LLVMBasicBlockAsValue(side));
-    if (!LLVMIsABranchInst(end) || !way_in || LLVMGetNextUse(way_in) ||
-        LLVMGetInstructionParent(LLVMGetUser(way_in)) == side)
+    if (!LLVMIsABranchInst(end))
         return CANNOT_SPECULATE;
     int total = 0;
     for (LLVMValueRef next = LLVMGetFirstInstruction(side); next != end;

@@ -8,7 +8,9 @@
 
 enum { CANNOT_SPECULATE = -1 };
 
-/* The operations that it would take, or CANNOT_SPECULATE. Only one branch may lead to the block. */
+/* Whether a branch's successor has no other way in, and no phis. */
+bool is_private_side(LLVMBasicBlockRef side);
+/* The operations that it would take, or CANNOT_SPECULATE. */
 int speculation_work(LLVMBasicBlockRef side);
 
 /* For one function. Begin with only the builder. */
@@ -17,7 +19,7 @@ struct speculator {
     LLVMValueRef scratch;
 };
 
-/* Moves the work of a successor, 0 or 1, to before the branch. */
+/* Moves the work of a private successor, 0 or 1, to before the branch. */
 void speculate(struct speculator *speculator, LLVMValueRef branch, unsigned way);
 /* Before the branch, a value that is `chosen` if it goes this way, and never a branch again. */
 LLVMValueRef select_by(const struct speculator *speculator, LLVMValueRef branch, unsigned way,

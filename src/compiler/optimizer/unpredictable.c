@@ -121,8 +121,8 @@ void set_odds(LLVMValueRef branch, double true_share, double miss_rate)
     set_numbers(branch, MARK, NULL, NULL, 0);
 }
 
-void forget_misses(LLVMValueRef branch)
+void forget_misses(LLVMValueRef decision)
 {
-    clear_metadata(branch, MARK);
-    clear_metadata(branch, ODDS);
+    clear_metadata(decision, MARK);
+    clear_metadata(decision, ODDS);
 }

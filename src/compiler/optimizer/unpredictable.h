@@ -28,6 +28,7 @@ double way_share(LLVMValueRef branch, unsigned way);
 void set_share(LLVMValueRef branch, double true_share);
 /* Marks it, and sets both. */
 void set_odds(LLVMValueRef branch, double true_share, double miss_rate);
-void forget_misses(LLVMValueRef branch);
+/* This also takes a select. */
+void forget_misses(LLVMValueRef decision);
 
 #endif
