@@ -31,6 +31,7 @@ enum metric {
 };
 
 enum { FIRST_CYCLE_PART = METRIC_WORK, CYCLE_PARTS = METRIC_MEMORY + 1 - METRIC_WORK };
+enum { FIRST_KIND = METRIC_CONDITIONALS, KINDS = METRIC_INDIRECT_MISSES + 1 - METRIC_CONDITIONALS };
 
 /* Counts are whole numbers unless they are estimates. */
 struct costs {

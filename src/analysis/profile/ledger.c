@@ -65,10 +65,9 @@ static void take_kinds(struct ledger *ledger, const uint32_t *rows, const struct
         bool is_conditional = site_is_conditional(site), missed = slice->missed && slice->missed[i];
         if (!is_conditional && !(site->flags & BOUGH_INDIRECT && site->kind <= BOUGH_CALL))
             continue;
-        uint64_t *kind = tallies_at(ledger, rows[i])->kinds +
-                         (is_conditional ? 0 : METRIC_INDIRECTS - METRIC_CONDITIONALS);
-        kind[0]++;
-        kind[1] += missed;
+        uint64_t *kinds = tallies_at(ledger, rows[i])->kinds;
+        kinds[(is_conditional ? METRIC_CONDITIONALS : METRIC_INDIRECTS) - FIRST_KIND]++;
+        kinds[(is_conditional ? METRIC_CONDITIONAL_MISSES : METRIC_INDIRECT_MISSES) - FIRST_KIND] += missed;
     }
 }
 
@@ -192,7 +191,7 @@ struct costs estimate_costs(const struct ledger *ledger, uint32_t row, uint64_t 
     if (places_of(ledger, row).tallied) {
         const struct tallies *tallies = &ledger->tallied.items[places_of(ledger, row).tallied - 1];
         for (size_t kind = 0; kind < COUNT_OF(tallies->kinds); kind++)
-            costs.of[METRIC_CONDITIONALS + kind] = (double)tallies->kinds[kind];
+            costs.of[FIRST_KIND + kind] = (double)tallies->kinds[kind];
         add_cache_misses(&costs, &tallies->cache);
     }
     const double *per = rates->per.of;

@@ -18,7 +18,7 @@ struct observations {
 
 /* What is counted exactly, if at all. */
 struct tallies {
-    uint64_t kinds[METRIC_L1D_MISSES - METRIC_CONDITIONALS];
+    uint64_t kinds[KINDS];
     struct cache_misses cache;
 };
 
