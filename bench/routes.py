@@ -15,6 +15,7 @@ from measure import measure, share_a_core
 # Keeps the time of a function from depending on the sizes of those before it.
 COMMON = "-O2 -w -falign-functions=64"
 CLANG_LINES = "clang-19 -gline-tables-only -fdebug-info-for-profiling"
+GCCS = {"gcc": "gcc", **({"later": os.environ["LATER_GCC"]} if "LATER_GCC" in os.environ else {})}
 
 
 def shell(folder: Path, command: str, **variables: str) -> str:
@@ -80,11 +81,12 @@ class Project:
             shell(self.home, "llvm-profdata-19 merge raw -o clang.profdata")
         return f"-fprofile-use={self.home}/clang.profdata"
 
-    def gcc_profile(self) -> str:
-        if not (self.home / "gcda").exists():
-            self.compile("counting", f"gcc -fprofile-generate={self.home}/gcda")
+    def gcc_profile(self, name: str) -> str:
+        counts = self.home / f"{name}.gcda"
+        if not counts.exists():
+            self.compile("counting", f"{GCCS[name]} -fprofile-generate={counts}")
             self.train("counting")
-        return f"-fprofile-use={self.home}/gcda"
+        return f"-fprofile-use={counts}"
 
     def bough_profile(self) -> str:
         if not (self.home / "bough.profile").exists():
@@ -95,15 +97,16 @@ class Project:
         return f"--optimize={self.home}/bough.profile {self.clang_profile()}"
 
     def compiler_of(self, route: str) -> str:
+        gcc = "later" if route.startswith("later") else "gcc"
         compilers: dict[str, Callable[[], str]] = {
             "clang": lambda: f"{CLANG_LINES} -Wl,--emit-relocs",
             "clang-pgo": lambda: f"clang-19 {self.clang_profile()}",
             "clang-pgo+bough": lambda: f"bough cc {self.bough_profile()}",
             "forced": lambda: f"bough cc --force --growth=unlimited {self.bough_profile()}",
-            "clang-sample": lambda: f"{CLANG_LINES} -fprofile-sample-accurate -fprofile-sample-use={self.export('clang', 'llvm-sample')}",
-            "gcc": lambda: "gcc -g",
-            "gcc-pgo": lambda: f"gcc {self.gcc_profile()}",
-            "gcc-afdo": lambda: f"gcc -g -fauto-profile={self.export('gcc', 'gcc-afdo')}",
+            "clang-sample": lambda: f"{CLANG_LINES} -fprofile-sample-accurate -fsample-profile-use-profi -fprofile-sample-use={self.export('clang', 'llvm-sample')}",
+            gcc: lambda: f"{GCCS[gcc]} -g",
+            f"{gcc}-pgo": lambda: f"{GCCS[gcc]} {self.gcc_profile(gcc)}",
+            f"{gcc}-afdo": lambda: f"{GCCS[gcc]} -g -fauto-profile={self.export(gcc, 'gcc-afdo')}",
         }
         return compilers[route]()
 

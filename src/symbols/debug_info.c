@@ -286,6 +286,15 @@ const struct bough_frame *debug_info_find(struct debug_info *info, uint64_t addr
 /* An attribute that older versions of elfutils do not name. */
 enum { GNU_DISCRIMINATOR = 0x2136 };
 
+/* From the likes of "GNU C++17 12.2.0 -O2". */
+static unsigned gcc_version_of(struct unit *unit)
+{
+    const char *producer = string_attribute(&unit->contents, DW_AT_producer);
+    const char *version =
+        producer && strncmp(producer, "GNU ", 4) == 0 ? strchr(producer + 4, ' ') : NULL;
+    return version ? (unsigned)strtoul(version, NULL, 10) : 0;
+}
+
 struct code_origins debug_info_origins(struct debug_info *info, uint64_t address)
 {
     const struct span *span = spans_find(&info->spans, address);
@@ -312,7 +321,7 @@ struct code_origins debug_info_origins(struct debug_info *info, uint64_t address
         line = number_attribute(die, DW_AT_call_line);
         discriminator = number_attribute(die, GNU_DISCRIMINATOR);
     }
-    return (struct code_origins){origins, count};
+    return (struct code_origins){origins, count, gcc_version_of(unit)};
 }
 
 static void visit_table(const struct line_table *table, const struct row_visitor *visitor)

@@ -56,7 +56,8 @@ struct code_origin {
 /* The origins of one address: that of the function itself first, and then each inlined call's. */
 struct code_origins {
     const struct code_origin *items;
-    size_t count; /* 0 if unknown. */
+    size_t count;         /* 0 if unknown. */
+    unsigned gcc_version; /* The major one; 0 for another compiler's code. */
 };
 
 /* The array lasts until the next call, and the names as long as the symbolizer. */

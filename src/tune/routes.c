@@ -142,8 +142,8 @@ static void plan_clang(struct planner *planner, struct compiler clang, const cha
     int profile = begin_profile(planner, "clang-sample", NO_BASE, clang, CLANG_LINES);
     add_export(planner, "llvm-sample", "clang.prof");
     add_routes(planner, "clang-sample", profile, clang,
-               CLANG_LINES
-               " -fprofile-sample-use=$P/clang.prof -fprofile-sample-accurate" QUIET_CLANG,
+               CLANG_LINES " -fprofile-sample-use=$P/clang.prof -fprofile-sample-accurate "
+                           "-fsample-profile-use-profi" QUIET_CLANG,
                NULL);
     if (is_boughs)
         plan_optimizer(planner, "bough", NO_BASE, "");

@@ -57,6 +57,69 @@ entries() {
     grep -v DEBUG afdo.dump | grep -A1 '\[count: 1\]' | grep 'wait ('
 }
 
+# Writes line.c, whose one line has two sides.
+one_line() {
+    cat >line.c <<'END'
+volatile int v;
+__attribute__((noipa)) void rare(void) { v += 7; }
+__attribute__((noipa)) void often(void) { v++; }
+int main(void) {
+    for (int i = 0; i < 1000; i++) if ((i + v * 10) % 10 == 0) rare(); else often();
+    return 0;
+}
+END
+}
+
+@test "the profile's version, and its parts of lines, follow the gcc that built the program" {
+    one_line
+    gcc -O1 -g -S line.c
+    for version in 12 13 16; do
+        sed -E "s/(GNU C[0-9]+) [0-9]+/\1 $version/" line.s | gcc -x assembler - -o line
+        record line
+        bough export --to gcc-afdo -o $version.afdo line.bough
+    done
+    words() { od -An -v -t x4 -j 4 -N 12 "$1" | xargs; }
+    same "$(words 12.afdo; words 13.afdo; words 16.afdo)" \
+        "00000002 00000000 aa000000" "00000002 00000000 aa000000" "00000003 00000000 a8000000"
+    # The counts under main's second line, each with whether it has a discriminator.
+    counts() {
+        python3 -c 'import re, sys
+rows = re.findall(rb"(?s)(.)\0\x01\0[\0-\2]\0{3}(..)\0{6}", open(sys.argv[1], "rb").read())
+print(*sorted({int.from_bytes(count, "little") for part, count in rows if part != bytes(1)} & {100, 900}))' "$1"
+    }
+    same "$(counts 12.afdo)" ""
+    same "$(counts 13.afdo; counts 16.afdo)" "100 900" "100 900"
+}
+
+@test "later versions of gcc tell the sides of one line apart" {
+    [ "${BOUGH_LATER_GCCS:-}" ] || skip "BOUGH_LATER_GCCS names no gcc after 12"
+    one_line
+    for compiler in $BOUGH_LATER_GCCS; do
+        $compiler -O2 -g -Wl,--build-id line.c -o line
+        record line
+        bough export --to gcc-afdo -o line.afdo line.bough
+        $compiler -O2 -g -fauto-profile=line.afdo -fdump-ipa-afdo-details-blocks=line.dump -c line.c
+        same "$(awk '/basic block/ { sub(/.*count /, ""); count = $1 } /^  (rare|often) \(\)/ { of[$1] = count }
+            END { print of["often"] / of["rare"] }' line.dump)" 9
+    done
+}
+
+@test "a line's count adds up its vector loop and the remainder" {
+    cat >fill.c <<'END'
+short cells[999];
+__attribute__((noinline)) void fill(int n) {
+    for (int i = 0; i < n; i++)
+        cells[i] += 3;
+}
+int main(int argc, char **argv) { for (int n = 0; n < 100; n++) fill(n * argc); }
+END
+    clang-19 -O2 -g -fdebug-info-for-profiling fill.c -o fill
+    objdump -d fill | grep paddw
+    record fill
+    bough export --to llvm-sample -o fill.prof fill.bough
+    same "$(awk '/^[a-z]/ { here = /^fill:/ } here && $1 == "2:" { print $2 }' fill.prof)" $((99 * 100 / 2))
+}
+
 @test "llvm-profgen keeps each caller's counts apart, and clang takes its result" {
     for name in by_clang fixed; do
         bough export --to llvm-profgen -o app.raw $name.bough

@@ -67,7 +67,8 @@ static void take_kinds(struct ledger *ledger, const uint32_t *rows, const struct
             continue;
         uint64_t *kinds = tallies_at(ledger, rows[i])->kinds;
         kinds[(is_conditional ? METRIC_CONDITIONALS : METRIC_INDIRECTS) - FIRST_KIND]++;
-        kinds[(is_conditional ? METRIC_CONDITIONAL_MISSES : METRIC_INDIRECT_MISSES) - FIRST_KIND] += missed;
+        kinds[(is_conditional ? METRIC_CONDITIONAL_MISSES : METRIC_INDIRECT_MISSES) - FIRST_KIND] +=
+            missed;
     }
 }
 

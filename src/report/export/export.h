@@ -14,12 +14,6 @@ struct coverage {
     const char *module; /* The path of the one module that it is about, or NULL. */
 };
 
-/* Counts by key. */
-struct counted_keys {
-    struct interner keys;
-    ARRAY(uint64_t) counts;
-};
-
 /* Begin with only the format and the file. */
 struct compiler_profile {
     const struct compiler_format *format;
@@ -53,18 +47,5 @@ void compiler_profile_free(struct compiler_profile *profile);
 /* A format's `add` that fills the tree. */
 bool add_line_counts(struct compiler_profile *profile, const struct program *program,
                      uint32_t module, struct symbolizer *symbolizer, struct bough_error *error);
-
-static inline void count_key(struct counted_keys *table, const void *key, size_t size,
-                             uint64_t count)
-{
-    uint32_t id = intern(&table->keys, key, size, NULL);
-    array_extend(&table->counts, id + 1)[id] += count;
-}
-
-static inline void counted_keys_free(struct counted_keys *table)
-{
-    interner_free(&table->keys);
-    free(table->counts.items);
-}
 
 #endif

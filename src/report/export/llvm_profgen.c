@@ -90,7 +90,7 @@ static bool take_slice(void *context, const struct slice *slice)
         bool may_call = site->kind != BOUGH_RETURN && !site_is_conditional(site);
         struct visit visit = {chain_of(tally, slice->places[i].context), ids[i],
                               may_call ? batch->targets[i] : 0};
-        count_key(&tally->visits, &visit, sizeof visit, 1);
+        *count_of_key(&tally->visits, &visit, sizeof visit) += 1;
     }
     return true;
 }
@@ -176,11 +176,11 @@ static void add_visit(struct tally *tally, const struct visit *visit, const char
                                 false, piece->first - tally->code_start,
                                 piece->last - tally->code_start};
         free(context);
-        count_key(&tally->profile->spans, &span, sizeof span, count);
+        *count_of_key(&tally->profile->spans, &span, sizeof span) += count;
         uint64_t callee = visit->target - tally->base;
         span = (struct span_key){span.context, true, span.to, callee - tally->code_start};
         if (i + 1 == list->pieces.count && visit->target && starts_function(tally, callee))
-            count_key(&tally->profile->spans, &span, sizeof span, count);
+            *count_of_key(&tally->profile->spans, &span, sizeof span) += count;
     }
 }
 

@@ -40,9 +40,15 @@ uint32_t origin_discriminator(const struct code_origin *origin)
     return take_component(&(uint32_t){origin->discriminator});
 }
 
+/* gcc's are not packed, and it looks them up from version 13 on. */
+static uint32_t gcc_discriminator(const struct code_origin *origin, unsigned version)
+{
+    return version >= 13 ? origin->discriminator & UINT16_MAX : 0;
+}
+
 static uint32_t node_for(struct sample_tree *tree, struct sample_key key, const char *name)
 {
-    key.name = intern(&tree->names, name, strcspn(name, tree->is_coarse ? "." : ""), NULL);
+    key.name = intern(&tree->names, name, strcspn(name, tree->is_for_gcc ? "." : ""), NULL);
     uint32_t id = intern(&tree->keys, &key, sizeof key, NULL);
     array_extend(&tree->nodes, id + 1);
     return id;
@@ -52,26 +58,33 @@ static uint32_t node_for(struct sample_tree *tree, struct sample_key key, const 
 static uint32_t line_for(struct sample_tree *tree, struct code_origins origins, uint64_t total)
 {
     struct sample_key key = {NO_PARENT, .kind = NODE_FUNCTION};
+    tree->gcc_version = MAX(tree->gcc_version, origins.gcc_version);
     for (size_t i = 0; i < origins.count; i++) {
         struct code_origin origin = origins.items[i];
         key.parent = node_for(tree, key, origin.linkage_name);
         tree->nodes.items[key.parent].total += total;
         key.offset = origin_offset(&origin);
-        key.discriminator = tree->is_coarse ? 0 : origin_discriminator(&origin);
+        key.discriminator = tree->is_for_gcc ? gcc_discriminator(&origin, origins.gcc_version)
+                                             : origin_discriminator(&origin);
     }
     key.kind = NODE_LINE;
     return node_for(tree, key, "");
 }
+
+/* A loop's vector body, its unrolled body and its remainder each do some of its turns. */
+struct line_form {
+    uint32_t line, copies;
+};
 
 void sample_tree_add_code(struct sample_tree *tree, struct code_origins origins, uint64_t bytes,
                           uint64_t count)
 {
     uint32_t packed = origins.items[origins.count - 1].discriminator;
     take_component(&packed);
-    uint64_t copies = tree->is_coarse ? 1 : take_component(&packed);
-    uint32_t id = line_for(tree, origins, bytes * count);
-    struct sample_node *line = &tree->nodes.items[id];
-    line->count = MAX(line->count, line->earlier + count * MAX(copies, 1));
+    uint32_t copies = tree->is_for_gcc ? 1 : take_component(&packed);
+    struct line_form form = {line_for(tree, origins, bytes * count), MAX(copies, 1)};
+    uint64_t *greatest = count_of_key(&tree->forms, &form, sizeof form);
+    *greatest = MAX(*greatest, count);
 }
 
 void sample_tree_add_entries(struct sample_tree *tree, const char *function, uint64_t count)
@@ -90,8 +103,11 @@ void sample_tree_add_call(struct sample_tree *tree, struct code_origins from, co
 
 void sample_tree_end_run(struct sample_tree *tree)
 {
-    for (size_t id = 0; id < tree->nodes.count; id++)
-        tree->nodes.items[id].earlier = tree->nodes.items[id].count;
+    for (uint32_t id = 0; id < tree->forms.counts.count; id++) {
+        const struct line_form *form = interner_key(&tree->forms.keys, id);
+        tree->nodes.items[form->line].count += form->copies * tree->forms.counts.items[id];
+    }
+    counted_keys_free(&tree->forms);
 }
 
 static int in_writing_order(const void *left, const void *right, void *tree)
@@ -175,4 +191,5 @@ void sample_tree_free(struct sample_tree *tree)
     interner_free(&tree->keys);
     interner_free(&tree->names);
     free(tree->nodes.items);
+    counted_keys_free(&tree->forms);
 }

@@ -2,7 +2,7 @@
 #ifndef BOUGH_REPORT_EXPORT_SAMPLE_TREE_H
 #define BOUGH_REPORT_EXPORT_SAMPLE_TREE_H
 
-#include "base/interner.h"
+#include "report/export/counted_keys.h"
 #include "symbols/symbolizer.h"
 
 #define NO_NODE UINT32_MAX
@@ -16,17 +16,18 @@ struct sample_key {
 };
 
 struct sample_node {
-    uint64_t count;   /* Of a line or a call target; for a function, its entries. */
-    uint64_t total;   /* Of a function: executions times bytes, inlined calls included. */
-    uint64_t earlier; /* A line's count before the run at hand. */
+    uint64_t count; /* Of a line or a call target; for a function, its entries. */
+    uint64_t total; /* Of a function: executions times bytes, inlined calls included. */
     uint32_t first_child, next_sibling; /* Once linked: lines first, and each kind by place. */
 };
 
 /* A zeroed tree is empty. */
 struct sample_tree {
-    bool is_coarse; /* It ignores discriminators, and names' suffixes such as ".part.0". */
+    bool is_for_gcc;      /* Then names lose suffixes such as ".part.0". */
+    unsigned gcc_version; /* The latest that made any of the code. */
     struct interner keys, names;
     ARRAY(struct sample_node) nodes;
+    struct counted_keys forms; /* In the run at hand: the greatest count of each form of a line. */
 };
 
 static inline const struct sample_key *sample_key(const struct sample_tree *tree, uint32_t id)
@@ -47,7 +48,7 @@ void sample_tree_add_code(struct sample_tree *tree, struct code_origins origins,
 void sample_tree_add_entries(struct sample_tree *tree, const char *function, uint64_t count);
 void sample_tree_add_call(struct sample_tree *tree, struct code_origins from, const char *function,
                           uint64_t count);
-/* A line gets the greatest count of its code in one run, and the sum of those. */
+/* A line gets the sum, over the runs and over its forms, of the greatest count of their code. */
 void sample_tree_end_run(struct sample_tree *tree);
 
 void sample_tree_link(struct sample_tree *tree);
