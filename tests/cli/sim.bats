@@ -179,3 +179,14 @@ END
         done
     done
 }
+
+@test "the core's entries age, so small tables learn each new phase" {
+    python3 - >phases <<'END'
+import random
+chance = random.Random(1)
+for phase in range(40):
+    for outcome in [chance.choice("TN") for _ in range(16)] * 100:
+        print(hex(0x1000 + 16 * phase), outcome)
+END
+    [ "$(misses -p core:bits=5 phases)" -lt $((2 * $(misses -p core:bits=12 phases))) ]
+}
