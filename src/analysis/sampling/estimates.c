@@ -258,11 +258,12 @@ void estimate_misses(struct run_estimates *estimates, const struct window_layout
 void take_whole_counts(struct run_estimates *estimates, const struct window_layout *layout,
                        const uint64_t *site_misses)
 {
-    const double site_doubt = 0.05, total_doubt = 0.01;
+    const double total_doubt = 0.02;
     estimates->total = 0;
     for (uint32_t site = 0; site < subject_site_count(layout->subject); site++) {
         double misses = (double)site_misses[site];
-        estimates->sites[site] = (struct estimate){misses, site_doubt * misses + 2 * sqrt(misses)};
+        estimates->sites[site] =
+            (struct estimate){misses, WARM_UP_DOUBT * misses + 2 * sqrt(misses)};
         estimates->total += misses;
     }
     estimates->error = total_doubt;
