@@ -109,7 +109,8 @@ def runs_under_a_shell():
     shell.type(" ".join(PREFIX) + " env PS1='IN''NER> ' bash --norc -i\n", "INNER> ")
     shell.type("sh -c 'echo $((6 * 7)); exec cat'\n", "42")
     shell.type("\x1a", "Stopped")
-    shell.type("kill -KILL %1; wait; suspend\n", "READY> ")
+    # A plain wait returns at once for a job that is stopped, and so may not yet have died.
+    shell.type("kill -KILL %1; wait -f %1; suspend\n", "READY> ")
     shell.type("fg\n", "INNER> ")
     shell.type("exit 5\n", "READY> ")
     shell.type("exit\n", "")
