@@ -81,7 +81,7 @@ END
     words() { od -An -v -t x4 -j 4 -N 12 "$1" | xargs; }
     same "$(words 12.afdo; words 13.afdo; words 16.afdo)" \
         "00000002 00000000 aa000000" "00000002 00000000 aa000000" "00000003 00000000 a8000000"
-    # The counts under main's second line, each with whether it has a discriminator.
+    # Which of the two sides' counts stand under a discriminator of main's second line.
     counts() {
         python3 -c 'import re, sys
 rows = re.findall(rb"(?s)(.)\0\x01\0[\0-\2]\0{3}(..)\0{6}", open(sys.argv[1], "rb").read())

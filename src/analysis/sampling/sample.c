@@ -63,11 +63,6 @@ static void split_where_uncertain(struct run_sample *sample, const double *impor
     free(sizes);
 }
 
-static size_t window_budget(const struct window_layout *layout)
-{
-    return MIN(MAX(layout->chunks.count / CHUNKS_PER_WINDOW, LEAST_BUDGET), MOST_BUDGET);
-}
-
 /* A branch's error as a share of its misses; 0 if it cannot be among the costliest. */
 static double uncertainty(struct estimate misses, double threshold)
 {
@@ -81,11 +76,13 @@ static bool is_whole_affordable(const struct run_sample *sample,
                                 const struct window_simulator *simulator)
 {
     const struct window_layout *layout = &sample->layout;
+    if (subject_is_cut(layout->subject))
+        return false;
     double threshold = costly_threshold(sample), worst = 0;
     for (uint32_t site = 0; site < subject_site_count(layout->subject); site++)
         worst = fmax(worst, uncertainty(sample->estimates.sites[site], threshold));
     double windows = fmin((double)layout->windows.count * pow(worst / goal, 2), LEAST_BUDGET);
-    return !subject_is_cut(layout->subject) && worst > goal &&
+    return worst > goal &&
            2 * windows * window_cost(simulator) >= (double)subject_conditionals(layout->subject);
 }
 
@@ -95,7 +92,8 @@ static bool add_windows(struct run_sample *sample)
 {
     struct window_layout *layout = &sample->layout;
     const struct subject *subject = layout->subject;
-    size_t before = layout->windows.count, budget = window_budget(layout);
+    size_t before = layout->windows.count,
+           budget = MIN(MAX(layout->chunks.count / CHUNKS_PER_WINDOW, LEAST_BUDGET), MOST_BUDGET);
     if (before >= budget)
         return false;
     double threshold = costly_threshold(sample);

@@ -94,10 +94,10 @@ enum form select_form(const struct guide *guide, const value_list *selects)
     struct odds odds = odds_of(selects->items[0]);
     if (!odds.is_known)
         return FORM_AS_IT_IS;
+    if (guide->settings->force && !guide->settings->no_both_forms)
+        return FORM_BOTH;
     if (guide->settings->force)
-        return !guide->settings->no_both_forms   ? FORM_BOTH
-               : guide->settings->no_predictable ? FORM_AS_IT_IS
-                                                 : FORM_BRANCH;
+        return guide->settings->no_predictable ? FORM_AS_IT_IS : FORM_BRANCH;
     double wait = select_wait(selects);
     if (wait == 0)
         return FORM_AS_IT_IS;

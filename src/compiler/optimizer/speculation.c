@@ -62,7 +62,7 @@ static int work_of(LLVMValueRef instruction)
         return !takes_slot(instruction)          ? 0
                : is_quick_intrinsic(instruction) ? FLOAT_WORK
                                                  : CANNOT_SPECULATE;
-    case LLVMPHI:
+    case LLVMPHI:           /* A copy of the side has none. */
     case LLVMGetElementPtr: /* These four mostly fold into their neighbours. */
     case LLVMZExt:
     case LLVMTrunc:
